@@ -1,0 +1,124 @@
+package turns
+
+import "encoding/json"
+
+// Status is the state of a turn, an item or a task.
+type Status string
+
+// The statuses.
+const (
+	StatusRunning     Status = "running"     // not over yet
+	StatusCompleted   Status = "completed"   // ended well
+	StatusFailed      Status = "failed"      // ended on an error
+	StatusInterrupted Status = "interrupted" // cut short; for a task, stopped
+	StatusWithdrawn   Status = "withdrawn"   // streamed text that the provider took back
+)
+
+// Item is one thing that an agent said or did.
+type Item struct {
+	// ID is unique in the thread: "i1", "i2", ….
+	ID   string   `json:"id,omitempty"`
+	Kind ItemKind `json:"kind"`
+	// Parent is the id of the call that launched the subagent whose item this is.
+	Parent string `json:"parent,omitempty"`
+	Status Status `json:"status"`
+	Text   string `json:"text,omitempty"`
+	// Tool is set for every kind but message, reasoning and compaction.
+	Tool *Tool `json:"tool,omitempty"`
+	// Error is the API error that a delegation or a compaction died on. An
+	// ordinary failed call has its output instead.
+	Error *Error `json:"error,omitempty"`
+	// MessageUUID is the provider's id of the message that holds the item.
+	MessageUUID string `json:"message_uuid,omitempty"`
+}
+
+// ItemKind says what an item is, and so which fields of its [Tool] are set.
+type ItemKind string
+
+// The kinds of item.
+const (
+	KindMessage    ItemKind = "message"     // Item.Text
+	KindReasoning  ItemKind = "reasoning"   // Item.Text
+	KindCommand    ItemKind = "command"     // Command, Description, ExitCode
+	KindFileRead   ItemKind = "file_read"   // Path
+	KindFileChange ItemKind = "file_change" // Path, Edits
+	KindSearch     ItemKind = "search"      // Query, Path
+	KindWebSearch  ItemKind = "web_search"  // Query
+	KindWebFetch   ItemKind = "web_fetch"   // URL, Query
+	KindDelegation ItemKind = "delegation"  // Description, Prompt, Agent
+	KindTool       ItemKind = "tool"        // any other call; Server for an MCP tool
+	KindCompaction ItemKind = "compaction"  // the context is being summarised
+)
+
+// Tool is a tool call. Every call has a name and its raw input, and an output
+// once it has returned. The other fields depend on the [ItemKind].
+type Tool struct {
+	Name string `json:"name,omitempty"`
+	// CallID is the provider's id of the call.
+	CallID      string          `json:"call_id,omitempty"`
+	Input       json.RawMessage `json:"input,omitempty"`
+	Description string          `json:"description,omitempty"`
+	Command     string          `json:"command,omitempty"`
+	// ExitCode is nil if the command did not run to its end within the call.
+	ExitCode *int   `json:"exit_code,omitempty"`
+	Path     string `json:"path,omitempty"`
+	Edits    []Edit `json:"edits,omitempty"`
+	Query    string `json:"query,omitempty"`
+	URL      string `json:"url,omitempty"`
+	// Agent is the type of subagent, and Prompt what it was asked.
+	Agent  string `json:"agent,omitempty"`
+	Prompt string `json:"prompt,omitempty"`
+	Server string `json:"server,omitempty"`
+	// Questions is what the model asks the user.
+	Questions []Question `json:"questions,omitempty"`
+	Output    string     `json:"output,omitempty"`
+}
+
+// Edit is one replacement in a file. For a whole file or notebook cell, Old is
+// known only once the call has returned.
+type Edit struct {
+	Old string `json:"old"`
+	New string `json:"new"`
+	// All says that every occurrence of Old is replaced.
+	All bool `json:"all,omitempty"`
+}
+
+// Question is one question to the user.
+type Question struct {
+	Text    string   `json:"text"`
+	Options []string `json:"options,omitempty"`
+	// Multiple says that several options may be chosen.
+	Multiple bool `json:"multiple,omitempty"`
+}
+
+// Step is one entry of a plan.
+type Step struct {
+	// ID is set in a task list, and empty in a to-do list.
+	ID   string `json:"id,omitempty"`
+	Text string `json:"text"`
+	// Status is "pending", "in_progress" or "completed".
+	Status string `json:"status"`
+}
+
+// TaskInfo is all that is known of a task. Its id is [Event.Task].
+type TaskInfo struct {
+	// Kind is "agent", "command", or the provider's own word for other work.
+	Kind        string `json:"kind,omitempty"`
+	Description string `json:"description,omitempty"`
+	Status      Status `json:"status"`
+	// SpawnedBy is the turn, and ItemID the call, that launched the task.
+	SpawnedBy string `json:"spawned_by,omitempty"`
+	ItemID    string `json:"item_id,omitempty"`
+	// Summary is what the task is doing, or in the end what it reports.
+	Summary string    `json:"summary,omitempty"`
+	Usage   TaskUsage `json:"usage,omitzero"`
+	// Error is set on completion, if the task died on an API error.
+	Error *Error `json:"error,omitempty"`
+}
+
+// TaskUsage is what a task has used so far.
+type TaskUsage struct {
+	Tokens     int64 `json:"tokens"`
+	ToolCalls  int64 `json:"tool_calls"`
+	DurationMS int64 `json:"duration_ms"`
+}

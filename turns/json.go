@@ -1,0 +1,120 @@
+package turns
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"maps"
+	"time"
+)
+
+type envelope struct {
+	Seq  int64     `json:"seq"`
+	Type Type      `json:"type"`
+	At   time.Time `json:"at,omitzero"`
+	Turn string    `json:"turn,omitempty"`
+	Task string    `json:"task,omitempty"`
+}
+
+// MarshalJSON writes the event as one flat object on one line. The result holds
+// no control character, so it is safe to print.
+func (e Event) MarshalJSON() ([]byte, error) {
+	if e.Type() == "" {
+		return nil, fmt.Errorf("event %d has no type", e.Seq)
+	}
+	out := bytes.NewBuffer(make([]byte, 0, 128))
+	enc := json.NewEncoder(out)
+	enc.SetEscapeHTML(false)
+	if err := enc.Encode(envelope{e.Seq, e.Type(), e.At.UTC(), e.Turn, e.Task}); err != nil {
+		return nil, fmt.Errorf("event %d: %w", e.Seq, err)
+	}
+	out.Truncate(out.Len() - len("}\n"))
+	seam := out.Len()
+
+	var err error
+	if unknown, ok := e.Body.(*Unknown); ok {
+		err = enc.Encode(withoutEnvelope(unknown.Fields))
+	} else {
+		err = enc.Encode(e.Body)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("event %d: %w", e.Seq, err)
+	}
+	line := out.Bytes()[:out.Len()-len("\n")]
+	if body := line[seam:]; string(body) == "{}" || string(body) == "null" {
+		line = append(line[:seam], '}')
+	} else {
+		body[0] = ','
+	}
+	return escapeC1(line), nil
+}
+
+// escapeC1 escapes U+0080 to U+009F and DEL. JSON allows them bare, but some
+// terminals read U+009B as the start of an escape sequence.
+func escapeC1(line []byte) []byte {
+	const lead, del = 0xC2, 0x7F
+	if bytes.IndexByte(line, lead) < 0 && bytes.IndexByte(line, del) < 0 {
+		return line
+	}
+	out := make([]byte, 0, len(line))
+	for i := 0; i < len(line); i++ {
+		switch c := line[i]; {
+		case c == del:
+			out = append(out, `\u007f`...)
+		case c == lead && line[i+1] >= 0x80 && line[i+1] <= 0x9F: // the line ends in '}'
+			i++
+			out = fmt.Appendf(out, `\u%04x`, line[i])
+		default:
+			out = append(out, c)
+		}
+	}
+	return out
+}
+
+func withoutEnvelope(fields map[string]json.RawMessage) map[string]json.RawMessage {
+	rest := maps.Clone(fields)
+	for _, key := range [...]string{"seq", "type", "at", "turn", "task"} {
+		delete(rest, key)
+	}
+	return rest
+}
+
+// UnmarshalJSON reads one event. An unknown type becomes an [*Unknown]; unknown
+// fields of a known type are ignored.
+func (e *Event) UnmarshalJSON(data []byte) error {
+	// A map, because a struct would also take an unknown event's "Turn" or "AT".
+	var fields map[string]json.RawMessage
+	if err := json.Unmarshal(data, &fields); err != nil {
+		return fmt.Errorf("not an event: %w", err)
+	}
+	var env envelope
+	err := errors.Join(
+		field(fields, "seq", &env.Seq), field(fields, "type", &env.Type), field(fields, "at", &env.At),
+		field(fields, "turn", &env.Turn), field(fields, "task", &env.Task))
+	if err != nil {
+		return fmt.Errorf("not an event: %w", err)
+	}
+	if env.Type == "" {
+		return errors.New(`not an event: it has no "type"`)
+	}
+	body := newBody(env.Type)
+	if body == nil {
+		body = &Unknown{Type: env.Type, Fields: withoutEnvelope(fields)}
+	} else if err := json.Unmarshal(data, body); err != nil {
+		return fmt.Errorf("event %d (%s): %w", env.Seq, env.Type, err)
+	}
+	*e = Event{Seq: env.Seq, At: env.At.UTC(), Turn: env.Turn, Task: env.Task, Body: body}
+	return nil
+}
+
+func field[T int64 | ~string | time.Time](fields map[string]json.RawMessage, key string, into *T) error {
+	raw, ok := fields[key]
+	if !ok {
+		return nil
+	}
+	if err := json.Unmarshal(raw, into); err != nil {
+		return fmt.Errorf("field %q: %w", key, err)
+	}
+	return nil
+}
