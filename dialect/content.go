@@ -1,0 +1,125 @@
+package dialect
+
+import (
+	"cmp"
+	"strings"
+
+	"github.com/claudeturns/claudeturns/turns"
+)
+
+func decodeAssistant(o object) *Assistant {
+	var buf [16]field
+	message := o.get("message").split(buf[:0])
+	a := &Assistant{
+		UUID: o.str("uuid"), MessageID: message.str("id"), Model: message.str("model"),
+		Usage: decodeUsage(message.get("usage")), Aborted: o.is("aborted"), Supersedes: o.strings("supersedes"),
+	}
+	a.Synthetic = a.Model == "<synthetic>"
+	content := message.get("content")
+	if code := o.peek("error"); a.Synthetic || code != "" && a.Model == "" {
+		text := contentText(content)
+		switch {
+		case code != "" || o.is("is_api_error_message") || unlabelledError(text):
+			a.Synthetic, a.Failure = true, messageFailure(o, message, text)
+			return a
+		case strings.TrimSpace(text) == "No response requested." && a.Usage.Total() == 0:
+			a.NoResponse = true
+			return a
+		case text == "(no content)": // /clear on 2.1.150
+			return a
+		}
+	}
+	a.addText(turns.KindMessage, strings.Clone(content.peek()))
+	for block := range content.elements {
+		var buf [8]field
+		a.addBlock(block.split(buf[:0]))
+	}
+	return a
+}
+
+func (a *Assistant) addBlock(block object) {
+	switch kind := block.peek("type"); {
+	case kind == "text":
+		a.addText(turns.KindMessage, block.str("text"))
+	case kind == "thinking":
+		a.addText(turns.KindReasoning, block.str("thinking"))
+	case strings.HasSuffix(kind, "tool_use"):
+		item := decodeCall(block.str("name"), block.str("id"), block.get("input"))
+		item.Tool.Server = cmp.Or(item.Tool.Server, block.str("server_name"))
+		item.MessageUUID = a.UUID
+		a.Items = append(a.Items, item)
+	case strings.HasSuffix(kind, "tool_result"):
+		a.Results = append(a.Results, decodeToolResult(block, value{}))
+	case kind != "redacted_thinking":
+		a.UnknownBlock = cmp.Or(strings.Clone(kind), "(none)")
+	}
+}
+
+func (a *Assistant) addText(kind turns.ItemKind, text string) {
+	if text == "" {
+		return
+	}
+	status := turns.StatusCompleted
+	if a.Aborted {
+		status = turns.StatusInterrupted
+	}
+	a.Items = append(a.Items, turns.Item{Kind: kind, Status: status, Text: text, MessageUUID: a.UUID})
+}
+
+// decodeUser keeps tool results, the mark of an interrupt and the output of a
+// slash command. The rest is noise: echoed prompts, summaries and nudges.
+func decodeUser(o object) Body {
+	var buf [4]field
+	content := o.get("message").split(buf[:0]).get("content")
+	u, text := &User{UUID: o.str("uuid")}, content.peek()
+	for element := range content.elements {
+		var buf [8]field
+		switch block := element.split(buf[:0]); block.peek("type") {
+		case "tool_result":
+			u.Results = append(u.Results, decodeToolResult(block, o.get("tool_use_result")))
+		case "text":
+			text = block.peek("text")
+		}
+	}
+	if len(u.Results) > 1 { // the line has one set of details, and does not say whose
+		for i := range u.Results {
+			u.Results[i].detail = value{}
+		}
+	}
+	// An echo is what a person typed, whatever it says.
+	u.Interrupted = strings.HasPrefix(text, "[Request interrupted by user") && !o.is("isReplay")
+	if u.Interrupted || len(u.Results) > 0 {
+		return u
+	}
+	for _, tag := range [...]string{"local-command-stdout>", "local-command-stderr>"} {
+		if output, ok := strings.CutPrefix(text, "<"+tag); ok {
+			output, _, _ = strings.Cut(output, "</"+tag)
+			return notice(turns.NoticeCommandOutput, strings.Clone(strings.TrimSpace(output)))
+		}
+	}
+	return nil
+}
+
+// contentText returns a string, or the text blocks of a list, one to a line.
+func contentText(content value) string {
+	if !content.isArray() {
+		return strings.Clone(content.peek())
+	}
+	var parts []string
+	for element := range content.elements {
+		var buf [4]field
+		if block := element.split(buf[:0]); block.peek("type") == "text" {
+			parts = append(parts, block.str("text"))
+		}
+	}
+	return strings.Join(parts, "\n")
+}
+
+func decodeUsage(v value) turns.Usage {
+	var buf [12]field
+	o := v.split(buf[:0])
+	return turns.Usage{
+		Input: o.count("input_tokens"), Output: o.count("output_tokens"),
+		CacheRead: o.count("cache_read_input_tokens"), CacheWrite: o.count("cache_creation_input_tokens"),
+	}
+}

@@ -1,0 +1,252 @@
+// Package dialect reads and writes Claude Code's stream-json wire format.
+//
+// An adapter needs the encoders ([EncodePrompt], [EncodeInterrupt],
+// [EncodeAnswer]), [Flags] and the [LineReader]. [Decode] and [DecodeSent] are
+// what the translator uses: they reduce a line to one small message, with tools
+// and errors already classified. Decoding is pure and keeps no state.
+//
+// On the wire every field is optional, may be null or of the wrong type, and
+// every code is an open set. A field of the wrong type counts as absent.
+package dialect
+
+import (
+	"encoding/json"
+	"time"
+
+	"github.com/claudeturns/claudeturns/turns"
+)
+
+// Message is one decoded line. It shares no memory with the line. A line of
+// noise, which is known and carries nothing of use, has no Body and no Delta.
+type Message struct {
+	// Body is what the line says, unless that is a delta.
+	Body Body
+	// Delta is held by value, because most lines are deltas.
+	Delta Delta
+	// Parent is the call, and Agent the task, of the subagent that printed the
+	// line. Both are empty for the main agent.
+	Parent, Agent string
+	// Inputs lists the ids of the inputs that the line says it answers.
+	Inputs []string
+}
+
+// Child reports whether a subagent printed the line.
+func (m *Message) Child() bool { return m.Parent != "" || m.Agent != "" }
+
+// Body is a pointer to one of this package's message structs. Later releases
+// may add more.
+type Body interface {
+	body()
+}
+
+// Delta is a fragment of streamed text or thinking, if Text is not empty.
+type Delta struct {
+	Kind turns.ItemKind
+	// Index is the block's place in the streamed message.
+	Index int
+	// Text may keep a copy of the whole line alive. Copy it to keep it.
+	Text string
+}
+
+// Invalid is a line that is malformed, too large, too deep or unknown.
+type Invalid struct {
+	turns.Diagnostic
+}
+
+// Session describes the conversation. Fields that the line lacks are empty.
+type Session struct {
+	turns.SessionUpdated
+	// Init says that the line opens a cycle.
+	Init bool
+	// OneInputPerCycle says that this CLI does not merge queued inputs.
+	OneInputPerCycle bool
+}
+
+// Lifecycle says how far the CLI is with an input. It is no outcome.
+type Lifecycle struct {
+	Input string
+	Stage Stage
+}
+
+// Stage is a step in the life of an input or of a compaction or task.
+type Stage int
+
+// The stages.
+const (
+	Queued    Stage = iota + 1 // an input was read, and waits
+	Started                    // work began
+	Running                    // work goes on
+	Finished                   // work is over
+	Cancelled                  // an input was given up, before or after it started
+	Reported                   // the last word on a finished task or compaction
+)
+
+// StreamStart begins a streamed message of the main agent.
+type StreamStart struct {
+	MessageID string
+}
+
+// StreamAbandoned takes back the streamed blocks from an index on.
+type StreamAbandoned struct {
+	MessageID string
+	From      int
+}
+
+// Assistant is a whole message, or one block of it.
+type Assistant struct {
+	UUID, MessageID, Model string
+	// Items holds its text, thinking and tool calls, without ids.
+	Items []turns.Item
+	// Results holds those of tools that ran inside the API.
+	Results []ToolResult
+	// UnknownBlock is the type of a block that could not be read, if any.
+	UnknownBlock string
+	Usage        turns.Usage
+	// Synthetic says that the CLI wrote the message, not a model.
+	Synthetic bool
+	// Failure is set on the CLI's report of an API error, which has no items.
+	Failure *Failure
+	// NoResponse marks the CLI's "No response requested.", which has no items.
+	NoResponse bool
+	// Aborted says that the message was cut short.
+	Aborted bool
+	// Supersedes lists the uuids of messages that this one replaces.
+	Supersedes []string
+}
+
+// User is a line that the CLI adds to the conversation in the user's role.
+type User struct {
+	UUID    string
+	Results []ToolResult
+	// Interrupted marks the CLI's "[Request interrupted by user]".
+	Interrupted bool
+}
+
+// Result ends a cycle.
+type Result struct {
+	Totals
+	// Text is the final answer, if the cycle did not fail.
+	Text string
+	// Failure is set if the result is an error of any kind.
+	Failure *Failure
+	// FlagOnly says that nothing but is_error marks it as one.
+	FlagOnly bool
+	// Aborted says that the cycle was interrupted.
+	Aborted bool
+	// Wake says that the CLI began the cycle for something other than a person.
+	Wake bool
+	// Unstarted says that the CLI reports no model call at all.
+	Unstarted bool
+	// Blocked says that a hook refused the prompt.
+	Blocked          bool
+	StructuredOutput json.RawMessage
+	// Denied lists the calls that were not permitted.
+	Denied []turns.Tool
+}
+
+// Totals is what has been spent. Each part is nil if it is not given.
+type Totals struct {
+	// Usage is one cycle's, and the main agent's only.
+	Usage *turns.Usage
+	// Cost and Models are running totals that include subagents.
+	Cost   *turns.Money
+	Models map[string]turns.Usage
+	// Windows gives the size of each model's context.
+	Windows map[string]int64
+}
+
+// Task reports on work that may run in the background.
+type Task struct {
+	ID, CallID string
+	// Stage is Started, Running, Finished or Reported.
+	Stage Stage
+	// Background and Foreground are both false if the line does not say.
+	Background, Foreground bool
+	// Info holds what the line gives, without SpawnedBy and ItemID.
+	Info turns.TaskInfo
+}
+
+// Request asks the host for an answer. Message.Agent names the agent that asks.
+type Request struct {
+	turns.RequestOpened
+}
+
+// RequestCancelled withdraws a request.
+type RequestCancelled struct {
+	Request string
+}
+
+// Retrying says that the CLI will repeat a failed API call by itself.
+type Retrying struct {
+	Failure Failure
+	Attempt int
+}
+
+// Limits reports on usage limits, with the windows that the line names.
+type Limits struct {
+	turns.LimitsUpdated
+	// Hard marks a rejection that no overage pays for.
+	Hard bool
+	// ResetsAt is the reset of the window that the status is about.
+	ResetsAt time.Time
+}
+
+// Compaction is a step in summarising the context.
+type Compaction struct {
+	// Stage is Started, Finished or Reported.
+	Stage Stage
+	// Failure is set if it finished badly.
+	Failure *Failure
+	// Before and After are the size of the context in tokens, where reported.
+	Before, After int64
+}
+
+// Reset says that the conversation starts anew.
+type Reset struct{}
+
+// Notice is a remark by the CLI.
+type Notice struct {
+	turns.Notice
+	// CallID is the call that it is about, if any.
+	CallID string
+}
+
+// BridgeError is an envelope that reports a failure of the bridge.
+type BridgeError struct {
+	Text string
+}
+
+// Prompt is a user message written to the CLI.
+type Prompt struct {
+	ID, Text string
+}
+
+// Interrupt is an interrupt written to the CLI.
+type Interrupt struct{}
+
+// Response is an answer to a request, written to the CLI.
+type Response struct {
+	turns.RequestResolved
+}
+
+func (*Invalid) body()          {}
+func (*Session) body()          {}
+func (*Lifecycle) body()        {}
+func (*StreamStart) body()      {}
+func (*StreamAbandoned) body()  {}
+func (*Assistant) body()        {}
+func (*User) body()             {}
+func (*Result) body()           {}
+func (*Totals) body()           {}
+func (*Task) body()             {}
+func (*Request) body()          {}
+func (*RequestCancelled) body() {}
+func (*Retrying) body()         {}
+func (*Limits) body()           {}
+func (*Compaction) body()       {}
+func (*Reset) body()            {}
+func (*Notice) body()           {}
+func (*BridgeError) body()      {}
+func (*Prompt) body()           {}
+func (*Interrupt) body()        {}
+func (*Response) body()         {}

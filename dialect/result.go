@@ -1,0 +1,90 @@
+package dialect
+
+import (
+	"cmp"
+	"math"
+	"strings"
+
+	"github.com/claudeturns/claudeturns/turns"
+)
+
+func decodeResult(o object) *Result {
+	origin := o.object("origin").peek("kind")
+	calls, counted := o.number("num_turns")
+	r := &Result{
+		Totals:           decodeTotals(o),
+		Aborted:          strings.HasPrefix(o.peek("terminal_reason"), "aborted_"),
+		Wake:             origin != "" && origin != "human",
+		Unstarted:        counted && calls == 0,
+		Blocked:          o.object("prompt_ending").peek("kind") == "blocked_by_hook",
+		StructuredOutput: o.get("structured_output").raw(),
+	}
+	if bySubtype := strings.HasPrefix(o.peek("subtype"), "error"); bySubtype || o.is("is_error") {
+		r.Failure, r.FlagOnly = resultFailure(o), !bySubtype
+	} else {
+		r.Text = o.str("result")
+	}
+	for element := range o.get("permission_denials").elements {
+		denial := element.object()
+		r.Denied = append(r.Denied, turns.Tool{Name: denial.str("tool_name"), CallID: denial.str("tool_use_id")})
+	}
+	return r
+}
+
+func decodeTotals(o object) Totals {
+	t := Totals{Cost: cmp.Or(money(o, "total_cost_usd"), money(o, "total_cost"))}
+	if v := o.get("usage"); v.isObject() {
+		usage := decodeUsage(v)
+		t.Usage = &usage
+	}
+	for _, model := range o.object("modelUsage") {
+		if t.Models == nil {
+			t.Models, t.Windows = map[string]turns.Usage{}, map[string]int64{}
+		}
+		name, used := strings.Clone(model.key), model.object()
+		t.Models[name] = turns.Usage{
+			Input: used.count("inputTokens"), Output: used.count("outputTokens"),
+			CacheRead: used.count("cacheReadInputTokens"), CacheWrite: used.count("cacheCreationInputTokens"),
+		}
+		t.Windows[name] = used.count("contextWindow")
+	}
+	return t
+}
+
+func money(o object, key string) *turns.Money {
+	const maxDollars = 1e9 // a Money holds nine times as much
+	dollars, ok := o.number(key)
+	if !ok || dollars > maxDollars {
+		return nil
+	}
+	amount := turns.Money(math.Round(dollars * float64(turns.Dollar)))
+	return &amount
+}
+
+func decodeLimits(info object) *Limits {
+	l := &Limits{ResetsAt: epoch(info.count("resetsAt"))}
+	l.Status, l.Windows = turns.LimitStatus(info.str("status")), map[string]turns.Window{}
+	for _, window := range info.object("unifiedWindows") {
+		l.Windows[strings.Clone(window.key)] = decodeWindow(window.object())
+	}
+	if key := info.str("rateLimitType"); key != "" {
+		window, listed := decodeWindow(info), l.Windows[key]
+		window.Utilization, window.ResetsAt = cmp.Or(window.Utilization, listed.Utilization), cmp.Or(window.ResetsAt, listed.ResetsAt)
+		l.Windows[key] = window
+	}
+	overage := turns.Overage{
+		Status: turns.LimitStatus(info.str("overageStatus")), InUse: info.is("isUsingOverage") || info.is("overageInUse"),
+		ResetsAt: epoch(info.count("overageResetsAt")), Reason: info.str("overageDisabledReason"),
+	}
+	if overage != (turns.Overage{}) {
+		l.Overage = &overage
+	}
+	paid := info.is("isUsingOverage") || overage.Status == turns.LimitAllowed || overage.Status == turns.LimitWarning
+	l.Hard = l.Status == turns.LimitRejected && !paid
+	return l
+}
+
+func decodeWindow(o object) turns.Window {
+	used, _ := o.number("utilization")
+	return turns.Window{Status: turns.LimitStatus(o.str("status")), ResetsAt: epoch(o.count("resetsAt")), Utilization: used}
+}
