@@ -1,0 +1,34 @@
+// Package translator is the state machine that maps Claude Code's message
+// stream, and the errors of whatever runs it, to turn events.
+//
+// It guarantees two things. From the end of a failed or interrupted turn until
+// a turn starts for an accepted input, no turn starts. And an accepted input is
+// never swallowed: it lands in exactly one turn, or is reported dropped.
+//
+// # Calling it
+//
+// One [Translator] serves one thread for its whole life, across restarts of the
+// CLI. It is not safe for concurrent use. Each method reports something that
+// happened and returns the events that follow from it. None returns an error:
+// bad input is a diagnostic event.
+//
+// Report things in the order that they happen, and report a line that you write
+// before you write it, so that its answer cannot overtake it:
+//
+//	Accepted, InterruptSent, Resolved   before writing; or Sent for any of them
+//	Received                            for each line that is read
+//	Dropped, BridgeFailed               when writing or reading fails
+//	Exited                              after the last line of a process
+//
+// It is pure: no I/O, clock, randomness or goroutine. The same calls give the
+// same events on any machine. Events own their memory, and a line may be reused
+// as soon as the call returns.
+//
+// # Theory of operation
+//
+// The CLI runs in cycles, each from an init line to a result. Some cycles take
+// up inputs; the others are wakes, which it starts by itself. A turn is a cycle
+// that is shown. Three decisions make a turn: whose cycle it is (cycle.go),
+// whether it may start (gate.go) and how it ended (outcome.go). The rest is
+// ledgers of what is open, all plain data. docs/rules.md has the rules by number.
+package translator

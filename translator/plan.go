@@ -1,0 +1,41 @@
+package translator
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/claudeturns/claudeturns/dialect"
+	"github.com/claudeturns/claudeturns/turns"
+)
+
+// plan is the task list, whose tools each give one step. A to-do list comes
+// whole every time, so it needs no ledger.
+type plan struct {
+	Steps []turns.Step `json:"steps,omitempty"`
+}
+
+func (p *plan) apply(change *dialect.PlanChange, parent string) *turns.PlanUpdated {
+	switch {
+	case !change.Shared:
+		return &turns.PlanUpdated{Steps: change.Steps, Parent: parent}
+	case change.Whole:
+		p.Steps = change.Steps
+	case change.Deleted != "":
+		p.Steps = slices.DeleteFunc(p.Steps, func(s turns.Step) bool { return s.ID == change.Deleted })
+	default:
+		for _, step := range change.Steps {
+			p.set(step)
+		}
+	}
+	p.Steps = p.Steps[max(0, len(p.Steps)-maxOpen):]
+	return &turns.PlanUpdated{Steps: append([]turns.Step{}, p.Steps...)}
+}
+
+func (p *plan) set(step turns.Step) {
+	i := slices.IndexFunc(p.Steps, func(s turns.Step) bool { return s.ID == step.ID })
+	if i < 0 { // new, or made before the transcript began
+		i, p.Steps = len(p.Steps), append(p.Steps, turns.Step{ID: step.ID, Status: "pending"})
+	}
+	old := &p.Steps[i]
+	old.Text, old.Status = cmp.Or(step.Text, old.Text), cmp.Or(step.Status, old.Status)
+}

@@ -1,0 +1,159 @@
+package translator
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/claudeturns/claudeturns/dialect"
+	"github.com/claudeturns/claudeturns/turns"
+)
+
+// maxOpen bounds each of the open items, tasks, requests and pending inputs, so
+// that a stream which never closes anything cannot exhaust the host.
+const maxOpen = 10_000
+
+// Options configures a [Translator]. The zero value is a good default.
+type Options struct {
+	// MaxLineBytes is the longest line that is read. Zero means 128 MiB.
+	MaxLineBytes int
+}
+
+// Translator turns one thread's traffic into events.
+type Translator struct {
+	opts Options
+	s    state
+	out  []turns.Event // of the call in progress
+}
+
+// state is everything that a translator remembers. Its JSON is the snapshot.
+type state struct {
+	Seq       int64                `json:"seq"`
+	TurnCount int64                `json:"turn_count"`
+	ExitSeq   int64                `json:"exit_seq"` // of the latest process.exited
+	Gate      gate                 `json:"gate"`
+	Session   turns.SessionUpdated `json:"session"`
+	Process   process              `json:"process"`
+	Cycle     cycle                `json:"cycle"`
+	Turn      *turn                `json:"turn"`
+	Inputs    inputs               `json:"inputs"`
+	Items     items                `json:"items"`
+	Stream    stream               `json:"stream"`
+	Tasks     tasks                `json:"tasks"`
+	Requests  table[request]       `json:"requests"`
+	Plan      plan                 `json:"plan"`
+	Usage     usage                `json:"usage"`
+	Limits    limits               `json:"limits"`
+}
+
+// New returns a translator for a new thread.
+func New(opts Options) *Translator { return &Translator{opts: opts} }
+
+// Input is a user message that the host has accepted.
+type Input struct {
+	// ID is the uuid that is put on the message. Without one, which cycle answers
+	// the input is a guess.
+	ID   string
+	Text string
+	// RetryOf is the id of the input that this one retries, if any.
+	RetryOf string
+}
+
+// Accepted reports an input. Call it before the input is written. An id that is
+// pending or in the open turn gives only a diagnostic. A finished id is a new
+// input, but the CLI ignores it, so a retry needs a fresh one.
+func (t *Translator) Accepted(in Input) []turns.Event {
+	t.accept(Input{ID: clean(in.ID), Text: clean(in.Text), RetryOf: clean(in.RetryOf)})
+	return t.flush()
+}
+
+// Received reports a line that the CLI printed, bare or in a bridge envelope.
+func (t *Translator) Received(line []byte) []turns.Event {
+	m := dialect.Decode(line, t.opts.MaxLineBytes)
+	t.route(&m)
+	return t.flush()
+}
+
+// InterruptSent reports that the host asked the CLI to stop.
+func (t *Translator) InterruptSent() []turns.Event {
+	t.interrupt()
+	return t.flush()
+}
+
+// Resolved reports that the host answered a request.
+func (t *Translator) Resolved(requestID string, outcome turns.Outcome) []turns.Event {
+	t.answer(turns.RequestResolved{Request: clean(requestID), Outcome: turns.Outcome(clean(string(outcome)))})
+	return t.flush()
+}
+
+// Sent reports any line that is written to the CLI. It takes the place of
+// [Translator.Accepted], [Translator.InterruptSent] and [Translator.Resolved].
+func (t *Translator) Sent(line []byte) []turns.Event {
+	m := dialect.DecodeSent(line, t.opts.MaxLineBytes)
+	t.route(&m)
+	return t.flush()
+}
+
+// Dropped reports that a pending input could not be written after all.
+func (t *Translator) Dropped(inputID string) []turns.Event {
+	if id := clean(inputID); t.s.Inputs.Pending.get(id) == nil {
+		t.diagnose(turns.CodeUnknownID, fmt.Sprintf("input %.80q is not pending", id))
+	} else {
+		t.drop(id, "the host could not write it")
+	}
+	return t.flush()
+}
+
+// BridgeFailed reports a failure of whatever runs the CLI. The CLI itself may
+// still be running.
+func (t *Translator) BridgeFailed(err error) []turns.Event {
+	t.bridgeError(wording(err))
+	return t.flush()
+}
+
+// Exited reports that the process is gone, and closes all that is open. The
+// error, which may be nil, only words the reason. The gate stays as it is.
+func (t *Translator) Exited(err error) []turns.Event {
+	t.exit(wording(err))
+	return t.flush()
+}
+
+// State is a view of a translator between calls.
+type State struct {
+	// Seq is the number of the last event.
+	Seq int64
+	// SessionID is the conversation to resume after an exit, once it is known.
+	SessionID string
+	// Turn is the open turn, or "".
+	Turn string
+	// Pending, Tasks and Requests list the ids of the inputs that are in no turn
+	// yet, the running tasks and the open requests, oldest first.
+	Pending, Tasks, Requests []string
+	// Busy says that a cycle runs, even a suppressed one.
+	Busy bool
+	Gate Gate
+	// SuppressUnacceptedTurnStart is set by a failed or interrupted turn, and
+	// cleared when an input is accepted or a turn opens.
+	SuppressUnacceptedTurnStart bool
+}
+
+// State returns the current state. It shares no memory with the translator.
+func (t *Translator) State() State {
+	s := State{
+		Seq: t.s.Seq, SessionID: t.s.Session.SessionID, Turn: t.turnID(),
+		Pending: t.s.Inputs.Pending.keys(), Tasks: t.s.Tasks.running(), Requests: t.s.Requests.keys(),
+		Busy: t.s.Cycle.Phase != idle, Gate: t.s.Gate.position(),
+	}
+	s.SuppressUnacceptedTurnStart = t.s.Gate.suppressUnacceptedTurnStart
+	return s
+}
+
+// clean repairs the host's strings as the dialect repairs the CLI's, so that
+// they are the same after a trip through JSON.
+func clean(s string) string { return strings.ToValidUTF8(s, "\uFFFD") }
+
+func wording(err error) string {
+	if err == nil {
+		return ""
+	}
+	return clean(err.Error())
+}
