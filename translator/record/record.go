@@ -1,0 +1,191 @@
+// Package record is the recording format, version 1, and the one function that
+// drives a translator from it. A live run and its replay both go through
+// [Player.Apply], so they cannot differ.
+//
+// A recording is one JSON object a line, both directions in order:
+//
+//	{"t_ms":12,"dir":"out","line":{"type":"result","subtype":"success"}}
+//
+// It holds prompts, answers and the contents of files. Keep it private.
+package record
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"strconv"
+	"time"
+	"unicode/utf8"
+)
+
+const format = 1
+
+// ErrNewerFormat is wrapped by the error for a recording of a later format.
+var ErrNewerFormat = errors.New("recording from a newer release")
+
+// Record is one thing that passed between a host and the CLI.
+type Record struct {
+	Dir Dir
+	// At is when it happened, or zero. A recording keeps it to the millisecond.
+	At time.Time
+	// Line is the line of an [In] or [Out], without its newline.
+	Line []byte
+	// RetryOf is the input that an [In] retries, if any.
+	RetryOf string
+	// Text is that of a [Stderr] or an [Error], or the CLI's version at a [Start].
+	Text string
+	// Status is that of an [Exit]. It is negative for a signal.
+	Status int
+}
+
+// Dir says what a record is. One that is not listed here has no effect.
+type Dir string
+
+// The kinds of record.
+const (
+	Start  Dir = "start"  // a process begins
+	In     Dir = "in"     // a line was written to it
+	Out    Dir = "out"    // a line was read from it
+	Stderr Dir = "stderr" // a line of its standard error
+	Error  Dir = "error"  // the bridge failed
+	Exit   Dir = "exit"   // the process is gone
+)
+
+type row struct {
+	Millis  float64         `json:"t_ms"`
+	Dir     Dir             `json:"dir"`
+	Line    json.RawMessage `json:"line"`
+	Bytes   []byte          `json:"bytes"`
+	RetryOf string          `json:"retry_of"`
+}
+
+type header struct {
+	Format int    `json:"format"`
+	At     string `json:"at,omitempty"`
+	CLI    string `json:"cli,omitempty"`
+}
+
+// Writer writes a recording.
+type Writer struct {
+	out   io.Writer
+	first time.Time
+}
+
+// NewWriter returns a writer that makes one call to w for each record.
+func NewWriter(w io.Writer) *Writer { return &Writer{out: w} }
+
+// Write appends a record. Times are read back only from a [Start] on.
+func (w *Writer) Write(r Record) error {
+	var millis int64
+	if !r.At.IsZero() {
+		if w.first.IsZero() {
+			w.first = r.At
+		}
+		millis = r.At.UnixMilli() - w.first.UnixMilli()
+	}
+	line := fmt.Appendf(nil, `{"t_ms":%d,"dir":%s,`, millis, encode(string(r.Dir)))
+	if r.RetryOf != "" {
+		line = fmt.Appendf(line, `"retry_of":%s,`, encode(r.RetryOf))
+	}
+	key, payload := payloadOf(r)
+	_, err := w.out.Write(fmt.Appendf(line, "%q:%s}\n", key, payload))
+	return err
+}
+
+func payloadOf(r Record) (key string, payload []byte) {
+	switch r.Dir {
+	case Start:
+		start := header{Format: format, CLI: r.Text}
+		if !r.At.IsZero() {
+			start.At = r.At.UTC().Format("2006-01-02T15:04:05.000Z")
+		}
+		return "line", encode(start)
+	case Exit:
+		return "line", []byte(strconv.Itoa(r.Status))
+	case In, Out:
+		if !embeddable(r.Line) {
+			return "bytes", encode(append([]byte{}, r.Line...))
+		}
+		return "line", r.Line
+	default:
+		return "line", encode(r.Text)
+	}
+}
+
+// embeddable reports whether a line can stand in a row and come back the same.
+// An array could not: readers take it for the messages of --output-format json.
+func embeddable(line []byte) bool {
+	return bytes.HasPrefix(line, []byte("{")) && bytes.HasSuffix(line, []byte("}")) &&
+		!bytes.ContainsAny(line, "\r\n") && utf8.Valid(line) && json.Valid(line)
+}
+
+func encode[T string | []byte | header](v T) []byte {
+	data, _ := json.Marshal(v) // these types always encode
+	return data
+}
+
+// Decoder reads the rows of one recording, in order. The zero value is ready.
+type Decoder struct {
+	origin time.Time // when t_ms was zero
+}
+
+// Decode reads one row. The record shares no memory with it.
+func (d *Decoder) Decode(data []byte) (Record, error) {
+	var in row
+	err := json.Unmarshal(data, &in)
+	if err == nil && in.Dir == "" {
+		err = errors.New(`it has no "dir"`)
+	}
+	r := Record{Dir: in.Dir, RetryOf: in.RetryOf}
+	if err == nil {
+		err = d.decodePayload(&r, in)
+	}
+	if err != nil {
+		return Record{}, fmt.Errorf("bad record: %w", err)
+	}
+	if !d.origin.IsZero() {
+		if at := d.origin.Add(in.offset()).UTC(); at.Year() > 0 && at.Year() <= 9999 {
+			r.At = at
+		}
+	}
+	return r, nil
+}
+
+func (in row) offset() time.Duration {
+	const century = 100 * 365 * 24 * 3600 * 1000
+	return time.Duration(max(-century, min(in.Millis, century))) * time.Millisecond
+}
+
+func (d *Decoder) decodePayload(r *Record, in row) error {
+	switch in.Dir {
+	case In, Out:
+		if r.Line = in.Line; in.Bytes != nil {
+			r.Line = in.Bytes
+		}
+	case Stderr, Error:
+		if r.Text = string(in.Bytes); in.Line != nil && json.Unmarshal(in.Line, &r.Text) != nil {
+			r.Text = string(in.Line)
+		}
+	case Exit:
+		if in.Line != nil {
+			return json.Unmarshal(in.Line, &r.Status)
+		}
+	case Start:
+		var start header
+		if in.Line != nil {
+			if err := json.Unmarshal(in.Line, &start); err != nil {
+				return err
+			}
+		}
+		if start.Format > format {
+			return fmt.Errorf("%w: it has format %d, and this one reads up to %d", ErrNewerFormat, start.Format, format)
+		}
+		r.Text, d.origin = start.CLI, time.Time{}
+		if at, err := time.Parse(time.RFC3339, start.At); err == nil {
+			d.origin = at.Add(-in.offset())
+		}
+	}
+	return nil
+}
