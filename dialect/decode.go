@@ -30,12 +30,12 @@ func Decode(line []byte, maxBytes int) Message {
 	if bad != nil {
 		return Message{Body: bad}
 	}
-	if !root.isObject() {
-		return Message{} // a blank line
+	var m Message
+	if blank := !root.isObject(); blank || m.shortcut(root.text) {
+		return m
 	}
 	var buf [16]field
 	o := root.split(buf[:0])
-	var m Message
 	if o.hasString("type") || !o.hasString("method") {
 		m.decode(o)
 	} else {
