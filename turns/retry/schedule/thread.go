@@ -1,0 +1,134 @@
+package schedule
+
+import (
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/claudeturns/claudeturns/turns"
+	"github.com/claudeturns/claudeturns/turns/retry"
+)
+
+// ThreadOptions connects one thread to a scheduler. Every field is needed.
+type ThreadOptions struct {
+	// Name is unique among the account's threads.
+	Name string
+	// Lock guards the thread's translator, and with it the planner.
+	Lock    sync.Locker
+	Planner *retry.Planner
+	// Send is called with Lock held, for a plan that has just been claimed. It must
+	// accept the retry under a fresh id, pass the events to [Thread.Observe], and
+	// write the prompt or queue it. Other threads' retries wait until it returns.
+	Send func(retry.Plan)
+}
+
+// Thread is one thread's place in a scheduler. Hold its lock to call any method.
+type Thread struct {
+	s    *Scheduler
+	opts ThreadOptions
+
+	// Guarded by the thread's lock.
+	closed  bool
+	sending bool   // Send is in progress
+	flight  string // the input that holds a slot
+	takenUp bool   // it is in the open turn
+
+	// Guarded by the scheduler's.
+	at     time.Time
+	index  int
+	queued bool
+}
+
+// Thread adds a thread. If its planner was restored with a plan, call
+// [Thread.Refresh].
+func (s *Scheduler) Thread(opts ThreadOptions) *Thread { return &Thread{s: s, opts: opts} }
+
+// Observe takes every event of the thread, in order, in place of the planner.
+func (t *Thread) Observe(events ...turns.Event) {
+	for _, e := range events {
+		t.track(e)
+		if e.Type() == turns.TypeItemDelta {
+			continue // most events are, and they bear on no plan
+		}
+		now, random := time.Now(), 0.0
+		t.s.mu.Lock()
+		t.s.storm.Observe(t.opts.Name, e, now)
+		if e.Type() == turns.TypeTurnCompleted {
+			random = t.s.random()
+		}
+		t.s.mu.Unlock()
+		t.opts.Planner.Observe(e, now, random)
+		t.Refresh()
+	}
+}
+
+// track frees a retry's slot at its first model output, or at its end.
+func (t *Thread) track(e turns.Event) {
+	if accepted, ok := e.Body.(*turns.InputAccepted); ok && t.sending && t.flight == "" {
+		t.flight, t.takenUp = accepted.Input, false
+	}
+	if t.flight == "" {
+		return
+	}
+	switch b := e.Body.(type) {
+	case *turns.TurnStarted:
+		t.takenUp = slices.Contains(b.Inputs, t.flight)
+	case *turns.InputJoined:
+		t.takenUp = t.takenUp || b.Input == t.flight
+	case *turns.InputDropped:
+		if b.Input == t.flight {
+			t.land()
+		}
+	case *turns.ItemStarted, *turns.TurnCompleted:
+		if t.takenUp && e.Turn != "" {
+			t.land()
+		}
+	}
+}
+
+func (t *Thread) land() {
+	if t.flight != "" && !t.sending { // during Send, the slot is still Run's to free
+		t.s.release()
+	}
+	t.flight = ""
+}
+
+// Plan returns the pending retry, with the account's storm taken into account,
+// or the reason why there is none. Spacing and the cap can make it leave later.
+func (t *Thread) Plan() (retry.Plan, retry.Reason) {
+	return t.opts.Planner.Plan(retry.Query{Now: time.Now(), Storm: t.s.Storm()})
+}
+
+// Refresh sets the timer anew. Call it after changing the planner directly, as
+// with its Cancel or Manual.
+func (t *Thread) Refresh() {
+	plan, _ := t.Plan() // with no plan the time is zero, which clears the timer
+	if t.closed {
+		plan = retry.Plan{}
+	}
+	t.s.place(t, plan.At)
+}
+
+// Close takes the thread out of the scheduler. Send is not called afterwards.
+func (t *Thread) Close() {
+	t.closed = true
+	t.land()
+	t.Refresh()
+}
+
+// fire sends the retry if it is still due. One that is in flight keeps the slot.
+// Checking and sending are one step under the thread's lock.
+func (t *Thread) fire() (inFlight, sent bool) {
+	t.opts.Lock.Lock()
+	defer t.opts.Lock.Unlock()
+	plan, why := t.Plan()
+	if t.closed || why != "" || time.Until(plan.At) > 0 || !t.opts.Planner.Claim(plan) {
+		t.Refresh()
+		return false, false
+	}
+	t.land() // an earlier retry that a newer input has overtaken
+	t.sending = true
+	t.opts.Send(plan)
+	t.sending = false
+	return t.flight != "", true
+}
