@@ -270,7 +270,7 @@ func DecodeSent(line []byte, maxBytes int) Message {
 		return Message{Body: &Prompt{ID: o.str("uuid"), Text: contentText(o.object("message").get("content"))}}
 	case "control_request":
 		if o.object("request").peek("subtype") == "interrupt" {
-			return Message{Body: &Interrupt{}}
+			return Message{Body: &Interrupt{ID: o.str("request_id")}}
 		}
 	case "control_response":
 		return Message{Body: decodeResponse(o.object("response"))}

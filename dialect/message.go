@@ -222,7 +222,10 @@ type Prompt struct {
 }
 
 // Interrupt is an interrupt written to the CLI.
-type Interrupt struct{}
+type Interrupt struct {
+	// ID is the id of the host's request.
+	ID string
+}
 
 // Response is an answer to a request, written to the CLI.
 type Response struct {
