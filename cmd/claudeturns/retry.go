@@ -1,0 +1,123 @@
+package main
+
+import (
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"hash/crc32"
+	"os"
+	"strings"
+	"time"
+	"unicode"
+
+	"github.com/claudeturns/claudeturns/turns"
+	"github.com/claudeturns/claudeturns/turns/retry"
+)
+
+type retryReport struct {
+	Retry bool `json:"retry"`
+	*retry.Plan
+	Reason retry.Reason `json:"reason,omitempty"`
+}
+
+func (a *app) retry(args []string) error {
+	var (
+		asJSON bool
+		given  time.Time
+	)
+	flags := newFlags()
+	formatFlag(flags, &asJSON)
+	nowFlag(flags, &given)
+	thread := flags.String("thread", "", "")
+	files, err := parse(flags, args, 1, 1)
+	if err != nil {
+		return err
+	}
+	var (
+		planner = retry.Planner{Options: retry.Options{LoadZone: time.LoadLocation}}
+		storm   retry.Storm
+		last    *turns.TurnCompleted
+	)
+	untimed := cmp.Or(given, written(files[0]))
+	err = a.eachEvent(files[0], *thread, func(e turns.Event) error {
+		var jitter float64
+		if done, ok := e.Body.(*turns.TurnCompleted); ok && len(done.Inputs) > 0 {
+			// The same file always gives the same answer, and other files another.
+			last, jitter = done, float64(crc32.ChecksumIEEE([]byte(done.Inputs[0]+done.Checkpoint)))/(1<<32)
+		}
+		planner.Observe(e, untimed, jitter)
+		storm.Observe("", e, untimed)
+		return nil
+	})
+	if err != nil {
+		return err
+	}
+	now := cmp.Or(given, time.Now())
+	plan, why := planner.Plan(retry.Query{Now: now, Storm: storm})
+	switch {
+	case asJSON && why != "":
+		return sayJSON(a, retryReport{Reason: why})
+	case asJSON:
+		return sayJSON(a, retryReport{Retry: true, Plan: &plan})
+	case why != "":
+		a.say(fmt.Sprintf("No retry (%s): %s.\n", why, explain(why)))
+	default:
+		a.say(fmt.Sprintf("Retry at %s (%s): attempt %d of input %s.\nIt would send: %s\n",
+			instant(plan.At), fromNow(plan.At, now), plan.Attempt, plan.RetryOf, plan.Text))
+	}
+	if last != nil && last.Error != nil {
+		a.say(fmt.Sprintf("The last failure was %s: %s\n", last.Error.Category, last.Error.Message))
+	}
+	return nil
+}
+
+// written stands in for the times of a file that has none.
+func written(name string) time.Time {
+	if info, err := os.Stat(name); err == nil && info.Mode().IsRegular() {
+		return info.ModTime()
+	}
+	return time.Now()
+}
+
+func explain(why retry.Reason) string {
+	return cmp.Or(map[retry.Reason]string{
+		retry.NoInput:      "the transcript has no input",
+		retry.InProgress:   "the latest input has not finished",
+		retry.Completed:    "the latest input's turn completed",
+		retry.Interrupted:  "an interrupt ended it",
+		retry.Dropped:      "the latest input was dropped",
+		retry.NotRetryable: "waiting does not help with this error",
+		retry.AttemptsUsed: "all attempts are used",
+		retry.NoReset:      "the usage limit gives no time for its reset",
+		retry.UnknownZone:  "the reset is in an unknown time zone",
+		retry.ResetTooFar:  "the limit resets more than 6 hours from now",
+		retry.ResetUsed:    "an attempt has already waited for this reset",
+	}[why], "the planner declined")
+}
+
+func instant(t time.Time) string { return t.UTC().Format(time.RFC3339) }
+
+func fromNow(t, now time.Time) string {
+	if wait := t.Sub(now).Round(time.Second); wait > 0 {
+		return "in " + wait.String()
+	}
+	return "due now"
+}
+
+// sayJSON escapes the controls that encoding/json leaves bare.
+func sayJSON[T retryReport | stormReport](a *app, report T) error {
+	data, err := json.Marshal(report)
+	if err != nil {
+		return err
+	}
+	var line strings.Builder
+	for _, c := range string(data) {
+		if unicode.IsControl(c) {
+			fmt.Fprintf(&line, `\u%04x`, c)
+		} else {
+			line.WriteRune(c)
+		}
+	}
+	_, err = a.stdout.WriteString(line.String() + "\n")
+	return err
+}
