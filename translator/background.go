@@ -64,6 +64,9 @@ func (t *Translator) announceHeldTasks() {
 func (t *Translator) updateWork(w *work, b *dialect.Task) {
 	before, info := w.Info, &w.Info
 	w.Background = w.Background || b.Background
+	if !w.ended() && b.Info.Status != "" {
+		info.Summary = "" // what it was doing is no report
+	}
 	info.Description, info.Usage = cmp.Or(b.Info.Description, info.Description), cmp.Or(b.Info.Usage, info.Usage)
 	info.Status, info.Summary = cmp.Or(b.Info.Status, info.Status), cmp.Or(b.Info.Summary, info.Summary)
 	if b.Info.Error != nil && w.Failure == nil {
@@ -142,7 +145,7 @@ func (t *Translator) stopTasks() {
 		if !w.Announced && w.Failure == nil {
 			t.s.Tasks.retire(w)
 		} else if !w.ended() {
-			w.Info.Status = turns.StatusInterrupted
+			w.Info.Status, w.Info.Summary = turns.StatusInterrupted, ""
 		}
 	}
 	t.reportEndedTasks()
