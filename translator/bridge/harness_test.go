@@ -1,0 +1,151 @@
+package bridge_test
+
+import (
+	"bytes"
+	"context"
+	"fmt"
+	"iter"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/google/go-cmp/cmp"
+	"github.com/google/go-cmp/cmp/cmpopts"
+
+	"github.com/claudeturns/claudeturns/fixtures"
+	"github.com/claudeturns/claudeturns/translator/bridge"
+	"github.com/claudeturns/claudeturns/turns"
+)
+
+// patience only bounds a test that has hung.
+const patience = 90 * time.Second
+
+// run is a recorded session whose events are checked as they are read.
+type run struct {
+	*bridge.Session
+	t         *testing.T
+	cancel    context.CancelFunc
+	next      func() (turns.Event, bool)
+	checker   turns.Checker
+	events    []turns.Event
+	recording bytes.Buffer
+}
+
+func open(t *testing.T, opts bridge.Options) *run {
+	t.Helper()
+	ctx, cancel := context.WithTimeout(t.Context(), patience)
+	r := &run{t: t, cancel: cancel}
+	opts.Record = &r.recording
+	r.Session = bridge.Open(ctx, opts)
+	next, stop := iter.Pull(r.Events())
+	r.next = next
+	t.Cleanup(func() {
+		cancel()
+		_ = r.Close()
+		stop()
+	})
+	return r
+}
+
+func (r *run) send(text string) string {
+	r.t.Helper()
+	id, err := r.Send(text)
+	if err != nil {
+		r.t.Fatal(err)
+	}
+	return id
+}
+
+func (r *run) read() (turns.Event, bool) {
+	r.t.Helper()
+	e, ok := r.next()
+	if !ok {
+		return e, false
+	}
+	if err := r.checker.Check(e); err != nil || e.At.IsZero() {
+		r.t.Errorf("event %d at %v: %v", e.Seq, e.At, err)
+	}
+	r.events = append(r.events, e)
+	return e, true
+}
+
+// await reads up to the next event with a body of this type.
+func await[B turns.Body](r *run) B {
+	r.t.Helper()
+	for {
+		e, ok := r.read()
+		if !ok {
+			r.t.Fatalf("no %T came. The story so far: %q\nThe recording:\n%s", *new(B), r.story(), &r.recording)
+		}
+		if body, ok := e.Body.(B); ok {
+			return body
+		}
+	}
+}
+
+// finish closes the session, and checks its story and that its recording replays
+// to the very same events.
+func (r *run) finish(want ...string) {
+	r.t.Helper()
+	if err := r.Close(); err != nil {
+		r.t.Error(err)
+	}
+	for more := true; more; {
+		_, more = r.read()
+	}
+	if diff := cmp.Diff(want, r.story()); diff != "" {
+		r.t.Errorf("story (-want +got):\n%s", diff)
+	}
+	var replayed []turns.Event
+	for e, err := range fixtures.Replay(bytes.NewReader(r.recording.Bytes()), fixtures.Options{}) {
+		if err != nil {
+			r.t.Fatal(err)
+		}
+		replayed = append(replayed, e)
+	}
+	if diff := cmp.Diff(r.events, replayed, cmpopts.IgnoreFields(turns.Diagnostic{}, "Line")); diff != "" {
+		r.t.Errorf("the replay differs (-live +replayed):\n%s", diff)
+	}
+}
+
+// story is the events that a user would notice, in a few words each.
+func (r *run) story() []string {
+	var story []string
+	for _, e := range r.events {
+		switch b := e.Body.(type) {
+		case *turns.InputAccepted:
+			if b.RetryOf != "" {
+				story = append(story, "retry: "+b.Text)
+			}
+		case *turns.InputDropped:
+			story = append(story, "dropped")
+		case *turns.TurnStarted:
+			story = append(story, "turn by "+string(b.Initiator))
+		case *turns.ItemCompleted:
+			if b.Item.Kind == turns.KindMessage && b.Item.Parent == "" {
+				story = append(story, fmt.Sprintf("%s: %s", b.Item.Status, strings.TrimSpace(b.Item.Text)))
+			}
+		case *turns.RequestResolved:
+			story = append(story, string(b.Outcome))
+		case *turns.TurnCompleted:
+			if story = append(story, string(b.Status)); b.Error != nil {
+				story[len(story)-1] += ": " + string(b.Error.Category)
+			}
+		case *turns.ProcessExited:
+			story = append(story, "exit")
+		case *turns.Diagnostic:
+			story = append(story, "diagnostic: "+b.Message)
+		}
+	}
+	return story
+}
+
+func all[B turns.Body](r *run) []B {
+	var bodies []B
+	for _, e := range r.events {
+		if body, ok := e.Body.(B); ok {
+			bodies = append(bodies, body)
+		}
+	}
+	return bodies
+}
