@@ -14,7 +14,10 @@ func (p *Printer) event(e turns.Event) {
 	case *turns.SessionUpdated:
 		p.sessionUpdated(b)
 	case *turns.ProcessExited:
-		p.block("", dim, b.Reason)
+		if b.Reason != p.lastError {
+			p.block("", dim, b.Reason)
+		}
+		p.lastError = ""
 	case *turns.InputAccepted:
 		if p.prompts[b.Input] = b; p.inTurn {
 			p.row("", dim, "queued:", dim, promptText(b))
@@ -153,6 +156,7 @@ func (p *Printer) turnCompleted(e turns.Event, b *turns.TurnCompleted) {
 	p.line(p.paint(dim, "└ ") + p.paint(statusStyle(b.Status), brief(verdict, p.room(""))) +
 		p.paint(dim, strings.Join(append([]string{""}, facts...), " · ")))
 	if b.Error != nil {
+		p.lastError = b.Error.Message
 		p.block("", red, b.Error.Message)
 		if !b.Error.ResetsAt.IsZero() {
 			p.block("", red, "The limit resets at "+instant(b.Error.ResetsAt)+".")

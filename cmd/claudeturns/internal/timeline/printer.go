@@ -63,6 +63,7 @@ type Printer struct {
 	tasks     map[string]int // the open ones, numbered in order
 	taskCount int
 	lastCall  string // the item whose start is the last line
+	lastError string // a turn's, which an exit need not repeat
 	draining  bool   // the heading of the drain has been printed
 	live      liveText
 	totals    totals
