@@ -5,6 +5,7 @@ go 1.25
 require (
 	github.com/google/go-cmp v0.7.0
 	github.com/tidwall/gjson v1.21.0
+	pgregory.net/rapid v1.3.0
 )
 
 require (

@@ -1,0 +1,192 @@
+package fuzz
+
+import (
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/claudeturns/claudeturns/translator"
+	"github.com/claudeturns/claudeturns/turns"
+)
+
+// This file spells out calls and wire lines. It shares nothing with the dialect.
+
+// class is what a call is, as far as the table of the closed gate cares.
+type class string
+
+const (
+	hostCall     class = "host"
+	bridgeError  class = "bridge error"
+	exitCall     class = "exit"
+	message      class = "message" // or a compacting status, or a reset
+	toolResult   class = "tool result"
+	streamEvent  class = "stream event"
+	taskStart    class = "task start"
+	taskReport   class = "task report"
+	resultLine   class = "result"
+	retryLine    class = "retry"
+	limitLine    class = "limit"
+	requestLine  class = "request"
+	controlLine  class = "control" // an init or a lifecycle line, which shows nothing by itself
+	rejectedLine class = "rejected"
+)
+
+// call is one call to a translator: a line, or else a method.
+type call struct {
+	class  class
+	line   string
+	name   string
+	method func(*translator.Translator) []turns.Event
+	child  bool
+	// gap marks a point after a failure at which the CLI could run a whole wake.
+	gap bool
+}
+
+func (c call) apply(tr *translator.Translator) []turns.Event {
+	if c.method != nil {
+		return c.method(tr)
+	}
+	return tr.Received([]byte(c.line))
+}
+
+func (c call) String() string { return c.name + c.line }
+
+// GoString keeps rapid's report of a failing case readable.
+func (c call) GoString() string { return "\n" + c.String() }
+
+func accept(id string) call {
+	return call{class: hostCall, name: "accept " + id, method: func(tr *translator.Translator) []turns.Event {
+		return tr.Accepted(translator.Input{ID: id, Text: "A request."})
+	}}
+}
+
+func drop(id string) call {
+	return call{class: hostCall, name: "drop " + id, method: func(tr *translator.Translator) []turns.Event { return tr.Dropped(id) }}
+}
+
+func resolve(id string) call {
+	return call{class: hostCall, name: "resolve " + id, method: func(tr *translator.Translator) []turns.Event {
+		return tr.Resolved(id, turns.OutcomeAllowed)
+	}}
+}
+
+var (
+	interrupt = call{class: hostCall, name: "interrupt", method: (*translator.Translator).InterruptSent}
+	exit      = call{class: exitCall, name: "exit", method: func(tr *translator.Translator) []turns.Event { return tr.Exited(nil) }}
+	// brokenPipe is a bridge error.
+	brokenPipe = call{class: bridgeError, name: "bridge error", method: func(tr *translator.Translator) []turns.Event {
+		return tr.BridgeFailed(errors.New("the pipe broke"))
+	}}
+)
+
+// line makes an object of fields, leaving out those that are empty.
+func line(c class, fields ...string) call {
+	var present []string
+	for _, field := range fields {
+		if field != "" {
+			present = append(present, field)
+		}
+	}
+	text := "{" + strings.Join(present, ",") + "}"
+	return call{class: c, line: text, child: strings.Contains(text, `"parent_tool_use_id":"`)}
+}
+
+func str(key, value string) string { return fmt.Sprintf("%q:%q", key, value) }
+
+func when(condition bool, field string) string {
+	if condition {
+		return field
+	}
+	return ""
+}
+
+func names(ids ...string) string {
+	return when(len(ids) > 0, `"user_message_uuids":["`+strings.Join(ids, `","`)+`"]`)
+}
+
+const (
+	fromWake   = `"origin":{"kind":"task-notification"}`
+	resetEpoch = `1798200000`
+	limitText  = "You've hit your session limit · resets 12pm (UTC)"
+)
+
+func system(c class, subtype string, fields ...string) call {
+	return line(c, append([]string{`"type":"system"`, str("subtype", subtype)}, fields...)...)
+}
+
+func initLine(fields ...string) call { return system(controlLine, "init", fields...) }
+
+func lifecycle(id, state string) call {
+	return line(controlLine, `"type":"command_lifecycle"`, str("command_uuid", id), str("state", state))
+}
+
+func assistant(id, model, block string, fields ...string) call {
+	body := fmt.Sprintf(`"message":{"id":%q,"model":%q,"content":[%s]}`, id, model, block)
+	return line(message, append([]string{`"type":"assistant"`, body}, fields...)...)
+}
+
+func textBlock(text string) string { return fmt.Sprintf(`{"type":"text","text":%q}`, text) }
+
+func says(id, text string, fields ...string) call {
+	return assistant(id, "sonnet", textBlock(text), fields...)
+}
+
+func calls(id, tool string, fields ...string) call {
+	block := fmt.Sprintf(`{"type":"tool_use","id":%q,"name":%q,"input":{"command":"make","prompt":"Look."}}`, id, tool)
+	return assistant("m-"+id, "sonnet", block, fields...)
+}
+
+func apiError(label, text string, fields ...string) call {
+	return assistant("error", "<synthetic>", textBlock(text), append(fields, str("error", label))...)
+}
+
+func returns(id string, fields ...string) call {
+	body := fmt.Sprintf(`"message":{"content":[{"type":"tool_result","tool_use_id":%q,"content":"Done."}]}`, id)
+	return line(toolResult, append([]string{`"type":"user"`, body}, fields...)...)
+}
+
+func under(callID string) string { return str("parent_tool_use_id", callID) }
+
+func streamed(event string, fields ...string) call {
+	return line(streamEvent, append([]string{`"type":"stream_event"`, `"event":` + event, `"parent_tool_use_id":null`}, fields...)...)
+}
+
+func messageStart(id string, fields ...string) call {
+	return streamed(fmt.Sprintf(`{"type":"message_start","message":{"id":%q}}`, id), fields...)
+}
+
+func delta(text string) call {
+	return streamed(fmt.Sprintf(`{"type":"content_block_delta","index":0,"delta":{"type":"text_delta","text":%q}}`, text))
+}
+
+func abandoned(id string) call {
+	return streamed(`{"type":"message_stop"}`, fmt.Sprintf(`"abandoned_blocks":{"api_message_id":%q,"from_block_index":0}`, id))
+}
+
+func result(subtype string, isError bool, fields ...string) call {
+	return line(resultLine, append([]string{str("subtype", subtype), fmt.Sprintf(`"is_error":%t`, isError), `"type":"result"`}, fields...)...)
+}
+
+func rateLimit(status string) call {
+	return line(limitLine, `"type":"rate_limit_event"`,
+		`"rate_limit_info":{`+str("status", status)+`,"rateLimitType":"five_hour","resetsAt":`+resetEpoch+`}`)
+}
+
+func taskStarted(id, callID string, fields ...string) call {
+	return system(taskStart, "task_started", append([]string{str("task_id", id), str("tool_use_id", callID)}, fields...)...)
+}
+
+func taskNotification(id, status string) call {
+	return system(taskReport, "task_notification", str("task_id", id), str("status", status), str("summary", "A report."))
+}
+
+func asks(id, callID string) call {
+	return line(requestLine, `"type":"control_request"`, str("request_id", id),
+		`"request":{"subtype":"can_use_tool","tool_name":"Bash","input":{"command":"make"},`+str("tool_use_id", callID)+`}`)
+}
+
+var (
+	interruptMarker = line(controlLine, `"type":"user"`, `"message":{"content":[`+textBlock("[Request interrupted by user]")+`]}`)
+	noResponse      = assistant("none", "<synthetic>", textBlock("No response requested."))
+	apiRetry        = system(retryLine, "api_retry", `"attempt":1,"retry_delay_ms":500,"error_status":529,"error":"overloaded"`)
+)
