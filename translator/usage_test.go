@@ -1,0 +1,74 @@
+package translator_test
+
+import (
+	"fmt"
+	"slices"
+	"testing"
+
+	"github.com/claudeturns/claudeturns/turns"
+)
+
+// spent is a result with the running totals, and the cycle's own tokens.
+func spent(dollars string, total, own int) string {
+	return with(okResult, fmt.Sprintf(`"total_cost_usd":%s,"usage":{"input_tokens":%d},"modelUsage":{"opus":{"inputTokens":%d}}`, dollars, own, total))
+}
+
+func TestThreadTotals(t *testing.T) {
+	first := spent("0.1", 100, 100)
+	for name, c := range map[string]struct {
+		script []string
+		want   string
+	}{
+		"sums are exact":              {steps(first, spent("0.30000000000000004", 300, 200)), "0.3 300"},
+		"a zero total is ignored":     {steps(first, spent("0", 0, 0), spent("0.2", 200, 100)), "0.2 200"},
+		"a falling cost restarts":     {steps(first, spent("0.05", 50, 50)), "0.15 150"},
+		"totals go on after an exit":  {steps(first, "exit", spent("0.2", 200, 100)), "0.2 200"},
+		"or restart at the same cost": {steps(first, "exit", spent("0", 0, 0), first), "0.2 200"},
+		"or at a higher one":          {steps(first, reset, spent("0.15", 150, 150)), "0.25 250"},
+		"a held result repeats them":  {steps(first, first), "0.1 100"},
+		"drain counts":                {then(afterFailed, first), "0.1 100"},
+		"no cost is not zero":         {steps(spent("null", 100, 100), spent(`"1"`, 30, 30)), "<nil> 130"},
+	} {
+		updates := bodies[*turns.UsageUpdated](start(t).do(c.script...))
+		last := updates[len(updates)-1]
+		if got := fmt.Sprint(last.TotalCost, " ", last.Models["opus"].Input); got != c.want {
+			t.Errorf("%s: the totals are %s, want %s", name, got, c.want)
+		}
+	}
+}
+
+func TestATurnReportsItsOwnShare(t *testing.T) {
+	events := start(t).do("accept a", initLine, with(spent("0.1", 100, 100), `"is_error":true`),
+		initLine, spent("0.4", 400, 300), // drain
+		"accept b", initLine, spent("0.45", 450, 20))
+	var got []string
+	for _, done := range bodies[*turns.TurnCompleted](events) {
+		got = append(got, fmt.Sprint(done.Cost, " ", done.Usage.Input))
+	}
+	if want := []string{"0.1 100", "0.05 20"}; !slices.Equal(got, want) {
+		t.Errorf("the shares are %q, want %q", got, want)
+	}
+}
+
+func TestContext(t *testing.T) {
+	message := func(model string, cached int) string {
+		return fmt.Sprintf(`{"type":"assistant","message":{"model":%q,"content":[],"usage":{"input_tokens":1,"output_tokens":2,`+
+			`"cache_creation_input_tokens":4,"cache_read_input_tokens":%d}}}`, model, cached)
+	}
+	windows := with(okResult, `"modelUsage":{"opus[1m]":{"contextWindow":1000000},"haiku":{"contextWindow":200000}}`)
+	th := start(t, with(initLine, `"model":"opus[1m]"`))
+	for _, step := range []struct {
+		script       []string
+		used, window int64
+	}{
+		{steps(message("opus", 1000), under("c", message("haiku", 5000)), message("<synthetic>", 0), okResult), 1007, 0},
+		{steps(message("opus", 2000), windows), 2007, 1_000_000},
+		{steps(`{"type":"system","subtype":"compact_boundary","compact_metadata":{"post_tokens":300}}`, okResult), 300, 1_000_000},
+		{steps(reset, okResult), 0, 1_000_000},
+		{steps(message("haiku", 10), windows), 17, 200_000},
+	} {
+		if got := bodies[*turns.UsageUpdated](th.do(step.script...))[0]; got.ContextUsed != step.used || got.ContextWindow != step.window {
+			t.Errorf("after %s the context is %d of %d, want %d of %d", step.script, got.ContextUsed, got.ContextWindow, step.used, step.window)
+		}
+	}
+}
