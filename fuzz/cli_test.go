@@ -331,7 +331,7 @@ func (c *cli) round(s *cycleState) {
 // conclude is the cycle's last call to the model.
 func (c *cli) conclude(s *cycleState) {
 	// Only a result tells of max turns, so one that is held back or lost tells too late.
-	prompt := !c.stdinClosed && !(c.losesResults && c.agentRuns())
+	prompt := !c.stdinClosed && (!c.losesResults || !c.agentRuns())
 	switch {
 	case c.chance("a usage limit", 30):
 		c.printIf(c.tasks, rateLimit("rejected"))

@@ -28,14 +28,13 @@ func (in input) key() string { return in.ID }
 
 const unnamedPrefix = "input-"
 
-// name marks the pending inputs among ids, and reports whether there were any.
-func (l *inputs) name(ids []string) (found bool) {
+// name marks the pending inputs among ids.
+func (l *inputs) name(ids []string) {
 	for _, id := range ids {
 		if in := l.Pending.get(id); in != nil {
-			in.Named, found = true, true
+			in.Named = true
 		}
 	}
-	return found
 }
 
 func (l *inputs) setFoldable(foldable bool) {

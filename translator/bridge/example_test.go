@@ -21,7 +21,7 @@ func Example() {
 		Args:  []string{"standin", "retry"},
 		Retry: new(retry.Planner),
 	})
-	defer session.Close()
+	defer func() { _ = session.Close() }() // it fails only if a recording does
 	if _, err := session.Send("Survey the notes in the background."); err != nil {
 		log.Print(err)
 		return

@@ -15,6 +15,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"math"
 	"strconv"
 	"time"
 	"unicode/utf8"
@@ -62,9 +63,9 @@ type row struct {
 }
 
 type header struct {
-	Format int    `json:"format"`
-	At     string `json:"at,omitempty"`
-	CLI    string `json:"cli,omitempty"`
+	Format float64 `json:"format"`
+	At     string  `json:"at,omitempty"`
+	CLI    string  `json:"cli,omitempty"`
 }
 
 // Writer writes a recording.
@@ -170,7 +171,10 @@ func (d *Decoder) decodePayload(r *Record, in row) error {
 		}
 	case Exit:
 		if in.Line != nil {
-			return json.Unmarshal(in.Line, &r.Status)
+			var status float64 // some tools rewrite 1 as 1.0
+			err := json.Unmarshal(in.Line, &status)
+			r.Status = int(max(math.MinInt32, min(status, math.MaxInt32)))
+			return err
 		}
 	case Start:
 		var start header
@@ -180,7 +184,7 @@ func (d *Decoder) decodePayload(r *Record, in row) error {
 			}
 		}
 		if start.Format > format {
-			return fmt.Errorf("%w: it has format %d, and this one reads up to %d", ErrNewerFormat, start.Format, format)
+			return fmt.Errorf("%w: it has format %g, and this one reads up to %d", ErrNewerFormat, start.Format, format)
 		}
 		r.Text, d.origin = start.CLI, time.Time{}
 		if at, err := time.Parse(time.RFC3339, start.At); err == nil {

@@ -88,6 +88,14 @@ func TestRowsFromTheFuture(t *testing.T) {
 	}
 }
 
+func TestWholeNumbersWithAPoint(t *testing.T) {
+	var decoder record.Decoder
+	_, err1 := decoder.Decode([]byte(`{"t_ms":0.0,"dir":"start","line":{"format":1.0}}`))
+	if r, err2 := decoder.Decode([]byte(`{"dir":"exit","line":-9.0}`)); errors.Join(err1, err2) != nil || r.Status != -9 {
+		t.Errorf("got status %d, %v and %v", r.Status, err1, err2)
+	}
+}
+
 func TestOnlyTheTailOfStderrIsQuoted(t *testing.T) {
 	player := record.NewPlayer(translator.New(translator.Options{}))
 	for n := range 1000 {
