@@ -217,11 +217,13 @@ func (c *conversation) event(e turns.Event) {
 }
 
 func (c *conversation) typed(line string, more bool) {
-	c.statusShown = "" // the terminal has moved to the next line
-	switch {
-	case !more:
+	if !more {
 		c.lines = nil
 		c.denyAll()
+		return
+	}
+	c.statusShown = "" // the terminal has moved to the next line
+	switch {
 	case len(c.asking) > 0:
 		c.reply(line)
 	case c.takesLines && strings.TrimSpace(line) != "":

@@ -17,8 +17,8 @@ const (
 	maxWait = time.Minute
 )
 
-// Clamp keeps the wait after a 429 within 10 s to 60 s.
-func Clamp(wait time.Duration) time.Duration { return min(max(wait, minWait), maxWait) }
+// ClampRetryAfter keeps the wait after a 429 within 10 s to 60 s.
+func ClampRetryAfter(wait time.Duration) time.Duration { return min(max(wait, minWait), maxWait) }
 
 // ParseRetryAfter reads a Retry-After header: seconds, or an HTTP date, which is
 // counted from now. A date in the past is no wait. Garbage gives ok == false.

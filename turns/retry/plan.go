@@ -116,7 +116,7 @@ func (p *Planner) due(r *request, now time.Time) (at time.Time, why Reason) {
 	case turns.CategoryRateLimit:
 		at = nextMinute(f.At.Add(minWait)).Add(part(boundaryJitter, f.Jitter))
 		if f.RetryAfterMS > 0 {
-			at = f.At.Add(Clamp(time.Duration(min(f.RetryAfterMS, maxWait.Milliseconds())) * time.Millisecond))
+			at = f.At.Add(ClampRetryAfter(time.Duration(min(f.RetryAfterMS, maxWait.Milliseconds())) * time.Millisecond))
 		}
 	case turns.CategoryOverloaded:
 		wait := overloadedBase << doublings

@@ -79,7 +79,7 @@ func outcomeOf(ctx context.Context, done bool, err error) operation {
 	switch {
 	case errors.As(err, &throttled):
 		wait, _ := retry.ParseRetryAfter(throttled.RetryAfter, time.Now()) // garbage counts as absent
-		return operation{wait: retry.Clamp(wait)}
+		return operation{wait: retry.ClampRetryAfter(wait)}
 	case err != nil && errors.Is(err, ctx.Err()):
 		return operation{} // the check was cut short; the operation has not failed
 	}
