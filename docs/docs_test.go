@@ -1,0 +1,140 @@
+// Package docs_test holds the code to what the docs say of it.
+package docs_test
+
+import (
+	"go/ast"
+	"go/parser"
+	"go/token"
+	"io/fs"
+	"os"
+	"os/exec"
+	"path"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+	"testing"
+)
+
+const module = "github.com/claudeturns/claudeturns/"
+
+func read(t *testing.T, name string) string {
+	t.Helper()
+	data, err := os.ReadFile(name)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return string(data)
+}
+
+// layout is the table of packages in architecture.md: what each may import.
+func layout(t *testing.T) map[string][]string {
+	t.Helper()
+	allowed := map[string][]string{}
+	for _, row := range regexp.MustCompile("(?m)^\\| `([a-z/]+)` \\|.*\\|(.*)\\|$").FindAllStringSubmatch(read(t, "architecture.md"), -1) {
+		allowed[row[1]] = strings.Fields(strings.NewReplacer("`", "", ",", "").Replace(row[2]))
+	}
+	if len(allowed) != 9 {
+		t.Fatalf("the table has %d packages", len(allowed))
+	}
+	return allowed
+}
+
+// eachSource visits every Go file but the tests.
+func eachSource(t *testing.T, visit func(dir, name string, file *ast.File)) {
+	t.Helper()
+	err := fs.WalkDir(os.DirFS(".."), ".", func(name string, _ fs.DirEntry, err error) error {
+		if err != nil || !strings.HasSuffix(name, ".go") || strings.HasSuffix(name, "_test.go") {
+			return err
+		}
+		file, err := parser.ParseFile(token.NewFileSet(), "../"+name, nil, 0)
+		if err == nil {
+			visit(path.Dir(name), name, file)
+		}
+		return err
+	})
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+func TestImportsFollowTheLayout(t *testing.T) {
+	allowed := layout(t)
+	eachSource(t, func(dir, name string, file *ast.File) {
+		owner, _, internal := strings.Cut(dir, "/internal/")
+		if _, listed := allowed[owner]; !listed && name != "fuzz/doc.go" {
+			t.Errorf("%s is in no package of the layout", name)
+		}
+		for _, spec := range file.Imports {
+			imported := strings.Trim(spec.Path.Value, `"`)
+			host, _, _ := strings.Cut(imported, "/")
+			ok := !strings.Contains(host, ".") && host != "testing" && host != "unsafe"
+			if ours, found := strings.CutPrefix(imported, module); found {
+				ok = slices.Contains(allowed[owner], ours) || strings.HasPrefix(ours, owner+"/internal/")
+			} else if imported == "github.com/tidwall/gjson" {
+				ok = dir == "dialect" || owner == "fixtures" && internal
+			}
+			if !ok {
+				t.Errorf("%s imports %s", name, imported)
+			}
+		}
+	})
+}
+
+func TestThePurePackagesArePure(t *testing.T) {
+	harmless := strings.Fields("bufio bytes cmp encoding/json errors fmt hash/crc32 io maps math regexp slices strconv strings time unicode/utf8")
+	impure := regexp.MustCompile(`^(time\.(Now|Since|Until|Sleep|After.*|Tick|New.*|Local|LoadLocation)|fmt\.(Print|Scan).*)$`)
+	eachSource(t, func(dir, name string, file *ast.File) {
+		if !slices.Contains([]string{"turns", "turns/retry", "translator", "dialect"}, dir) {
+			return
+		}
+		ast.Inspect(file, func(node ast.Node) bool {
+			switch n := node.(type) {
+			case *ast.ImportSpec:
+				if imported := strings.Trim(n.Path.Value, `"`); !strings.Contains(imported, ".") && !slices.Contains(harmless, imported) {
+					t.Errorf("%s imports %s", name, imported)
+				}
+			case *ast.GoStmt:
+				t.Errorf("%s starts a goroutine", name)
+			case *ast.SelectorExpr:
+				if pkg, ok := n.X.(*ast.Ident); ok {
+					if used := pkg.Name + "." + n.Sel.Name; impure.MatchString(used) || dir == "dialect" && used == "turns.Event" {
+						t.Errorf("%s uses %s", name, used)
+					}
+				}
+			}
+			return true
+		})
+	})
+}
+
+// Each program of the README is an Example, which go test runs, as a main.
+func TestTheReadmeProgramsAreExamples(t *testing.T) {
+	readme := read(t, "../README.md")
+	for _, name := range []string{"../translator/example_test.go", "../translator/bridge/example_test.go"} {
+		parts := regexp.MustCompile(`(?s)(import \(.*?\n\)\n).*?func Example\(\) \{\n(.*?)\t// Output:\n(.*?)\}\n`).FindStringSubmatch(read(t, name))
+		want := "```go\npackage main\n\n" + parts[1] + "\nfunc main() {\n" + parts[2] + "}\n```\n\n```text\n" + strings.ReplaceAll(parts[3], "\t// ", "") + "```\n"
+		if !strings.Contains(readme, want) {
+			t.Errorf("the README should hold:\n%s", want)
+		}
+	}
+}
+
+func TestTheReadmeShowsTheDemo(t *testing.T) {
+	out, err := exec.CommandContext(t.Context(), "go", "run", "../cmd/claudeturns", "demo").Output()
+	if want := "$ go run ./cmd/claudeturns demo\n" + string(out) + "```\n"; err != nil || !strings.Contains(read(t, "../README.md"), want) {
+		t.Errorf("the README should hold (%v):\n%s", err, want)
+	}
+}
+
+func TestLinksLeadSomewhere(t *testing.T) {
+	pages, _ := filepath.Glob("*.md")
+	for _, page := range append(pages, "../README.md") {
+		for _, link := range regexp.MustCompile(`\]\(([\w./-]+)#?([\w-]*)\)`).FindAllStringSubmatch(read(t, page), -1) {
+			target := strings.ToLower(read(t, filepath.Join(filepath.Dir(page), link[1])))
+			if !strings.Contains(target, "# "+strings.ReplaceAll(link[2], "-", " ")) && link[2] != "" {
+				t.Errorf("%s links to %s#%s, which has no such heading", page, link[1], link[2])
+			}
+		}
+	}
+}
