@@ -140,20 +140,21 @@ func TestStormWaits(t *testing.T) {
 		status int
 		after  time.Duration
 	}{0: {0, time.Minute}, 3*time.Minute + 20*time.Second: {0, 5 * time.Minute}, time.Hour: {3, 15 * time.Minute}} {
-		path := filepath.Join(t.TempDir(), "log")
+		log, err := os.Create(filepath.Join(t.TempDir(), "log"))
+		if err != nil {
+			t.Fatal(err)
+		}
+		t.Cleanup(func() { _ = log.Close() })
 		synctest.Test(t, func(t *testing.T) {
-			began, log := time.Now(), ""
+			began := time.Now()
 			refuse := func() {
-				log += time.Now().Format(time.RFC3339) + ` {"type":"system","subtype":"api_retry","error_status":429}` + "\n"
-				if err := os.WriteFile(path, []byte(log), 0o600); err != nil {
-					t.Error(err)
-				}
+				_, _ = log.WriteString(time.Now().Format(time.RFC3339) + ` {"type":"system","subtype":"api_retry","error_status":429}` + "\n")
 			}
 			refuse()
 			for at := 20 * time.Second; at <= lasts; at += time.Minute {
 				defer time.AfterFunc(at, refuse).Stop()
 			}
-			status, _, stderr := execute("", "storm", "--wait", path)
+			status, _, stderr := execute("", "storm", "--wait", log.Name())
 			const jitter = 15 * time.Second
 			if took := time.Since(began); status != want.status || took < want.after || took > want.after+jitter || !strings.Contains(stderr, "Waiting for") {
 				t.Errorf("status %d after %v, want %+v:\n%s", status, took, want, stderr)
