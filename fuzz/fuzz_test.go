@@ -10,6 +10,7 @@ import (
 	"path/filepath"
 	"regexp"
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/claudeturns/claudeturns/fixtures"
@@ -166,7 +167,8 @@ func FuzzEventJSON(f *testing.F) {
 		if e.UnmarshalJSON(data) != nil {
 			return
 		}
-		if year := e.At.Year(); year >= 0 && year <= 9999 { // an offset can carry a time past what JSON holds
+		// Package time reads a few times that it will not write, such as an offset of 24 hours.
+		if _, err := e.MarshalJSON(); err == nil || !strings.Contains(err.Error(), "Time.MarshalJSON") {
 			roundTrip(t, e)
 		}
 	})

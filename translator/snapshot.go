@@ -34,11 +34,7 @@ var (
 // hold the text and tool input of whatever is open.
 func (t *Translator) Snapshot() []byte {
 	var body bytes.Buffer
-	if err := verbatim(&body).Encode(&t.s); err != nil {
-		// Only events that Recover was given by hand can hold what JSON cannot.
-		// Restore reports the result as damaged, and quotes this.
-		return fmt.Appendf(nil, "unencodable: %v\n", err)
-	}
+	_ = verbatim(&body).Encode(&t.s) // neither the dialect nor validate lets in what JSON cannot hold
 	header := fmt.Appendf(nil, "%s %d %s\n", snapshotMagic, snapshotVersion, checksum(body.Bytes()))
 	return append(header, body.Bytes()...)
 }
@@ -100,7 +96,7 @@ func (s *state) validate() error {
 			return fmt.Errorf("task %.40q is not in the background", w.ID)
 		}
 	}
-	return s.validateItems()
+	return errors.Join(s.validateItems(), verbatim(io.Discard).Encode(s))
 }
 
 func (s *state) validateItems() error {

@@ -64,6 +64,7 @@ func TestRestoreRefuses(t *testing.T) {
 		"position":                  resealed(`"gate":"open"`, `"gate":"ajar"`),
 		"the gate is closed":        resealed(`"gate":"open"`, `"gate":"suppressing"`),
 		"has no open turn or task":  resealed(`"in":{"task":"k"}`, `"in":{"task":"x"}`),
+		"timezone hour":             resealed(`"reset":"2026-12-25T12:00:00Z"`, `"reset":"2026-12-25T12:00:00+24:00"`),
 		"a counter is out of range": resealed(`"seq":`, `"seq":-`),
 	} {
 		if _, err := translator.Restore(data, translator.Options{}); !errors.Is(err, translator.ErrDamagedSnapshot) || !strings.Contains(err.Error(), words) {
