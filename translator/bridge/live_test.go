@@ -134,6 +134,24 @@ func TestLivePermission(t *testing.T) {
 	}
 }
 
+func TestLiveAlwaysAllow(t *testing.T) {
+	l := openLive(t, "always_allow", bridge.Options{}, func(r apiRequest) apiReply {
+		switch {
+		case r.mentions("Again."):
+			return apiReply{text: "Done."}
+		case r.mentions("Once."):
+			return apiReply{text: "Again.", tool: "Bash", input: `{"command":"touch made.txt"}`}
+		}
+		return apiReply{text: "Once.", tool: "Bash", input: `{"command":"touch made.txt"}`}
+	})
+	l.send("Make it twice.")
+	if err := l.Answer(await[*turns.RequestOpened](l.run).Request, dialect.Answer{Allow: true, Always: true}); err != nil {
+		t.Fatal(err)
+	}
+	await[*turns.TurnCompleted](l.run)
+	l.finish("turn by input", "completed: Once.", "allowed", "completed: Again.", "completed: Done.", "completed", "exit")
+}
+
 func TestLiveQuestion(t *testing.T) {
 	l := openLive(t, "question", bridge.Options{}, func(r apiRequest) apiReply {
 		if r.mentions(`=\"Tea\"`) {
