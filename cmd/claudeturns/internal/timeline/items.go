@@ -30,12 +30,19 @@ func (p *Printer) indent(e turns.Event, parent string) string {
 // subject is what a call is about.
 func subject(t *turns.Tool) string {
 	switch {
+	case plans(t):
+		return ""
 	case len(t.Questions) > 0:
 		return t.Questions[0].Text
 	case t.Query != "" && t.URL == "":
 		return join(" in ", t.Query, t.Path)
 	}
 	return cmp.Or(t.Command, t.URL, t.Path, t.Description, t.Prompt, string(t.Input))
+}
+
+// plans reports that a call's input and output say no more than the plan below it.
+func plans(t *turns.Tool) bool {
+	return t.Name == "TodoWrite" || t.Name == "TaskCreate" || t.Name == "TaskUpdate" || t.Name == "TaskList"
 }
 
 func (p *Printer) itemStarted(e turns.Event, item turns.Item) {
@@ -88,11 +95,11 @@ func (p *Printer) returned(indent string, item turns.Item) {
 		output = changes(tool.Edits)
 	case item.Kind == turns.KindFileRead && !p.opts.Full && output != "":
 		output = count(lineCount(output), "line")
-	case output == "" || strings.HasPrefix(output, "Async agent launched"):
-		return // its task's line has said so
+	case output == "" || plans(tool) || strings.HasPrefix(output, "Async agent launched"):
+		return // the line of its plan or its task says it
 	}
 	if p.lastCall != item.ID {
-		verdict = join(" ", tool.Name, verdict)
+		verdict = join(", ", join(" ", tool.Name, brief(subject(tool), minWidth)), verdict)
 	}
 	if verdict != "" && output != "" {
 		verdict += ":"
