@@ -84,7 +84,7 @@ func (p *Printer) Print(e turns.Event) error {
 	before := p.lines
 	p.totals.add(e)
 	p.event(e)
-	if p.opts.Only != nil && p.lines == before { // it was asked for, though it has no line of its own
+	if p.opts.Only != nil && !p.muted && p.lines == before { // it was asked for, though it has no line of its own
 		data, _ := e.MarshalJSON() // if that fails, the type is still shown
 		p.row("", dim, string(e.Type()), dim, string(data))
 	}
