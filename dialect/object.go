@@ -76,8 +76,7 @@ func (v value) raw() json.RawMessage {
 	case gjson.Null:
 		return nil
 	case gjson.String:
-		quoted, _ := json.Marshal(v.text) // a string always encodes
-		return quoted
+		return json.RawMessage(quote(v.text))
 	}
 	out := bytes.NewBuffer(make([]byte, 0, len(v.text)))
 	if json.Compact(out, []byte(v.text)) != nil {
