@@ -138,13 +138,12 @@ type State struct {
 
 // State returns the current state. It shares no memory with the translator.
 func (t *Translator) State() State {
-	s := State{
+	return State{
 		Seq: t.s.Seq, SessionID: t.s.Session.SessionID, Turn: t.turnID(),
 		Pending: t.s.Inputs.Pending.keys(), Tasks: t.s.Tasks.running(), Requests: t.s.Requests.keys(),
 		Busy: t.s.Cycle.Phase != idle, Gate: t.s.Gate.position(),
+		SuppressUnacceptedTurnStart: t.s.Gate.suppressUnacceptedTurnStart,
 	}
-	s.SuppressUnacceptedTurnStart = t.s.Gate.suppressUnacceptedTurnStart
-	return s
 }
 
 // clean repairs the host's strings as the dialect repairs the CLI's, so that
