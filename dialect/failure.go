@@ -11,13 +11,6 @@ import (
 	"github.com/claudeturns/claudeturns/turns"
 )
 
-// Failure is an error, classified from one line alone.
-type Failure struct {
-	turns.Error
-	// Throttled says that the CLI ruled out a usage limit in so many words.
-	Throttled bool
-}
-
 // CodeSessionNotFound is the [turns.Error.Code] of a failure to resume a
 // conversation that the CLI does not have. Resuming it again cannot work.
 const CodeSessionNotFound = "session_not_found"
@@ -73,20 +66,23 @@ var rules = []struct {
 
 const throttleWording = "not your usage limit"
 
-func classify(e evidence) *Failure {
-	head := e.text[:min(len(e.text), wordingBytes)]
+func headOf(text string) string { return text[:min(len(text), wordingBytes)] }
+
+// Throttled reports whether the CLI ruled out a usage limit in so many words.
+func Throttled(e turns.Error) bool { return strings.Contains(headOf(e.Message), throttleWording) }
+
+// classify judges a failure from one line alone.
+func classify(e evidence) *turns.Error {
+	head := headOf(e.text)
 	if found := statusInText.FindStringSubmatch(head); e.status == 0 && found != nil {
 		e.status, _ = strconv.Atoi(found[1]) // three digits
 	}
 	if found := labelInText.FindStringSubmatch(head); found != nil {
 		e.labels = append(e.labels, found[1])
 	}
-	f := &Failure{
-		Error:     turns.Error{Category: turns.CategoryUnknown, Message: e.text, Code: cmp.Or(e.labels...), HTTPStatus: e.status},
-		Throttled: strings.Contains(head, throttleWording),
-	}
+	f := &turns.Error{Category: turns.CategoryUnknown, Message: e.text, Code: cmp.Or(e.labels...), HTTPStatus: e.status}
 	for _, rule := range rules {
-		if f.Throttled && rule.category == turns.CategoryUsageLimit {
+		if rule.category == turns.CategoryUsageLimit && Throttled(*f) {
 			continue
 		}
 		if slices.ContainsFunc(e.labels, func(label string) bool { return slices.Contains(rule.labels, label) }) ||
@@ -97,7 +93,7 @@ func classify(e evidence) *Failure {
 		}
 	}
 	if f.Category == turns.CategoryUsageLimit {
-		f.setReset(e.reset, head)
+		setReset(f, e.reset, head)
 	}
 	if strings.HasPrefix(head, "No conversation found") {
 		f.Code = CodeSessionNotFound
@@ -105,7 +101,7 @@ func classify(e evidence) *Failure {
 	return f
 }
 
-func (f *Failure) setReset(given time.Time, text string) {
+func setReset(f *turns.Error, given time.Time, text string) {
 	f.ResetsAt = given
 	if found := limitEpoch.FindStringSubmatch(text); given.IsZero() && found != nil {
 		seconds, _ := strconv.ParseInt(found[1], 10, 64) // at most 15 digits
@@ -134,9 +130,9 @@ func parseClock(group []string) turns.ResetClock {
 	return clock
 }
 
-// Merge returns what two reports of one failure say together: the CLI's error
+// MergeFailures returns what two reports of one failure say together: the CLI's error
 // message, which is f, and the result that follows it.
-func (f Failure) Merge(result Failure) Failure {
+func MergeFailures(f, result turns.Error) turns.Error {
 	if rank(result.Category) < rank(f.Category) {
 		f.Category, f.Code = result.Category, cmp.Or(result.Code, f.Code)
 	}
@@ -174,7 +170,7 @@ func label(o object, key string, telling ...string) string {
 	return ""
 }
 
-func messageFailure(o, message object, text string) *Failure {
+func messageFailure(o, message object, text string) *turns.Error {
 	return classify(evidence{
 		text:   cmp.Or(text, "the API call failed"),
 		status: httpStatus(o, "api_error_status"),
@@ -183,7 +179,7 @@ func messageFailure(o, message object, text string) *Failure {
 	})
 }
 
-func resultFailure(o object) *Failure {
+func resultFailure(o object) *turns.Error {
 	// An interrupt's errors hold an internal note that no reader should be shown.
 	listed := slices.DeleteFunc(o.strings("errors"), func(s string) bool { return strings.HasPrefix(s, "[ede_diagnostic]") })
 	subtype := o.str("subtype")
@@ -200,7 +196,7 @@ func resultFailure(o object) *Failure {
 	})
 }
 
-func retryFailure(o object) *Failure {
+func retryFailure(o object) *turns.Error {
 	e := evidence{text: "the API call failed", status: httpStatus(o, "error_status"), labels: []string{o.str("error")}}
 	if e.status != 0 {
 		e.text += " with status " + strconv.Itoa(e.status)
@@ -224,11 +220,11 @@ func agentFailure(report string) *turns.Error {
 	text, labelled := strings.CutPrefix(report, "Agent terminated early due to an API error: ")
 	if !labelled {
 		text, _, _ = strings.Cut(text, "\n")
-		at := limitWording.FindStringIndex(text[:min(len(text), wordingBytes)])
+		at := limitWording.FindStringIndex(headOf(text))
 		limited := at != nil && at[0] == 0 && strings.Contains(text, "reset")
 		if !limited && !strings.HasPrefix(text, "API Error: ") {
 			return nil
 		}
 	}
-	return &classify(evidence{text: strings.Clone(text)}).Error
+	return classify(evidence{text: strings.Clone(text)})
 }

@@ -9,7 +9,7 @@ import (
 	"github.com/claudeturns/claudeturns/turns"
 )
 
-func failure(t *testing.T, label, text, fields string) *dialect.Failure {
+func failure(t *testing.T, label, text, fields string) *turns.Error {
 	t.Helper()
 	return body[*dialect.Assistant](t, fmt.Sprintf(
 		`{"type":"assistant","error":%q,"message":{"model":"<synthetic>","content":[{"type":"text","text":%q}]}%s}`, label, text, fields)).Failure
@@ -61,8 +61,8 @@ func TestFailuresOfResults(t *testing.T) {
 		`"is_error":true,"errors":["[ede_diagnostic] x"]`:     {Category: turns.CategoryUnknown, Message: "the CLI reported an error"},
 		`"is_error":true,"result":"No conversation found"`:    {Category: turns.CategoryUnknown, Message: "No conversation found", Code: dialect.CodeSessionNotFound},
 	} {
-		if got := body[*dialect.Result](t, `{"type":"result",`+fields+`}`).Failure; got.Error != want {
-			t.Errorf("%s: got %+v, want %+v", fields, got.Error, want)
+		if got := body[*dialect.Result](t, `{"type":"result",`+fields+`}`).Failure; *got != want {
+			t.Errorf("%s: got %+v, want %+v", fields, *got, want)
 		}
 	}
 }
@@ -83,7 +83,7 @@ func TestResets(t *testing.T) {
 		}
 	}
 	noon := time.Date(2026, 12, 25, 12, 0, 0, 0, time.UTC)
-	for _, got := range []*dialect.Failure{
+	for _, got := range []*turns.Error{
 		failure(t, "", "Claude AI usage limit reached|1798200000", ""),
 		failure(t, "", "Claude AI usage limit reached|1798200000000", ""),
 		failure(t, "rate_limit", "You've hit your limit · resets 1am (UTC)", `,"api_error_params":{"rate_limit_info":{"resetsAt":1798200000}}`),

@@ -105,7 +105,7 @@ type Assistant struct {
 	// Synthetic says that the CLI wrote the message, not a model.
 	Synthetic bool
 	// Failure is set on the CLI's report of an API error, which has no items.
-	Failure *Failure
+	Failure *turns.Error
 	// NoResponse marks the CLI's "No response requested.", which has no items.
 	NoResponse bool
 	// Aborted says that the message was cut short.
@@ -128,7 +128,7 @@ type Result struct {
 	// Text is the final answer, if the cycle did not fail.
 	Text string
 	// Failure is set if the result is an error of any kind.
-	Failure *Failure
+	Failure *turns.Error
 	// FlagOnly says that nothing but is_error marks it as one.
 	FlagOnly bool
 	// Aborted says that the cycle was interrupted.
@@ -178,7 +178,7 @@ type RequestCancelled struct {
 
 // Retrying says that the CLI will repeat a failed API call by itself.
 type Retrying struct {
-	Failure Failure
+	Failure turns.Error
 	Attempt int
 }
 
@@ -196,7 +196,7 @@ type Compaction struct {
 	// Stage is Started, Finished or Reported.
 	Stage Stage
 	// Failure is set if it finished badly.
-	Failure *Failure
+	Failure *turns.Error
 	// Before and After are the size of the context in tokens, where reported.
 	Before, After int64
 }

@@ -96,7 +96,7 @@ func decodeTask(subtype string, o object) Body {
 	if t.Info.Status == turns.StatusFailed {
 		t.Info.Error = agentFailure(t.Info.Summary)
 		if failure := o.object("failure"); t.Info.Error == nil && failure != nil {
-			t.Info.Error = &classify(evidence{text: failure.str("message") + " (" + failure.str("details") + ")"}).Error
+			t.Info.Error = classify(evidence{text: failure.str("message") + " (" + failure.str("details") + ")"})
 		}
 	}
 	return t

@@ -10,6 +10,9 @@ import (
 // This file decides which work is a task, and when it opens and closes.
 
 func (t *Translator) task(b *dialect.Task) {
+	if b.Info.Error != nil {
+		b.Info.Error = t.s.Limits.explain(*b.Info.Error)
+	}
 	w := t.s.Tasks.Work.get(b.ID)
 	if w != nil && w.ended() && b.Stage == dialect.Started { // resumed before its report came
 		t.endWork(w)
@@ -69,9 +72,7 @@ func (t *Translator) updateWork(w *work, b *dialect.Task) {
 	}
 	info.Description, info.Usage = cmp.Or(b.Info.Description, info.Description), cmp.Or(b.Info.Usage, info.Usage)
 	info.Status, info.Summary = cmp.Or(b.Info.Status, info.Status), cmp.Or(b.Info.Summary, info.Summary)
-	if b.Info.Error != nil && w.Failure == nil {
-		w.Failure = t.s.Limits.explain(dialect.Failure{Error: *b.Info.Error})
-	}
+	w.Failure = cmp.Or(w.Failure, b.Info.Error)
 	switch {
 	case b.Stage == dialect.Reported:
 		t.endWork(w)
@@ -114,7 +115,7 @@ func (t *Translator) unknownWork(b *dialect.Task) {
 		}
 		t.suppressWork(w, turns.DrainTaskEnded)
 	case b.Stage == dialect.Reported && !known:
-		t.emitInTurn(&turns.Notice{Kind: turns.NoticeTaskEnded, Text: cmp.Or(b.Info.Summary, "Task "+b.ID+" ended.")})
+		t.emitInTurn(&turns.Notice{Kind: turns.NoticeTaskEnded, Text: cmp.Or(b.Info.Summary, "Task "+b.ID+" ended."), Error: b.Info.Error})
 	}
 }
 

@@ -45,7 +45,7 @@ func (t *Translator) rootMessage(m *dialect.Message, a *dialect.Assistant) {
 	t.goOn()
 	turn.Spoke, turn.Answered, turn.Checkpoint = true, turn.Answered || !a.Synthetic, cmp.Or(a.UUID, turn.Checkpoint)
 	if a.Failure != nil {
-		turn.Error = (*apiError)(a.Failure)
+		turn.Error = a.Failure
 	}
 	t.showMessage(owner{scope: scope{Turn: turn.ID}}, a)
 }
@@ -135,7 +135,7 @@ func (t *Translator) toolResult(m *dialect.Message, r dialect.ToolResult) {
 	}
 	r.Complete(&call.Item)
 	if call.Item.Error != nil {
-		call.Item.Error = t.s.Limits.explain(dialect.Failure{Error: *call.Item.Error})
+		call.Item.Error = t.s.Limits.explain(*call.Item.Error)
 	}
 	change := r.Plan(call.Item.Tool)
 	t.callReturned(r.CallID)

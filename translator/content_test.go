@@ -2,6 +2,7 @@ package translator_test
 
 import (
 	"encoding/json"
+	"fmt"
 	"strconv"
 	"strings"
 	"testing"
@@ -169,6 +170,49 @@ func TestAFailureTakesItsResetFromTheLatestRejection(t *testing.T) {
 		Status: turns.StatusFailed, Inputs: []string{"b"}, Checkpoint: "u",
 		Error: &turns.Error{Category: turns.CategoryUsageLimit, Message: text, Code: "rate_limit", HTTPStatus: 429, ResetsAt: resetTime},
 	})
+}
+
+// Wherever a subagent's 429 is shown, it is judged as the main agent's would be.
+func TestASubagentsFailureIsExplainedEverywhere(t *testing.T) {
+	died := func(text string) string { return "Agent terminated early due to an API error: " + text }
+	report := func(text string) []string {
+		return steps(task("notification", "k", `"status":"failed"`, fmt.Sprintf(`"summary":%q`, died(text))))
+	}
+	delegated := then(inTurn, rejection, calls("c", "Agent"))
+	for name, c := range map[string]struct {
+		given []string
+		when  func(text string) []string
+	}{
+		"on a task":                 {then(delegated, background("k", "c"), returns("c")), report},
+		"on unknown work":           {then(inTurn, rejection), report},
+		"on unknown work, in drain": {then(inTurn, rejection, badResult), report},
+		"on a delegation, by its message": {delegated, func(text string) []string {
+			return steps(under("c", synthetic("rate_limit", text)), returns("c"))
+		}},
+		"on a delegation, by its result": {delegated, func(text string) []string {
+			return steps(strings.Replace(returns("c"), "ok", died(text), 1))
+		}},
+	} {
+		for text, want := range map[string]turns.Error{
+			"API Error: 429":                        {Category: turns.CategoryUsageLimit, ResetsAt: resetTime},
+			"API Error: 429 (not your usage limit)": {Category: turns.CategoryRateLimit},
+		} {
+			var got *turns.Error
+			switch b := start(t, c.given...).do(c.when(text)...)[0].Body.(type) {
+			case *turns.TaskCompleted:
+				got = b.Error
+			case *turns.ItemCompleted:
+				got = b.Item.Error
+			case *turns.Notice:
+				got = b.Error
+			case *turns.DrainSuppressed:
+				got = b.Error
+			}
+			if got == nil || got.Category != want.Category || !got.ResetsAt.Equal(want.ResetsAt) {
+				t.Errorf("%s, %q gives %+v, want %s until %v", name, text, got, want.Category, want.ResetsAt)
+			}
+		}
+	}
 }
 
 func TestRetryNoticeAndDrainFields(t *testing.T) {

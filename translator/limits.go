@@ -56,9 +56,8 @@ func (l *limits) merge(windows map[string]turns.Window) {
 
 // explain adds what earlier lines say of a failure: that a plain 429 is a usage
 // limit, and when that resets.
-func (l *limits) explain(f dialect.Failure) *turns.Error {
-	e := f.Error
-	if e.Category == turns.CategoryRateLimit && !f.Throttled && l.Stands && !l.Reset.IsZero() {
+func (l *limits) explain(e turns.Error) *turns.Error {
+	if e.Category == turns.CategoryRateLimit && !dialect.Throttled(e) && l.Stands && !l.Reset.IsZero() {
 		e.Category = turns.CategoryUsageLimit
 	}
 	if e.Category == turns.CategoryUsageLimit && e.ResetsAt.IsZero() && !l.Reset.IsZero() {

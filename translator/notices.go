@@ -54,14 +54,14 @@ func (t *Translator) compaction(m *dialect.Message, b *dialect.Compaction) {
 	}
 }
 
-func (t *Translator) endCompaction(open *openItem, failure *dialect.Failure) {
+func (t *Translator) endCompaction(open *openItem, failure *turns.Error) {
 	switch {
 	case open == nil && failure != nil:
 		t.emitInTurn(&turns.ProviderError{Error: *t.s.Limits.explain(*failure)})
 	case failure != nil:
 		open.Item.Status, open.Item.Error = turns.StatusFailed, t.s.Limits.explain(*failure)
 		if failure.Category == turns.CategoryUsageLimit && t.s.Turn != nil {
-			t.s.Turn.Rejection = &failure.Error // a rejection is not reported again for each refusal
+			t.s.Turn.Rejection = failure // a rejection is not reported again for each refusal
 		}
 		t.completeItem(open)
 	case open != nil:

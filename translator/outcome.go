@@ -1,6 +1,8 @@
 package translator
 
 import (
+	"cmp"
+
 	"github.com/claudeturns/claudeturns/dialect"
 	"github.com/claudeturns/claudeturns/turns"
 )
@@ -11,7 +13,7 @@ type ending struct {
 	// result is the turn's own result, if it has one.
 	result *dialect.Result
 	// failure and aborted are as much of its verdict as is believed.
-	failure *dialect.Failure
+	failure *turns.Error
 	aborted bool
 	// cutBy is the bridge error or the exit that ends the turn instead.
 	cutBy       *turns.Error
@@ -19,7 +21,7 @@ type ending struct {
 }
 
 // outcome says how the turn ended: the first case that applies.
-func (u *turn) outcome(end ending) (turns.Status, *dialect.Failure) {
+func (u *turn) outcome(end ending) (turns.Status, *turns.Error) {
 	exited := end.cutBy != nil && end.cutBy.Category == turns.CategoryExited
 	switch failure := u.failure(end.failure); {
 	case end.aborted || u.Marker || u.Asked && end.failure != nil:
@@ -29,21 +31,18 @@ func (u *turn) outcome(end ending) (turns.Status, *dialect.Failure) {
 	case exited && u.Asked:
 		return turns.StatusInterrupted, nil
 	case end.cutBy != nil:
-		return turns.StatusFailed, &dialect.Failure{Error: *end.cutBy}
+		return turns.StatusFailed, end.cutBy
 	case u.Rejection != nil && !u.Answered: // slash_compact_limit
-		return turns.StatusFailed, &dialect.Failure{Error: *u.Rejection}
+		return turns.StatusFailed, u.Rejection
 	}
 	return turns.StatusCompleted, nil
 }
 
 // failure makes one error of the turn's last message and a result's verdict.
-func (u *turn) failure(verdict *dialect.Failure) *dialect.Failure {
-	if u.Error == nil {
-		return verdict
+func (u *turn) failure(verdict *turns.Error) *turns.Error {
+	if u.Error == nil || verdict == nil {
+		return cmp.Or(u.Error, verdict)
 	}
-	failure := dialect.Failure(*u.Error)
-	if verdict != nil {
-		failure = failure.Merge(*verdict)
-	}
-	return &failure
+	merged := dialect.MergeFailures(*u.Error, *verdict)
+	return &merged
 }

@@ -113,7 +113,7 @@ func (t *Translator) noticeLost(r *dialect.Result, output json.RawMessage) {
 
 // repeats reports whether a result's failure was printed before, as a message.
 // The CLI's own caps never are.
-func (t *Translator) repeats(f *dialect.Failure) bool {
+func (t *Translator) repeats(f *turns.Error) bool {
 	return t.s.Cycle.ErrorSeen && f.Category != turns.CategoryMaxTurns && f.Category != turns.CategoryBudget
 }
 

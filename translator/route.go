@@ -43,7 +43,7 @@ func (t *Translator) route(m *dialect.Message) {
 	case *dialect.RequestCancelled:
 		t.resolve(turns.RequestResolved{Request: b.Request, Outcome: turns.OutcomeCancelled})
 	case *dialect.Retrying:
-		t.emitInTurn(&turns.ProviderError{Error: b.Failure.Error, WillRetry: true, Attempt: b.Attempt})
+		t.emitInTurn(&turns.ProviderError{Error: b.Failure, WillRetry: true, Attempt: b.Attempt})
 	case *dialect.Limits:
 		t.limitsReported(b)
 	case *dialect.Compaction:

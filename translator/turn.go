@@ -31,8 +31,8 @@ type progress struct {
 	Answered bool `json:"answered,omitempty"`
 	// Error or Marker is set while the last root message is the CLI's report of an
 	// API error, or its mark of an interrupt.
-	Error  *apiError `json:"error,omitempty"`
-	Marker bool      `json:"marker,omitempty"`
+	Error  *turns.Error `json:"error,omitempty"`
+	Marker bool         `json:"marker,omitempty"`
 	// Rejection is a hard rejection that arrived during the turn.
 	Rejection  *turns.Error `json:"rejection,omitempty"`
 	Checkpoint string       `json:"checkpoint,omitempty"`
@@ -40,12 +40,6 @@ type progress struct {
 	Explained bool `json:"explained,omitempty"`
 	// Refused holds the calls whose permission was asked for or noticed.
 	Refused map[string]bool `json:"refused,omitempty"`
-}
-
-// apiError is a dialect.Failure in the snapshot's own words.
-type apiError struct {
-	turns.Error
-	Throttled bool `json:"throttled,omitempty"`
 }
 
 // holdsAny is false if no turn is open.
@@ -135,7 +129,7 @@ func (t *Translator) showResult(r *dialect.Result, status turns.Status) {
 func (t *Translator) goOn() {
 	turn := t.s.Turn
 	if turn.Error != nil {
-		t.emitInTurn(&turns.ProviderError{Error: *t.s.Limits.explain(dialect.Failure(*turn.Error))})
+		t.emitInTurn(&turns.ProviderError{Error: *t.s.Limits.explain(*turn.Error)})
 	}
 	turn.Error, turn.Marker = nil, false
 }

@@ -198,7 +198,8 @@ type ProviderError struct {
 type Notice struct {
 	Kind NoticeKind `json:"kind"`
 	Text string     `json:"text,omitempty"`
-	// Error is set for [NoticeLateFailure].
+	// Error is set for [NoticeLateFailure], and for [NoticeTaskEnded] if an agent
+	// died on an API error.
 	Error *Error `json:"error,omitempty"`
 	// StructuredOutput is set for [NoticeLateOutput].
 	StructuredOutput json.RawMessage `json:"structured_output,omitempty"`
