@@ -122,3 +122,15 @@ func TestDocumentedMessagesAreKnown(t *testing.T) {
 		}
 	}
 }
+
+func TestWhichVersionsMergeQueuedInputs(t *testing.T) {
+	for version, want := range map[string]bool{
+		"1.0.128": false, "2.0.77": false, "2.1.9": false, "2.1.84": false, "2.1.84-dev.1": false,
+		"2.1.85": true, "2.1.150": true, "2.2.0": true, "3.0.0": true, "": true, "next": true,
+	} {
+		init := body[*dialect.Session](t, `{"type":"system","subtype":"init","claude_code_version":"`+version+`"}`)
+		if init.OneInputPerCycle == want {
+			t.Errorf("%q: merges is %t, want %t", version, !want, want)
+		}
+	}
+}

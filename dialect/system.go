@@ -3,8 +3,7 @@ package dialect
 import (
 	"cmp"
 	"fmt"
-	"strconv"
-	"strings"
+	"slices"
 
 	"github.com/claudeturns/claudeturns/turns"
 )
@@ -40,16 +39,19 @@ func decodeInit(o object) *Session {
 			SessionID: o.str("session_id"), Model: o.str("model"), CWD: o.str("cwd"), ProviderVersion: version,
 		},
 		Init:             true,
-		OneInputPerCycle: before21(version),
+		OneInputPerCycle: predates(version, firstMerging),
 	}
 }
 
-func before21(version string) bool {
-	first, rest, _ := strings.Cut(version, ".")
-	second, _, _ := strings.Cut(rest, ".")
-	major, err1 := strconv.Atoi(first)
-	minor, err2 := strconv.Atoi(second)
-	return err1 == nil && err2 == nil && (major < 2 || major == 2 && minor < 1)
+// firstMerging is the first CLI that answers all queued inputs in one cycle.
+// Nothing in the stream tells (live/queued-2.1.84 and live/queued-2.1.85).
+var firstMerging = [3]int{2, 1, 85}
+
+// predates is false for a version that it cannot read.
+func predates(version string, other [3]int) bool {
+	var v [3]int
+	_, err := fmt.Sscanf(version, "%d.%d.%d", &v[0], &v[1], &v[2])
+	return err == nil && slices.Compare(v[:], other[:]) < 0
 }
 
 func decodeCompaction(o object) Body {

@@ -107,7 +107,7 @@ func TestRule3UntrackedInputs(t *testing.T) {
 	old := with(initLine, `"claude_code_version":"2.0.77"`)
 	check(t, []scenario{
 		{"go to the next cycle", steps("accept a", "accept b"), steps(initLine), "t1 starts [a b]"},
-		{"one at a time before 2.1", steps("accept a", "accept b"), steps(old, okResult, old), "t1 starts [a]; usage; t1 completed; t2 starts [b]"},
+		{"one at a time on an old CLI", steps("accept a", "accept b"), steps(old, okResult, old), "t1 starts [a]; usage; t1 completed; t2 starts [b]"},
 		{"a cycle can start with a compaction", steps("accept a"), steps(compacting, initLine, okResult),
 			"t1 starts [a]; t1: compaction interrupted; usage; t1 completed"},
 		{"or a reset", steps("accept a"), steps(reset, initLine, okResult), "t1 starts [a]; notice context_cleared; usage; t1 completed"},

@@ -9,6 +9,7 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 	"sync"
@@ -186,6 +187,40 @@ func TestLiveInterrupt(t *testing.T) {
 	l.send("Go on.")
 	await[*turns.TurnCompleted](l.run)
 	l.finish("turn by input", "interrupted: One,", "interrupted", "turn by input", "completed: Two.", "completed", "exit")
+}
+
+// Some CLIs answer the waiting prompts together, and some one by one. Either way,
+// a turn's answer is to its own inputs.
+func TestLiveQueuedPrompts(t *testing.T) {
+	words := []string{"Apples.", "Pears.", "Plums."}
+	asked, queued := make(chan struct{}), make(chan struct{})
+	noteAsked := sync.OnceFunc(func() { close(asked) })
+	l := openLive(t, "queued", bridge.Options{}, func(r apiRequest) apiReply {
+		noteAsked()
+		unanswered := slices.DeleteFunc(slices.Clone(words), func(word string) bool { return !r.mentions(word) || r.mentions("Got "+word) })
+		return apiReply{text: "Got " + strings.Join(unanswered, " Got "), after: queued}
+	})
+	texts := map[string]string{l.send(words[0]): words[0]}
+	select {
+	case <-asked:
+	case <-time.After(patience):
+		t.Fatal("the CLI never called the model")
+	}
+	for _, word := range words[1:] {
+		texts[l.send(word)] = word
+	}
+	time.Sleep(500 * time.Millisecond) // an old CLI gives no sign that it has read them
+	close(queued)
+
+	var want []string
+	for answered := 0; answered < len(words); {
+		answer := "completed:"
+		for _, id := range await[*turns.TurnCompleted](l.run).Inputs {
+			answer, answered = answer+" Got "+texts[id], answered+1
+		}
+		want = append(want, "turn by input", answer, "completed")
+	}
+	l.finish(append(want, "exit")...)
 }
 
 func TestLiveKillThenResume(t *testing.T) {
