@@ -30,7 +30,8 @@ const wordingBytes = 1000
 var (
 	limitWording = regexp.MustCompile(`(?i)Claude (AI )?usage limit reached|` +
 		`You['’]ve (hit|reached) your |You['’]re out of (extra )?usage|Your org is out of usage|` +
-		`\b(\d+-hour|session|weekly) limit reached`)
+		`\b(\d+-hour|session|(Opus )?weekly) limit reached|` +
+		`^(Spending cap reached|Usage limit reached|Limit reached –|(session|weekly|Opus) limit resets)`)
 	limitEpoch = regexp.MustCompile(`limit reached\|(\d{1,15})`)
 	limitClock = regexp.MustCompile(`(?i)resets?(?: at)? (?:([a-z]{3})[a-z]* (\d{1,2})(?:, \d{4})?(?:,| at) )?` +
 		`(\d{1,2})(?::(\d\d))?[ \x{202f}]?([ap])m \(([\w/+-]+)\)`)
@@ -211,7 +212,17 @@ func retryFailure(o object) *turns.Error {
 
 // unlabelledError recognises the API errors of CLIs that put no label on them.
 func unlabelledError(text string) bool {
-	return strings.HasPrefix(text, "API Error") || strings.HasPrefix(text, "Claude AI usage limit reached")
+	for _, rule := range rules {
+		if rule.words != nil && opensWith(text, rule.words) {
+			return true
+		}
+	}
+	return strings.HasPrefix(text, "API Error")
+}
+
+func opensWith(text string, wording *regexp.Regexp) bool {
+	at := wording.FindStringIndex(headOf(text))
+	return at != nil && at[0] == 0
 }
 
 // agentFailure finds the API error that a subagent died on in its report. Up to
@@ -220,8 +231,7 @@ func agentFailure(report string) *turns.Error {
 	text, labelled := strings.CutPrefix(report, "Agent terminated early due to an API error: ")
 	if !labelled {
 		text, _, _ = strings.Cut(text, "\n")
-		at := limitWording.FindStringIndex(headOf(text))
-		limited := at != nil && at[0] == 0 && strings.Contains(text, "reset")
+		limited := opensWith(text, limitWording) && strings.Contains(text, "reset")
 		if !limited && !strings.HasPrefix(text, "API Error: ") {
 			return nil
 		}

@@ -26,6 +26,14 @@ func TestCategoriesOfMessages(t *testing.T) {
 		{"unknown", "You’ve reached your Opus limit", "", turns.CategoryUsageLimit, 0},
 		{"billing_error", "You're out of extra usage", "", turns.CategoryUsageLimit, 0},
 		{"", "Claude AI usage limit reached|1798200000", "", turns.CategoryUsageLimit, 0},
+		{"", "Spending cap reached resets 3:06pm", "", turns.CategoryUsageLimit, 0},
+		{"", "Limit reached – contact an admin", "", turns.CategoryUsageLimit, 0},
+		{"", "Opus weekly limit reached ∙ resets 3pm", "", turns.CategoryUsageLimit, 0},
+		{"", "Session limit resets 3pm", "", turns.CategoryUsageLimit, 0},
+		{"", "Prompt is too long", "", turns.CategoryContextTooLong, 0},
+		{"", "Credit balance is too low", "", turns.CategoryBilling, 0},
+		{"", "Invalid API key · Please run /login", "", turns.CategoryAuth, 0},
+		{"", "Request timed out", "", turns.CategoryConnection, 0},
 		{"rate_limit", "Server is temporarily limiting requests (not your usage limit) · You've reached your rate", "", turns.CategoryRateLimit, 0},
 		{"unknown", `API Error: 429 {"type":"error"}`, "", turns.CategoryRateLimit, 429},
 		{"unknown", "API Error: Request rejected (429)", "", turns.CategoryRateLimit, 429},
@@ -91,6 +99,14 @@ func TestResets(t *testing.T) {
 	} {
 		if !got.ResetsAt.Equal(noon) || got.ResetClock.Zone != "" || got.Category != turns.CategoryUsageLimit {
 			t.Errorf("got %+v, want a usage limit until noon", got)
+		}
+	}
+}
+
+func TestACommandsOutputIsNoFailure(t *testing.T) {
+	for _, text := range []string{"Total cost: $0.01", "Status: the API was overloaded", "Your last weekly limit reached its end"} {
+		if got := failure(t, "", text, ""); got != nil {
+			t.Errorf("%q is the failure %+v", text, got)
 		}
 	}
 }
