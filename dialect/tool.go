@@ -128,9 +128,16 @@ func (r ToolResult) Complete(call *turns.Item) {
 			call.Status = turns.StatusFailed
 		}
 	}
-	if r.Failed && strings.Contains(r.Output, "[Request interrupted by user") {
+	if r.Failed && interruptedCall(r.Output) {
 		call.Status = turns.StatusInterrupted
 	}
+}
+
+// interruptedCall knows both wordings. The newer one reads like a denial, but a
+// denial gives a reason where this tells the model to stop (interrupt_tool).
+func interruptedCall(output string) bool {
+	return strings.Contains(output, "[Request interrupted by user") ||
+		strings.HasPrefix(output, "The user doesn't want to ") && strings.Contains(output, "STOP what you are doing")
 }
 
 func (r ToolResult) completeCommand(call *turns.Item) {
