@@ -199,6 +199,8 @@ type Compaction struct {
 	Failure *turns.Error
 	// Before and After are the size of the context in tokens, where reported.
 	Before, After int64
+	// Kept lists the uuids of the messages that stay beside the summary.
+	Kept []string
 }
 
 // Reset says that the conversation starts anew.

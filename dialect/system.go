@@ -57,8 +57,11 @@ func predates(version string, other [3]int) bool {
 func decodeCompaction(o object) Body {
 	switch {
 	case o.peek("subtype") == "compact_boundary":
-		sizes := o.object("compact_metadata")
-		return &Compaction{Stage: Reported, Before: sizes.count("pre_tokens"), After: sizes.count("post_tokens")}
+		facts := o.object("compact_metadata")
+		return &Compaction{
+			Stage: Reported, Before: facts.count("pre_tokens"), After: facts.count("post_tokens"),
+			Kept: facts.object("preserved_messages").strings("uuids"),
+		}
 	case o.peek("status") == "compacting":
 		return &Compaction{Stage: Started}
 	case o.peek("compact_result") == "failed":

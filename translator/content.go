@@ -3,6 +3,7 @@ package translator
 import (
 	"cmp"
 	"fmt"
+	"slices"
 
 	"github.com/claudeturns/claudeturns/dialect"
 	"github.com/claudeturns/claudeturns/turns"
@@ -11,9 +12,12 @@ import (
 // This file shows whole messages, in the turn or task that owns them.
 
 func (t *Translator) assistant(m *dialect.Message, a *dialect.Assistant) {
-	if m.Child() {
+	switch {
+	case m.Child():
 		t.childMessage(m, a)
-	} else {
+	case a.Synthetic && a.Failure == nil && slices.Contains(t.s.Cycle.Kept, a.UUID):
+		// /compact prints the output of the commands before it again.
+	default:
 		t.rootMessage(m, a)
 	}
 	for _, r := range a.Results {

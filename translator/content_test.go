@@ -108,7 +108,11 @@ func TestNotices(t *testing.T) {
 	denied := with(okResult, `"permission_denials":[{"tool_name":"Bash","tool_use_id":"c"}]`)
 	system := func(fields string) string { return `{"type":"system",` + fields + `}` }
 	blocked := with(okResult, `"result":"No.","prompt_ending":{"kind":"blocked_by_hook"}`)
+	keeps := system(`"subtype":"compact_boundary","compact_metadata":{"preserved_messages":{"uuids":["u"]}}`)
+	output := func(uuid string) string { return with(synthetic("", "Cost."), `"uuid":"`+uuid+`"`) }
 	check(t, []scenario{
+		{"a command's output that is printed again", then(inTurn, keeps), steps(output("u"), output("v")), "t1: message Cost."},
+		{"a model's message that is kept", then(inTurn, keeps), steps(with(says("x"), `"uuid":"u"`)), "t1: message x"},
 		{"a compaction", inTurn, steps(compacting, compacting, system(`"subtype":"status","compact_result":"success"`), system(`"subtype":"compact_boundary"`)),
 			"t1: compaction; notice compacted"},
 		{"one that hits a limit", inTurn, steps(compacting, system(`"subtype":"status","compact_result":"failed","compact_error":"You've hit your limit"`), okResult),

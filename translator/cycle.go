@@ -34,6 +34,8 @@ type cycle struct {
 	// ErrorSeen says that a cycle whose result is still due printed its API error,
 	// so that the result only repeats it.
 	ErrorSeen bool `json:"error_seen,omitempty"`
+	// Kept lists the messages that outlived a compaction in this cycle.
+	Kept []string `json:"kept,omitempty"`
 }
 
 // tracked is rule 2: only the CLI's word takes such an input up.

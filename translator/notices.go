@@ -38,7 +38,7 @@ func (t *Translator) compaction(m *dialect.Message, b *dialect.Compaction) {
 	open := t.s.Items.Open.get(compactionKey)
 	switch {
 	case b.Stage == dialect.Reported:
-		t.s.Usage.ContextUsed = b.After
+		t.s.Usage.ContextUsed, t.s.Cycle.Kept = b.After, b.Kept
 		t.endCompaction(open, nil)
 		t.notice(m, turns.DrainCompaction, turns.Notice{Kind: turns.NoticeCompacted, Text: compacted(b)})
 	case t.suppressing():
