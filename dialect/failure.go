@@ -225,10 +225,12 @@ func opensWith(text string, wording *regexp.Regexp) bool {
 	return at != nil && at[0] == 0
 }
 
+const agentDied = "Agent terminated early due to an API error: "
+
 // agentFailure finds the API error that a subagent died on in its report. Up to
 // 2.1.150 the error is passed off as the agent's answer (agent_foreground_limit).
 func agentFailure(report string) *turns.Error {
-	text, labelled := strings.CutPrefix(report, "Agent terminated early due to an API error: ")
+	text, labelled := strings.CutPrefix(report, agentDied)
 	if !labelled {
 		text, _, _ = strings.Cut(text, "\n")
 		limited := opensWith(text, limitWording) && strings.Contains(text, "reset")

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/claudeturns/claudeturns/turns"
 )
@@ -98,13 +99,24 @@ func decodeTask(subtype string, o object) Body {
 		t.Stage, t.Info.Summary = Reported, o.str("summary")
 		t.Info.Status = cmp.Or(endStatus(o.peek("status")), turns.StatusCompleted)
 	}
-	if t.Info.Status == turns.StatusFailed {
-		t.Info.Error = agentFailure(t.Info.Summary)
-		if failure := o.object("failure"); t.Info.Error == nil && failure != nil {
-			t.Info.Error = classify(evidence{text: failure.str("message") + " (" + failure.str("details") + ")"})
-		}
-	}
+	t.Info.Error = taskFailure(t.Info, o.object("failure"))
 	return t
+}
+
+// taskFailure finds the API error that an agent died on, in any CLI's report.
+func taskFailure(info turns.TaskInfo, failure object) *turns.Error {
+	switch info.Status {
+	case turns.StatusCompleted:
+		return agentFailure(info.Summary)
+	case turns.StatusFailed:
+		// A session file has the agent's name before the cause.
+		e := agentFailure(info.Summary[max(0, strings.Index(info.Summary, agentDied)):])
+		if e == nil && failure != nil {
+			e = classify(evidence{text: failure.str("message") + " (" + failure.str("details") + ")"})
+		}
+		return e
+	}
+	return nil
 }
 
 func taskKind(taskType string) string {
