@@ -60,6 +60,8 @@ type Session struct {
 	Init bool
 	// OneInputPerCycle says that this CLI does not merge queued inputs.
 	OneInputPerCycle bool
+	// UnmarkedWakes says that this CLI wakes by itself, but never sets [Result.Wake].
+	UnmarkedWakes bool
 }
 
 // Lifecycle says how far the CLI is with an input. It is no outcome.

@@ -3,7 +3,6 @@ package dialect
 import (
 	"cmp"
 	"fmt"
-	"slices"
 	"strings"
 
 	"github.com/claudeturns/claudeturns/turns"
@@ -34,25 +33,15 @@ func (m *Message) decodeSystem(o object) {
 }
 
 func decodeInit(o object) *Session {
-	version := o.str("claude_code_version")
+	cli := o.str("claude_code_version")
 	return &Session{
 		SessionUpdated: turns.SessionUpdated{
-			SessionID: o.str("session_id"), Model: o.str("model"), CWD: o.str("cwd"), ProviderVersion: version,
+			SessionID: o.str("session_id"), Model: o.str("model"), CWD: o.str("cwd"), ProviderVersion: cli,
 		},
 		Init:             true,
-		OneInputPerCycle: predates(version, firstMerging),
+		OneInputPerCycle: predates(cli, firstMerging),
+		UnmarkedWakes:    predates(cli, firstOrigin) && !predates(cli, firstWaking),
 	}
-}
-
-// firstMerging is the first CLI that answers all queued inputs in one cycle.
-// Nothing in the stream tells (live/queued-2.1.84 and live/queued-2.1.85).
-var firstMerging = [3]int{2, 1, 85}
-
-// predates is false for a version that it cannot read.
-func predates(version string, other [3]int) bool {
-	var v [3]int
-	_, err := fmt.Sscanf(version, "%d.%d.%d", &v[0], &v[1], &v[2])
-	return err == nil && slices.Compare(v[:], other[:]) < 0
 }
 
 func decodeCompaction(o object) Body {
