@@ -51,7 +51,8 @@ var rules = []struct {
 	{turns.CategoryMaxTurns, []string{"error_max_turns"}, nil, nil},
 	{turns.CategoryBudget, []string{"error_max_budget_usd"}, nil, nil},
 	{turns.CategoryUsageLimit, []string{"usage_limit_reached"}, nil, limitWording},
-	{turns.CategoryRateLimit, []string{"rate_limit", "rate_limit_error"}, []int{429}, regexp.MustCompile(throttleWording)},
+	{turns.CategoryRateLimit, []string{"rate_limit", "rate_limit_error"}, []int{429},
+		regexp.MustCompile(throttleWording + `|^API Error: Rate limit reached`)},
 	{turns.CategoryRefusal, []string{"refusal"}, nil, regexp.MustCompile(`violate our Usage Policy|safeguards flagged`)},
 	{turns.CategoryMaxOutputTokens, []string{"max_output_tokens"}, nil, regexp.MustCompile(`output token maximum`)},
 	{turns.CategoryContextTooLong, []string{"prompt_too_long", "blocking_limit"}, nil, regexp.MustCompile(`(?i)(prompt|input) is too long`)},
@@ -199,6 +200,9 @@ func resultFailure(o object) *turns.Error {
 
 func retryFailure(o object) *turns.Error {
 	e := evidence{text: "the API call failed", status: httpStatus(o, "error_status"), labels: []string{o.str("error")}}
+	if e.status == 529 && e.labels[0] == "rate_limit" { // up to 2.1.150 (err_529_exhausted); it is no sign of a storm
+		e.labels = nil
+	}
 	if e.status != 0 {
 		e.text += " with status " + strconv.Itoa(e.status)
 	}

@@ -30,6 +30,7 @@ func TestCategoriesOfMessages(t *testing.T) {
 		{"", "Limit reached – contact an admin", "", turns.CategoryUsageLimit, 0},
 		{"", "Opus weekly limit reached ∙ resets 3pm", "", turns.CategoryUsageLimit, 0},
 		{"", "Session limit resets 3pm", "", turns.CategoryUsageLimit, 0},
+		{"", "API Error: Rate limit reached", "", turns.CategoryRateLimit, 0},
 		{"", "Prompt is too long", "", turns.CategoryContextTooLong, 0},
 		{"", "Credit balance is too low", "", turns.CategoryBilling, 0},
 		{"", "Invalid API key · Please run /login", "", turns.CategoryAuth, 0},
@@ -107,6 +108,15 @@ func TestACommandsOutputIsNoFailure(t *testing.T) {
 	for _, text := range []string{"Total cost: $0.01", "Status: the API was overloaded", "Your last weekly limit reached its end"} {
 		if got := failure(t, "", text, ""); got != nil {
 			t.Errorf("%q is the failure %+v", text, got)
+		}
+	}
+}
+
+func TestARetryGoesByItsStatus(t *testing.T) {
+	for status, want := range map[int]turns.Category{429: turns.CategoryRateLimit, 529: turns.CategoryOverloaded} {
+		line := fmt.Sprintf(`{"type":"system","subtype":"api_retry","error":"rate_limit","error_status":%d}`, status)
+		if got := body[*dialect.Retrying](t, line).Failure.Category; got != want {
+			t.Errorf("status %d is %s, want %s", status, got, want)
 		}
 	}
 }
