@@ -103,9 +103,7 @@ func (c *conversation) showStatus(idle bool) {
 		text = "> "
 	}
 	if text != c.statusShown {
-		c.clearStatus()
-		c.makeRoom()
-		c.note(text)
+		c.interject(text)
 		c.statusShown = text
 	}
 }
@@ -130,16 +128,17 @@ func (c *conversation) describe(d *dialogue) string {
 	}
 	if !d.described {
 		d.described = true
-		c.clearStatus()
-		c.makeRoom()
-		c.note(details.String())
+		c.interject(details.String())
 	}
 	return prompt
 }
 
-func (c *conversation) makeRoom() {
+// interject writes to the standard error, on a line of its own.
+func (c *conversation) interject(text string) {
+	c.clearStatus()
 	c.out.EndLine()
 	_ = c.stdout.Flush() // a failure shows again at the next event
+	c.note(text)
 }
 
 func (c *conversation) clearStatus() {

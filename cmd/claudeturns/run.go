@@ -237,9 +237,7 @@ func (c *conversation) signal(sig os.Signal, idle bool) {
 		return
 	}
 	c.interrupted = true
-	c.clearStatus()
-	c.makeRoom()
-	c.note("Interrupting. Press Ctrl-C again to quit.\n")
+	c.interject("Interrupting. Press Ctrl-C again to quit.\n")
 	_ = c.session.Interrupt() // it fails only once the run is ending anyway
 }
 
