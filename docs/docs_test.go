@@ -82,7 +82,7 @@ func TestImportsFollowTheLayout(t *testing.T) {
 }
 
 func TestThePurePackagesArePure(t *testing.T) {
-	harmless := strings.Fields("bufio bytes cmp encoding/json errors fmt hash/crc32 io maps math regexp slices strconv strings time unicode/utf8")
+	harmless := strings.Fields("bufio bytes cmp encoding/json errors fmt hash/crc32 io iter maps math regexp slices strconv strings time unicode/utf8")
 	impure := regexp.MustCompile(`^(time\.(Now|Since|Until|Sleep|After.*|Tick|New.*|Local|LoadLocation)|fmt\.(Print|Scan).*)$`)
 	eachSource(t, func(dir, name string, file *ast.File) {
 		if !slices.Contains([]string{"turns", "turns/retry", "translator", "dialect"}, dir) {

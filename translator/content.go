@@ -4,18 +4,56 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/claudeturns/claudeturns/dialect"
 	"github.com/claudeturns/claudeturns/turns"
 )
 
-// This file shows whole messages, in the turn or task that owns them.
+// This file shows what agents say, streamed or whole, in the turn or task that owns it.
+
+func (t *Translator) streamStart(m *dialect.Message, b *dialect.StreamStart) {
+	t.attributeOutput(m.Inputs)
+	t.showWake()
+	if t.turn == nil {
+		return // the whole message follows, and is reported then
+	}
+	t.withdrawStreamed(0)
+	t.demoteLastError()
+	t.stream.messageID, t.turn.seen.modelOutput = b.MessageID, true
+}
+
+func (t *Translator) streamAbandoned(b *dialect.StreamAbandoned) {
+	if t.stream.isOf(b.MessageID) {
+		t.withdrawStreamed(b.From)
+	}
+}
+
+func (t *Translator) withdrawStreamed(fromIndex int) {
+	t.stream.closeFrom(&t.out, t.turnScope(), fromIndex, turns.StatusWithdrawn)
+}
+
+// delta opens an item at its first text, so an empty block shows nothing.
+func (t *Translator) delta(d dialect.Delta) {
+	if d.Text == "" || !t.turn.begun() {
+		return
+	}
+	b := t.stream.find(d)
+	if b == nil {
+		if t.itemsFull() {
+			t.out.reportFull(maxOpen, "open items")
+			return
+		}
+		b = t.stream.startBlock(&t.out, t.turnScope(), t.items.nextID(), d)
+	}
+	b.append(&t.out, t.turnScope(), d.Text)
+}
 
 func (t *Translator) assistant(m *dialect.Message, a *dialect.Assistant) {
 	switch {
 	case m.Child():
 		t.childMessage(m, a)
-	case a.Synthetic && a.Failure == nil && slices.Contains(t.s.Cycle.Kept, a.UUID):
+	case a.Synthetic && a.Failure == nil && slices.Contains(t.cycle.kept, a.UUID):
 		// /compact prints the output of the commands before it again.
 	default:
 		t.rootMessage(m, a)
@@ -24,127 +62,102 @@ func (t *Translator) assistant(m *dialect.Message, a *dialect.Assistant) {
 		t.toolResult(m, r)
 	}
 	if a.UnknownBlock != "" {
-		t.diagnose(turns.CodeUnknownMessage, fmt.Sprintf("unknown content block %.60q", a.UnknownBlock))
+		t.out.diagnose(turns.CodeUnknownMessage, fmt.Sprintf("unknown content block %.60q", a.UnknownBlock))
 	}
 }
 
 func (t *Translator) rootMessage(m *dialect.Message, a *dialect.Assistant) {
-	t.rootOutput(m.Inputs)
+	t.attributeOutput(m.Inputs)
 	if a.NoResponse {
-		t.noResponse()
+		t.endWithNoResponse()
 		return
 	}
-	t.s.Cycle.ErrorSeen = t.s.Cycle.ErrorSeen || a.Failure != nil
-	if !a.Synthetic {
-		t.s.Usage.noteContext(a.Model, a.Usage)
+	if a.Failure != nil {
+		t.cycle.errorPrinted = true
 	}
-	if !t.wake() {
+	if !a.Synthetic {
+		t.usage.noteContext(a.Model, a.Usage)
+	}
+	t.showWake()
+	if t.turn == nil {
 		t.suppressMessage(m, a, false)
 		return
 	}
-	turn := t.s.Turn
-	if a.Synthetic || !t.s.Stream.isOf(a.MessageID) {
-		t.closeStream(0, turns.StatusWithdrawn)
+	if a.Synthetic || !t.stream.isOf(a.MessageID) {
+		t.withdrawStreamed(0)
 	}
-	t.goOn()
-	turn.Spoke, turn.Answered, turn.Checkpoint = true, turn.Answered || !a.Synthetic, cmp.Or(a.UUID, turn.Checkpoint)
-	if a.Failure != nil {
-		turn.Error = a.Failure
-	}
-	t.showMessage(owner{scope: scope{Turn: turn.ID}}, a)
+	t.demoteLastError()
+	seen := &t.turn.seen
+	seen.rootMessage, seen.apiError = true, a.Failure
+	seen.modelOutput = seen.modelOutput || !a.Synthetic
+	seen.checkpoint = cmp.Or(a.UUID, seen.checkpoint)
+	t.showMessage(owner{scope: t.turnScope()}, a)
 }
 
 func (t *Translator) childMessage(m *dialect.Message, a *dialect.Assistant) {
-	by, slot := t.ownerOf(m)
-	if slot != nil {
-		// An agent's API error goes on its task or delegation, unless it goes on.
-		if *slot != nil {
-			t.emit(&turns.ProviderError{Error: **slot})
-			*slot = nil
-		}
-		if a.Failure != nil {
-			*slot = t.s.Limits.explain(*a.Failure)
-		}
+	by := t.subagentOf(m)
+	if earlier := by.replaceFailure(t.limits.explainIfAny(a.Failure)); earlier != nil {
+		t.out.emit(&turns.ProviderError{Error: *earlier}) // the agent went on after it
 	}
-	if by.scope == (scope{}) || t.suppressing() {
-		t.suppressMessage(m, a, slot != nil)
+	if by.owner() == (owner{}) || t.gate.closed() {
+		t.suppressMessage(m, a, by.known())
 		return
 	}
-	t.showMessage(by, a)
-}
-
-// ownerOf finds who shows a subagent's line, and where its API error is kept.
-// The owner is empty if there is no open one.
-func (t *Translator) ownerOf(m *dialect.Message) (owner, **turns.Error) {
-	w, call := t.s.Tasks.of(m), t.s.Items.call(m.Parent)
-	if w != nil && w.Announced {
-		return owner{scope{Task: w.ID}, w.Info.ItemID}, &w.Failure
-	}
-	if call == nil && w != nil {
-		call = t.s.Items.call(w.CallID)
-	}
-	switch {
-	case call != nil:
-		return owner{call.In, call.Item.ID}, &call.Item.Error
-	case w != nil:
-		return owner{}, &w.Failure
-	}
-	return owner{}, nil
+	t.showMessage(by.owner(), a)
 }
 
 func (t *Translator) showMessage(by owner, a *dialect.Assistant) {
 	if len(a.Supersedes) > 0 {
-		t.emitIn(scope{Turn: by.Turn}, &turns.Notice{
+		t.out.emitIn(scope{turn: by.turn}, &turns.Notice{
 			Kind: turns.NoticeSuperseded, Text: "The next message replaces earlier ones.", Replaces: a.Supersedes,
 		})
 	}
 	for _, item := range a.Items {
-		switch root := by.Parent == "" && by.Task == ""; {
+		switch {
 		case item.Tool != nil:
 			t.startCall(by, item)
-		case !root || !t.completeStreamed(item):
-			t.showText(by, item)
+		case by.parent == "" && by.task == "":
+			t.showRootText(by, item)
+		default:
+			t.items.showText(&t.out, by, item)
 		}
 	}
 }
 
+// showRootText completes the item that the text was streamed as, if it was.
+func (t *Translator) showRootText(by owner, whole turns.Item) {
+	streamed := t.stream.take(whole.Kind)
+	if streamed != nil && strings.HasPrefix(whole.Text, streamed.text.String()) {
+		whole.ID = streamed.itemID
+		t.emitInTurn(&turns.ItemCompleted{Item: whole})
+		return
+	}
+	if streamed != nil {
+		streamed.close(&t.out, by.scope, turns.StatusWithdrawn)
+	}
+	t.items.showText(&t.out, by, whole)
+}
+
 func (t *Translator) user(m *dialect.Message, u *dialect.User) {
 	if !m.Child() {
-		t.rootLine(m.Inputs)
-		if len(u.Results) > 0 {
-			t.rootToolResult()
-		}
-		if turn := t.s.Turn; turn != nil {
-			turn.Checkpoint = cmp.Or(u.UUID, turn.Checkpoint)
-			if u.Interrupted {
-				t.goOn()
-				turn.Marker = true
-			}
-		}
+		t.rootUserLine(m, u)
 	}
 	for _, r := range u.Results {
 		t.toolResult(m, r)
 	}
 }
 
-func (t *Translator) toolResult(m *dialect.Message, r dialect.ToolResult) {
-	t.callAnswered(r.CallID)
-	call := t.s.Items.call(r.CallID)
-	if call == nil {
-		item := turns.Item{Kind: turns.KindTool}
-		r.Complete(&item)
-		t.suppress(m, turns.DrainSuppressed{Kind: turns.DrainToolResult, Item: &item})
-		t.callReturned(r.CallID)
+func (t *Translator) rootUserLine(m *dialect.Message, u *dialect.User) {
+	t.rootLine(m.Inputs)
+	if len(u.Results) > 0 {
+		t.rootToolResult()
+	}
+	if t.turn == nil {
 		return
 	}
-	r.Complete(&call.Item)
-	if call.Item.Error != nil {
-		call.Item.Error = t.s.Limits.explain(*call.Item.Error)
-	}
-	change := r.Plan(call.Item.Tool)
-	t.callReturned(r.CallID)
-	t.completeItem(call)
-	if change != nil {
-		t.emitIn(call.In, t.s.Plan.apply(change, call.Item.Parent))
+	t.turn.seen.checkpoint = cmp.Or(u.UUID, t.turn.seen.checkpoint)
+	if u.Interrupted {
+		t.demoteLastError()
+		t.turn.seen.interruptMark = true
 	}
 }

@@ -7,35 +7,31 @@ import (
 	"github.com/claudeturns/claudeturns/turns"
 )
 
-// suppressing reports that nothing new may be shown. Opening a turn opens the
-// gate, so a closed gate also means that no turn is open.
-func (t *Translator) suppressing() bool { return t.s.Gate.closed() }
-
 // suppress reports what is not shown. m is the line that held it, if that can
 // be a subagent's.
 func (t *Translator) suppress(m *dialect.Message, drain turns.DrainSuppressed) {
 	if m != nil && m.Child() {
 		drain.Source, drain.TaskID = turns.SourceTask, m.Agent
-		if w := t.s.Tasks.of(m); w != nil {
-			drain.TaskID = w.ID
+		if w := t.tasks.of(m); w != nil {
+			drain.TaskID = w.id
 		}
 	}
 	drain.Source = cmp.Or(drain.Source, turns.SourceWake)
-	ended := t.s.TurnCount
-	if t.s.Turn != nil {
+	ended := t.turnCount
+	if t.turn != nil {
 		ended--
 	}
 	if ended > 0 {
 		drain.AfterTurn = turnName(ended)
 	}
-	t.emit(&drain)
+	t.out.emit(&drain)
 }
 
 // suppressMessage gives at least one event, even for a message with no content.
 func (t *Translator) suppressMessage(m *dialect.Message, a *dialect.Assistant, duplicate bool) {
 	switch {
 	case a.Failure != nil:
-		t.suppress(m, turns.DrainSuppressed{Kind: turns.DrainError, Error: t.s.Limits.explain(*a.Failure), Duplicate: duplicate})
+		t.suppress(m, turns.DrainSuppressed{Kind: turns.DrainError, Error: t.limits.explain(*a.Failure), Duplicate: duplicate})
 	case len(a.Items) == 0:
 		t.suppress(m, turns.DrainSuppressed{Kind: turns.DrainMessage})
 	}
@@ -46,10 +42,10 @@ func (t *Translator) suppressMessage(m *dialect.Message, a *dialect.Assistant, d
 
 func (t *Translator) suppressWork(w *work, kind turns.DrainKind) {
 	drain := turns.DrainSuppressed{
-		Source: turns.SourceTask, Kind: kind, TaskID: w.ID, Text: cmp.Or(w.Info.Summary, w.Info.Description),
+		Source: turns.SourceTask, Kind: kind, TaskID: w.id, Text: cmp.Or(w.info.Summary, w.info.Description),
 	}
 	if kind == turns.DrainTaskEnded {
-		drain.Error = copyOf(w.Failure)
+		drain.Error = copyOf(w.failure)
 	}
 	t.suppress(nil, drain)
 }

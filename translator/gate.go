@@ -1,10 +1,6 @@
 package translator
 
-import (
-	"fmt"
-
-	"github.com/claudeturns/claudeturns/turns"
-)
+import "github.com/claudeturns/claudeturns/turns"
 
 // Gate says whether a turn may start with no input.
 type Gate string
@@ -20,55 +16,50 @@ const (
 	GateReserved Gate = "reserved"
 )
 
-// gate holds the guarantee. These four transitions are all that move it.
-type gate struct {
-	suppressUnacceptedTurnStart bool
-	reserved                    bool
-}
+// gate holds the guarantee. It is never closed while a turn is open, and never
+// reserved while no input is pending.
+type gate Gate
 
-func (g *gate) turnEnded(status turns.Status) {
-	g.suppressUnacceptedTurnStart = status == turns.StatusFailed || status == turns.StatusInterrupted
-}
+const (
+	open        = gate(GateOpen)
+	suppressing = gate(GateSuppressing)
+	reserved    = gate(GateReserved)
+)
 
-func (g *gate) inputAccepted() {
-	if g.suppressUnacceptedTurnStart {
-		*g = gate{reserved: true}
-	}
-}
+// gateMove is something that can move the gate.
+type gateMove string
 
-func (g *gate) lastInputDropped() {
-	if g.reserved {
-		*g = gate{suppressUnacceptedTurnStart: true}
-	}
-}
+const (
+	inputAccepted    gateMove = "an input is accepted"
+	lastInputDropped gateMove = "every pending input is dropped"
+	turnOpens        gateMove = "a turn opens for an input"
+	turnGoesBadly    gateMove = "a turn fails or is interrupted"
+	turnCompletes    gateMove = "a turn completes"
+)
 
-func (g *gate) turnOpened() {
-	*g = gate{}
-}
-
-func (g *gate) closed() bool {
-	return g.suppressUnacceptedTurnStart || g.reserved
-}
-
-func (g *gate) position() Gate {
+// after is every transition of the gate.
+func (g gate) after(move gateMove) gate {
 	switch {
-	case g.suppressUnacceptedTurnStart:
-		return GateSuppressing
-	case g.reserved:
-		return GateReserved
+	case move == turnGoesBadly && !g.closed():
+		return suppressing
+	case move == inputAccepted && g == suppressing:
+		return reserved
+	case move == lastInputDropped && g == reserved:
+		return suppressing
+	case move == turnOpens:
+		return open
 	}
-	return GateOpen
+	return g
 }
 
-// MarshalText writes the position.
-func (g *gate) MarshalText() ([]byte, error) { return []byte(g.position()), nil }
-
-// UnmarshalText reads a position.
-func (g *gate) UnmarshalText(text []byte) error {
-	position := Gate(text)
-	*g = gate{suppressUnacceptedTurnStart: position == GateSuppressing, reserved: position == GateReserved}
-	if g.position() != position {
-		return fmt.Errorf("unknown position %.40q of the gate", text)
+func gateMoveAtEnd(done *turns.TurnCompleted) gateMove {
+	if done.Status == turns.StatusFailed || done.Status == turns.StatusInterrupted {
+		return turnGoesBadly
 	}
-	return nil
+	return turnCompletes
 }
+
+// closed reports that no turn is open, and that nothing new may be shown.
+func (g gate) closed() bool { return g == suppressing || g == reserved }
+
+func (g gate) position() Gate { return Gate(g) }

@@ -1,88 +1,115 @@
 package translator
 
 import (
-	"fmt"
+	"cmp"
+	"slices"
 	"strconv"
-
-	"github.com/claudeturns/claudeturns/turns"
 )
-
-// inputs is the ledger of accepted inputs that are in no turn yet.
-type inputs struct {
-	Pending table[input] `json:"pending"`
-	// Unnamed counts those that came without an id.
-	Unnamed int64 `json:"unnamed"`
-}
-
-type input struct {
-	ID string `json:"id"`
-	// Anonymous says that the id is ours, so the CLI cannot name it.
-	Anonymous bool `json:"anonymous,omitempty"`
-	// Named says that the CLI has taken it up, and it waits for its turn (rule 1).
-	Named bool `json:"named,omitempty"`
-	// Foldable says that a root tool result came since it was accepted (rule 3).
-	Foldable bool `json:"foldable,omitempty"`
-}
-
-func (in input) key() string { return in.ID }
 
 const unnamedPrefix = "input-"
 
-// name marks the pending inputs among ids.
-func (l *inputs) name(ids []string) {
+type input struct {
+	id string
+	// anonymous says that the id is ours, so the CLI cannot name it.
+	anonymous bool
+	// serial is its place in the order of acceptance, from 1.
+	serial int64
+}
+
+func (in input) key() string { return in.id }
+
+// inputs is the ledger of accepted inputs that are in no turn yet. No line costs
+// more for the inputs that it leaves pending.
+type inputs struct {
+	pending table[input]
+	// anonymous and named are parts of pending. The CLI has taken the named ones
+	// up, and they wait for the line that shows in which cycle (rule 1).
+	anonymous, named table[input]
+
+	lastSerial   int64
+	unnamedCount int64
+	// foldableUpTo is the last input to be accepted before the running cycle's
+	// latest root tool result (rule 3).
+	foldableUpTo int64
+}
+
+func (l *inputs) add(in *input) {
+	l.remove(in.id)
+	l.lastSerial++
+	in.serial = l.lastSerial
+	l.pending.add(in)
+	if in.anonymous {
+		l.anonymous.add(in)
+	}
+}
+
+func (l *inputs) remove(id string) {
+	l.pending.remove(id)
+	l.anonymous.remove(id)
+	l.named.remove(id)
+}
+
+func (l *inputs) nextID() string {
+	l.unnamedCount++
+	return unnamedPrefix + strconv.FormatInt(l.unnamedCount, 10)
+}
+
+// find returns the pending inputs among ids.
+func (l *inputs) find(ids []string) []*input {
+	var found []*input
 	for _, id := range ids {
-		if in := l.Pending.get(id); in != nil {
-			in.Named = true
+		if in := l.pending.get(id); in != nil {
+			found = append(found, in)
 		}
 	}
+	return found
 }
 
-func (l *inputs) setFoldable(foldable bool) {
-	for _, in := range l.Pending.all() {
-		in.Foldable = foldable
+func (l *inputs) markNamed(ids ...string) {
+	for _, in := range l.find(ids) {
+		l.named.add(in)
 	}
 }
 
-// take removes and returns the inputs that match, oldest first.
-func (l *inputs) take(match func(*input) bool) []*input {
-	taken := l.Pending.where(match)
-	for _, in := range taken {
-		l.Pending.remove(in.ID)
+func (l *inputs) toolReturned() { l.foldableUpTo = l.lastSerial }
+
+func (l *inputs) cycleChanged() { l.foldableUpTo = 0 }
+
+// untracked is rule 2: it leaves out the inputs that the CLI is going to name.
+func (l *inputs) untracked(p process) *table[input] {
+	if p.printsLifecycle {
+		return &l.anonymous
 	}
-	return taken
+	return &l.pending
 }
 
-func (t *Translator) inUse(id string) bool {
-	return t.s.Inputs.Pending.get(id) != nil || t.s.Turn.holdsAny(id)
+// guessForNewCycle is rule 3, for the start of a cycle.
+func (l *inputs) guessForNewCycle(p process) []*input {
+	var batch []*input
+	for in := range l.untracked(p).rows() {
+		batch = append(batch, in)
+		if p.oneInputPerCycle {
+			break
+		}
+	}
+	return batch
 }
 
-func (t *Translator) accept(in Input) {
-	row := &input{ID: in.ID, Anonymous: in.ID == ""}
-	for row.Anonymous && (row.ID == "" || t.inUse(row.ID)) {
-		t.s.Inputs.Unnamed++
-		row.ID = unnamedPrefix + strconv.FormatInt(t.s.Inputs.Unnamed, 10)
+// guessFolded is rule 3, for a cycle that goes on after a tool result.
+func (l *inputs) guessFolded(p process) []*input {
+	var folded []*input
+	for in := range l.untracked(p).rows() {
+		if in.serial > l.foldableUpTo {
+			break
+		}
+		folded = append(folded, in)
 	}
-	if t.inUse(row.ID) {
-		t.diagnose(turns.CodeDuplicateID, fmt.Sprintf("input %.80q is already pending or in the open turn", row.ID))
-		return
-	}
-	full := t.full(t.s.Inputs.Pending.len(), "pending inputs")
-	t.s.Inputs.Pending.add(row)
-	t.s.Gate.inputAccepted()
-	t.emit(&turns.InputAccepted{Input: row.ID, Text: in.Text, RetryOf: in.RetryOf})
-	if full {
-		t.drop(row.ID, "too many inputs are pending")
-	}
+	return folded
 }
 
-func (t *Translator) drop(id, reason string) {
-	t.s.forgetInput(id)
-	t.emit(&turns.InputDropped{Input: id, Reason: reason})
-}
-
-func (s *state) forgetInput(id string) {
-	s.Inputs.Pending.remove(id)
-	if s.Inputs.Pending.len() == 0 {
-		s.Gate.lastInputDropped()
-	}
+// inOrder returns the ids of some inputs, oldest first and once each.
+func inOrder(lists ...[]*input) []string {
+	all := slices.Concat(lists...)
+	slices.SortFunc(all, func(a, b *input) int { return cmp.Compare(a.serial, b.serial) })
+	return keysOf(slices.Compact(all))
 }

@@ -13,55 +13,57 @@ import (
 // limits remembers what the CLI has said of usage limits, because it does not
 // say it again for each refusal.
 type limits struct {
-	Windows map[string]turns.Window `json:"windows,omitempty"`
-	// Reset is that of the latest hard rejection, if it had one.
-	Reset time.Time `json:"reset,omitzero"`
-	// Stands says that this rejection has not been followed by better news.
-	Stands bool `json:"stands,omitempty"`
+	windows map[string]turns.Window
+	// reset is that of the latest hard rejection, if it had one.
+	reset time.Time
+	// stands says that this rejection has not been followed by better news.
+	stands bool
 }
 
-func (t *Translator) limitsReported(b *dialect.Limits) {
-	l := &t.s.Limits
+func (l *limits) report(b *dialect.Limits, inDrain bool) *turns.LimitsUpdated {
 	l.merge(b.Windows)
 	if b.Hard {
-		l.Reset = b.ResetsAt
+		l.reset = b.ResetsAt
 	}
 	// Drain arms no rejection, and its "allowed" is no evidence either.
-	if !t.suppressing() {
-		l.Stands = b.Hard
+	if !inDrain {
+		l.stands = b.Hard
 	}
-	if b.Hard && t.s.Turn != nil {
-		t.s.Turn.Rejection = &turns.Error{Category: turns.CategoryRateLimit, Message: "the request was rejected by a limit"}
-		if !b.ResetsAt.IsZero() {
-			t.s.Turn.Rejection.Category, t.s.Turn.Rejection.ResetsAt = turns.CategoryUsageLimit, b.ResetsAt
-		}
-	}
-	t.emit(&turns.LimitsUpdated{Status: b.Status, Windows: maps.Clone(l.Windows), Overage: b.Overage})
+	return &turns.LimitsUpdated{Status: b.Status, Windows: maps.Clone(l.windows), Overage: b.Overage}
 }
+
+func (l *limits) processEnded() { l.stands = false }
 
 func (l *limits) merge(windows map[string]turns.Window) {
 	for _, key := range slices.Sorted(maps.Keys(windows)) {
-		old, known := l.Windows[key]
-		if !known && len(l.Windows) >= maxNames {
+		old, known := l.windows[key]
+		if !known && len(l.windows) >= maxNames {
 			continue
 		}
-		if l.Windows == nil {
-			l.Windows = map[string]turns.Window{}
+		if l.windows == nil {
+			l.windows = map[string]turns.Window{}
 		}
 		window := windows[key]
 		window.ResetsAt = cmp.Or(window.ResetsAt, old.ResetsAt)
-		l.Windows[key] = window
+		l.windows[key] = window
 	}
 }
 
 // explain adds what earlier lines say of a failure: that a plain 429 is a usage
 // limit, and when that resets.
 func (l *limits) explain(e turns.Error) *turns.Error {
-	if e.Category == turns.CategoryRateLimit && !dialect.Throttled(e) && l.Stands && !l.Reset.IsZero() {
+	if e.Category == turns.CategoryRateLimit && !dialect.Throttled(e) && l.stands && !l.reset.IsZero() {
 		e.Category = turns.CategoryUsageLimit
 	}
-	if e.Category == turns.CategoryUsageLimit && e.ResetsAt.IsZero() && !l.Reset.IsZero() {
-		e.ResetsAt, e.ResetClock = l.Reset, turns.ResetClock{}
+	if e.Category == turns.CategoryUsageLimit && e.ResetsAt.IsZero() && !l.reset.IsZero() {
+		e.ResetsAt, e.ResetClock = l.reset, turns.ResetClock{}
 	}
 	return &e
+}
+
+func (l *limits) explainIfAny(e *turns.Error) *turns.Error {
+	if e == nil {
+		return nil
+	}
+	return l.explain(*e)
 }

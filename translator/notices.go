@@ -9,64 +9,72 @@ import (
 
 // This file shows what the CLI itself does and says, as opposed to an agent.
 
-func (t *Translator) notice(m *dialect.Message, as turns.DrainKind, n turns.Notice) {
-	if t.suppressing() {
+// showNotice suppresses the notice, as the given kind of drain, if the gate is closed.
+func (t *Translator) showNotice(m *dialect.Message, as turns.DrainKind, n turns.Notice) {
+	if t.gate.closed() {
 		t.suppress(m, turns.DrainSuppressed{Kind: as, Text: n.Text})
 		return
 	}
 	t.emitInTurn(&n)
 }
 
-func (t *Translator) remark(m *dialect.Message, b *dialect.Notice) {
-	t.s.Turn.mention(b.CallID)
-	if t.s.Turn != nil && (b.Kind == turns.NoticeHookBlocked || b.Kind == turns.NoticeCommandOutput) {
-		t.s.Turn.Explained = true
+func (t *Translator) notice(m *dialect.Message, b *dialect.Notice) {
+	t.turn.noteKnownDenial(b.CallID)
+	if t.turn != nil && (b.Kind == turns.NoticeHookBlocked || b.Kind == turns.NoticeCommandOutput) {
+		t.turn.seen.explained = true
 	}
-	t.notice(m, turns.DrainNotice, b.Notice)
+	t.showNotice(m, turns.DrainNotice, b.Notice)
+}
+
+func (t *Translator) limitsReported(b *dialect.Limits) {
+	if b.Hard && t.turn != nil {
+		rejection := &turns.Error{Category: turns.CategoryRateLimit, Message: "the request was rejected by a limit"}
+		if !b.ResetsAt.IsZero() {
+			rejection.Category, rejection.ResetsAt = turns.CategoryUsageLimit, b.ResetsAt
+		}
+		t.turn.seen.rejection = rejection
+	}
+	t.out.emit(t.limits.report(b, t.gate.closed()))
 }
 
 func (t *Translator) reset(m *dialect.Message) {
-	t.beginPrelude(m.Inputs)
-	t.s.Usage.MayRestart, t.s.Usage.ContextUsed, t.s.Plan = true, 0, plan{}
-	t.notice(m, turns.DrainReset, turns.Notice{Kind: turns.NoticeContextCleared, Text: "The conversation starts anew."})
+	t.advance(preludeLine, m.Inputs)
+	t.clearContext()
+	t.showNotice(m, turns.DrainReset, turns.Notice{Kind: turns.NoticeContextCleared, Text: "The conversation starts anew."})
 }
 
 func (t *Translator) compaction(m *dialect.Message, b *dialect.Compaction) {
 	if b.Stage == dialect.Started {
-		t.beginPrelude(m.Inputs)
+		t.advance(preludeLine, m.Inputs)
 	}
-	open := t.s.Items.Open.get(compactionKey)
+	item := t.items.open.get(compactionRef)
 	switch {
 	case b.Stage == dialect.Reported:
-		t.s.Usage.ContextUsed, t.s.Cycle.Kept = b.After, b.Kept
-		t.endCompaction(open, nil)
-		t.notice(m, turns.DrainCompaction, turns.Notice{Kind: turns.NoticeCompacted, Text: compacted(b)})
-	case t.suppressing():
-		drain := turns.DrainSuppressed{Kind: turns.DrainCompaction}
-		if b.Failure != nil {
-			drain.Error = t.s.Limits.explain(*b.Failure)
-		}
-		t.suppress(m, drain)
+		t.usage.contextUsed, t.cycle.kept = b.After, b.Kept
+		t.endCompaction(item, nil)
+		t.showNotice(m, turns.DrainCompaction, turns.Notice{Kind: turns.NoticeCompacted, Text: compacted(b)})
+	case t.gate.closed():
+		t.suppress(m, turns.DrainSuppressed{Kind: turns.DrainCompaction, Error: t.limits.explainIfAny(b.Failure)})
 	case b.Stage == dialect.Finished:
-		t.endCompaction(open, b.Failure)
-	case open == nil && t.s.Turn != nil:
-		t.startItem(compactionKey, owner{scope: scope{Turn: t.turnID()}}, turns.Item{Kind: turns.KindCompaction})
+		t.endCompaction(item, b.Failure)
+	case item == nil && t.turn != nil:
+		t.startItem(compactionRef, owner{scope: t.turnScope()}, turns.Item{Kind: turns.KindCompaction})
 	}
 }
 
-func (t *Translator) endCompaction(open *openItem, failure *turns.Error) {
+func (t *Translator) endCompaction(shown *openItem, failure *turns.Error) {
 	switch {
-	case open == nil && failure != nil:
-		t.emitInTurn(&turns.ProviderError{Error: *t.s.Limits.explain(*failure)})
+	case shown == nil && failure != nil:
+		t.emitInTurn(&turns.ProviderError{Error: *t.limits.explain(*failure)})
 	case failure != nil:
-		open.Item.Status, open.Item.Error = turns.StatusFailed, t.s.Limits.explain(*failure)
-		if failure.Category == turns.CategoryUsageLimit && t.s.Turn != nil {
-			t.s.Turn.Rejection = failure // a rejection is not reported again for each refusal
+		shown.item.Status, shown.item.Error = turns.StatusFailed, t.limits.explain(*failure)
+		if failure.Category == turns.CategoryUsageLimit && t.turn != nil {
+			t.turn.seen.rejection = failure // a rejection is not reported again for each refusal
 		}
-		t.completeItem(open)
-	case open != nil:
-		open.Item.Status = turns.StatusCompleted
-		t.completeItem(open)
+		t.items.complete(&t.out, shown)
+	case shown != nil:
+		shown.item.Status = turns.StatusCompleted
+		t.items.complete(&t.out, shown)
 	}
 }
 

@@ -11,7 +11,7 @@ import (
 // plan is the task list, whose tools each give one step. A to-do list comes
 // whole every time, so it needs no ledger.
 type plan struct {
-	Steps []turns.Step `json:"steps,omitempty"`
+	steps []turns.Step
 }
 
 func (p *plan) apply(change *dialect.PlanChange, parent string) *turns.PlanUpdated {
@@ -19,23 +19,23 @@ func (p *plan) apply(change *dialect.PlanChange, parent string) *turns.PlanUpdat
 	case !change.Shared:
 		return &turns.PlanUpdated{Steps: change.Steps, Parent: parent}
 	case change.Whole:
-		p.Steps = change.Steps
+		p.steps = change.Steps
 	case change.Deleted != "":
-		p.Steps = slices.DeleteFunc(p.Steps, func(s turns.Step) bool { return s.ID == change.Deleted })
+		p.steps = slices.DeleteFunc(p.steps, func(s turns.Step) bool { return s.ID == change.Deleted })
 	default:
 		for _, step := range change.Steps {
 			p.set(step)
 		}
 	}
-	p.Steps = p.Steps[max(0, len(p.Steps)-maxOpen):]
-	return &turns.PlanUpdated{Steps: append([]turns.Step{}, p.Steps...)}
+	p.steps = p.steps[max(0, len(p.steps)-maxOpen):]
+	return &turns.PlanUpdated{Steps: append([]turns.Step{}, p.steps...)}
 }
 
 func (p *plan) set(step turns.Step) {
-	i := slices.IndexFunc(p.Steps, func(s turns.Step) bool { return s.ID == step.ID })
+	i := slices.IndexFunc(p.steps, func(s turns.Step) bool { return s.ID == step.ID })
 	if i < 0 { // new, or made before the transcript began
-		i, p.Steps = len(p.Steps), append(p.Steps, turns.Step{ID: step.ID, Status: "pending"})
+		i, p.steps = len(p.steps), append(p.steps, turns.Step{ID: step.ID, Status: "pending"})
 	}
-	old := &p.Steps[i]
+	old := &p.steps[i]
 	old.Text, old.Status = cmp.Or(step.Text, old.Text), cmp.Or(step.Status, old.Status)
 }

@@ -31,38 +31,51 @@ func Recover(events []turns.Event, opts Options) (*Translator, error) {
 		r.apply(e)
 	}
 	for id, text := range r.texts {
-		r.t.s.Items.Open.get(id).Item.Text = text.String()
+		r.t.items.open.get(id).item.Text = text.String()
 	}
-	if err := r.t.s.validate(); err != nil {
+	if err := r.t.validate(); err != nil {
 		return nil, fmt.Errorf("recover: %w", err)
 	}
 	return r.t, nil
 }
 
+// recovery takes each event through the transition that gave it.
 type recovery struct {
 	t     *Translator
 	texts map[string]*strings.Builder // what was streamed, by open item
 }
 
 func (r *recovery) apply(e turns.Event) {
-	s := &r.t.s
-	s.Seq = e.Seq
+	r.t.out.seq = e.Seq
+	r.applyToThread(e)
+	r.applyToTurn(e)
+	r.applyToLedgers(e)
+}
+
+func (r *recovery) applyToThread(e turns.Event) {
+	s := &r.t.state
 	switch b := e.Body.(type) {
 	case *turns.SessionUpdated:
-		s.Session = *b
+		s.session = *b
 	case *turns.ProcessExited:
-		s.ExitSeq = e.Seq
+		s.forgetProcess()
+		s.exitSeq = e.Seq
 	case *turns.UsageUpdated:
-		s.Usage = recoveredUsage(b)
+		s.usage = recoveredUsage(b)
 	case *turns.LimitsUpdated:
-		s.Limits.merge(b.Windows)
+		s.limits.merge(b.Windows)
 	case *turns.PlanUpdated:
 		if len(b.Steps) == 0 || b.Steps[0].ID != "" {
-			s.Plan.Steps = slices.Clone(b.Steps)
+			s.plan.steps = slices.Clone(b.Steps)
 		}
-	default:
-		r.applyTurn(e)
-		r.applyOpen(e)
+	case *turns.Notice:
+		if b.Kind == turns.NoticeContextCleared {
+			s.clearContext()
+		}
+	case *turns.DrainSuppressed:
+		if b.Kind == turns.DrainReset {
+			s.clearContext()
+		}
 	}
 }
 
@@ -70,70 +83,60 @@ func (r *recovery) apply(e turns.Event) {
 // unless they have restarted. Events do not hold the CLI's own.
 func recoveredUsage(b *turns.UsageUpdated) usage {
 	u := usage{
-		Cost: copyOf(b.TotalCost), Models: maps.Clone(b.Models), LastModels: maps.Clone(b.Models),
-		ContextUsed: b.ContextUsed, ContextWindow: b.ContextWindow,
+		cost: copyOf(b.TotalCost), models: maps.Clone(b.Models), lastModels: maps.Clone(b.Models),
+		contextUsed: b.ContextUsed, contextWindow: b.ContextWindow,
 	}
-	if u.Cost != nil {
-		u.LastCost = *u.Cost
+	if u.cost != nil {
+		u.lastCost = *u.cost
 	}
 	return u
 }
 
-func (r *recovery) applyTurn(e turns.Event) {
-	s := &r.t.s
+func (r *recovery) applyToTurn(e turns.Event) {
+	s := &r.t.state
 	switch b := e.Body.(type) {
 	case *turns.InputAccepted:
-		s.Inputs.Unnamed = highest(s.Inputs.Unnamed, b.Input, unnamedPrefix)
-		s.Inputs.Pending.remove(b.Input)
-		s.Inputs.Pending.add(&input{ID: b.Input})
-		s.Gate.inputAccepted()
+		s.inputs.unnamedCount = highest(s.inputs.unnamedCount, b.Input, unnamedPrefix)
+		s.addInput(&input{id: b.Input})
 	case *turns.InputDropped:
-		s.forgetInput(b.Input)
+		s.removeInput(b.Input)
 	case *turns.InputJoined:
-		s.Inputs.Pending.remove(b.Input)
-		s.Turn.Inputs = append(s.Turn.Inputs, b.Input)
+		s.joinTurn(b.Input)
 	case *turns.InterruptRequested:
-		if s.Turn != nil {
-			s.Turn.Asked = true
-		}
+		s.noteInterrupt()
 	case *turns.TurnStarted:
-		for _, id := range b.Inputs {
-			s.Inputs.Pending.remove(id)
-		}
-		s.TurnCount = highest(s.TurnCount, e.Turn, turnPrefix)
-		s.Turn = &turn{ID: e.Turn, Inputs: slices.Clone(b.Inputs), progress: progress{Begun: true}}
-		s.Gate.turnOpened()
+		s.turnCount = highest(s.turnCount, e.Turn, turnPrefix)
+		s.openTurn(e.Turn, confirmed, b.Inputs)
 	case *turns.TurnCompleted:
-		s.Turn = nil
-		s.Gate.turnEnded(b.Status)
+		s.closeTurn(b)
 	}
 }
 
-func (r *recovery) applyOpen(e turns.Event) {
-	s := &r.t.s
+func (r *recovery) applyToLedgers(e turns.Event) {
+	s := &r.t.state
 	switch b := e.Body.(type) {
 	case *turns.ItemStarted:
 		item := copyItem(b.Item)
-		item.Status, s.Items.Count = turns.StatusRunning, highest(s.Items.Count, item.ID, itemPrefix)
-		s.Items.Open.add(&openItem{Key: item.ID, In: scope{e.Turn, e.Task}, Item: item})
+		item.Status, s.items.count = turns.StatusRunning, highest(s.items.count, item.ID, itemPrefix)
+		s.items.open.add(&openItem{ref: item.ID, in: scope{e.Turn, e.Task}, item: item})
 	case *turns.ItemDelta:
 		if r.texts[b.ItemID] == nil {
 			r.texts[b.ItemID] = new(strings.Builder)
 		}
 		r.texts[b.ItemID].WriteString(b.Text)
 	case *turns.ItemCompleted:
-		s.Items.Open.remove(b.Item.ID)
+		s.items.open.remove(b.Item.ID)
 		delete(r.texts, b.Item.ID)
 	case *turns.TaskStarted:
-		s.Tasks.Work.add(&work{ID: e.Task, Background: true, Announced: true, Info: b.TaskInfo})
+		s.tasks.add(&work{id: e.Task, standing: announced, info: b.TaskInfo})
 	case *turns.TaskUpdated:
-		s.Tasks.Work.get(e.Task).Info = b.TaskInfo
+		s.tasks.work.get(e.Task).info = b.TaskInfo
 	case *turns.TaskCompleted:
-		s.Tasks.Work.remove(e.Task)
+		s.tasks.retire(s.tasks.work.get(e.Task))
 	case *turns.RequestOpened:
-		s.Requests.add(requestOf(b))
+		s.requests.add(requestOf(b))
 	case *turns.RequestResolved:
-		s.Requests.remove(b.Request)
+		s.requests.remove(b.Request)
 	}
 }
 

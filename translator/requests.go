@@ -3,73 +3,94 @@ package translator
 import (
 	"fmt"
 
-	"github.com/claudeturns/claudeturns/dialect"
 	"github.com/claudeturns/claudeturns/turns"
 )
 
-// request is a row of the ledger of open requests.
-type request struct {
-	ID     string            `json:"id"`
-	Kind   turns.RequestKind `json:"kind"`
-	CallID string            `json:"call_id,omitempty"`
+// requests is the ledger of the CLI's requests that wait for the host's answer.
+type requests struct {
+	open   table[request]
+	byCall map[string]*table[request]
 }
 
-func (r request) key() string { return r.ID }
+type request struct {
+	id     string
+	kind   turns.RequestKind
+	callID string
+}
+
+func (r request) key() string { return r.id }
 
 func requestOf(opened *turns.RequestOpened) *request {
-	r := &request{ID: opened.Request, Kind: opened.Kind}
+	r := &request{id: opened.Request, kind: opened.Kind}
 	if opened.Tool != nil {
-		r.CallID = opened.Tool.CallID
+		r.callID = opened.Tool.CallID
 	}
 	return r
 }
 
-func (t *Translator) openRequest(m *dialect.Message, b *dialect.Request) {
-	if t.s.Requests.get(b.Request) != nil {
-		t.diagnose(turns.CodeDuplicateID, fmt.Sprintf("request %.80q is already open", b.Request))
+func (l *requests) add(r *request) {
+	l.open.add(r)
+	if r.callID == "" {
 		return
 	}
-	if t.full(t.s.Requests.len(), "open requests") {
+	if l.byCall == nil {
+		l.byCall = map[string]*table[request]{}
+	}
+	if l.byCall[r.callID] == nil {
+		l.byCall[r.callID] = new(table[request])
+	}
+	l.byCall[r.callID].add(r)
+}
+
+func (l *requests) remove(id string) {
+	r := l.open.get(id)
+	if r == nil {
 		return
 	}
-	opened := &b.RequestOpened
-	r := requestOf(opened)
-	if call := t.s.Items.call(r.CallID); call != nil {
-		opened.ItemID, opened.TaskID = call.Item.ID, call.In.Task
+	l.open.remove(id)
+	if ofCall := l.byCall[r.callID]; ofCall != nil {
+		ofCall.remove(id)
+		if ofCall.len() == 0 {
+			delete(l.byCall, r.callID)
+		}
 	}
-	if w := t.s.Tasks.of(m); w != nil && w.Announced {
-		opened.TaskID = w.ID
-	}
-	t.s.Turn.mention(r.CallID)
-	t.s.Requests.add(r)
-	t.emit(opened)
 }
 
 // answer is the host's word on a request.
-func (t *Translator) answer(resolved turns.RequestResolved) {
-	r := t.s.Requests.get(resolved.Request)
+func (l *requests) answer(out *output, resolved turns.RequestResolved) {
+	r := l.open.get(resolved.Request)
 	if r == nil {
-		t.diagnose(turns.CodeUnknownID, fmt.Sprintf("request %.80q is not open", resolved.Request))
+		out.diagnose(turns.CodeUnknownID, fmt.Sprintf("request %.80q is not open", resolved.Request))
 		return
 	}
 	// On the wire, the answer to a question is a permission to run its tool.
-	if resolved.Outcome == "" || r.Kind == turns.RequestQuestion && resolved.Outcome == turns.OutcomeAllowed {
+	if resolved.Outcome == "" || r.kind == turns.RequestQuestion && resolved.Outcome == turns.OutcomeAllowed {
 		resolved.Outcome = turns.OutcomeAnswered
 	}
-	t.resolve(resolved)
+	l.remove(r.id)
+	out.emit(&resolved)
 }
 
-func (t *Translator) resolve(resolved turns.RequestResolved) {
-	if t.s.Requests.get(resolved.Request) != nil {
-		t.s.Requests.remove(resolved.Request)
-		t.emit(&resolved)
+// close ends a request that the host has not answered, if it is open.
+func (l *requests) close(out *output, id string, outcome turns.Outcome) {
+	if l.open.get(id) != nil {
+		l.remove(id)
+		out.emit(&turns.RequestResolved{Request: id, Outcome: outcome})
 	}
 }
 
-// callAnswered closes the request of a call that has returned. Someone answered
-// it, even if a transcript of the CLI's output alone does not say how.
-func (t *Translator) callAnswered(callID string) {
-	for _, r := range t.s.Requests.where(func(r *request) bool { return callID != "" && r.CallID == callID }) {
-		t.resolve(turns.RequestResolved{Request: r.ID, Outcome: turns.OutcomeAnswered})
+// callReturned closes the requests of a call. Someone answered them, even if a
+// transcript of the CLI's output alone does not say how.
+func (l *requests) callReturned(out *output, callID string) {
+	if ofCall := l.byCall[callID]; ofCall != nil {
+		for _, id := range ofCall.keys() {
+			l.close(out, id, turns.OutcomeAnswered)
+		}
+	}
+}
+
+func (l *requests) cancelAll(out *output) {
+	for _, id := range l.open.keys() {
+		l.close(out, id, turns.OutcomeCancelled)
 	}
 }

@@ -1,174 +1,117 @@
 package translator
 
 import (
-	"cmp"
 	"encoding/json"
-	"slices"
 
 	"github.com/claudeturns/claudeturns/dialect"
 	"github.com/claudeturns/claudeturns/turns"
 )
 
-// This file has the ways in which a cycle ends: rules 6 to 10.
+// This file acts on the end of a cycle. verdict.go decides whose end it is.
 
 func (t *Translator) result(named []string, r *dialect.Result) {
-	c := t.s.Cycle
-	trailing := c.Phase == idle && c.Trailing
-	alone := c.Phase == idle && !c.Trailing // a cycle by itself (rule 4)
-
-	mine := func(in *input) bool { return slices.Contains(named, in.ID) }
-	if alone && !r.Wake {
-		mine = t.firstInCycle(mine)
+	var guessed []*input
+	if t.cycle.resultStandsAlone() && !r.Wake {
+		guessed = t.inputs.guessForNewCycle(t.process)
 	}
-	t.takeUp(t.s.Inputs.take(mine))
-
-	turn := t.s.Turn
-	own := turn.holdsAny(named...)
-	end := ending{failure: r.Failure, aborted: r.Aborted, undelivered: alone && r.Unstarted && !own, result: r}
-	switch {
-	case own:
-		t.endTurn(end)
-	case trailing || t.suppressing():
-		t.strayResult(r)
-	case turn != nil && r.Wake && (turn.Guess || !turn.Begun):
-		t.wakeResult(r)
-	case c.Overlaps:
-		t.doubtfulResult(end, len(named) > 0)
-	case turn != nil || r.Failure != nil && !r.Aborted && t.wake():
-		t.endTurn(end)
-	default:
-		t.strayResult(r) // an empty wake
+	t.takeUp(inOrder(t.inputs.find(named), guessed), promised)
+	if t.cycle.failsWake(r) {
+		t.showWake()
 	}
-	t.endCycle(trailing || c.Overlaps)
+
+	end := ending{result: r, failure: r.Failure, aborted: r.Aborted}
+	switch t.classifyResult(r, named) {
+	case ownResult:
+		end.undelivered = t.cycle.resultStandsAlone() && r.Unstarted && !t.turn.holdsAny(named...)
+		t.endTurn(end)
+	case strayResult:
+		t.countStrayResult(r)
+	case wakesResult:
+		t.forgetWake(r)
+	case earlierResult:
+		t.endTurn(ending{})
+		t.countStrayResult(r)
+	case doubtfulResult:
+		if r.FlagOnly { // had this cycle failed so, the turn would have seen the error as a message
+			t.noticeLateResult(r, nil)
+			end.failure = nil
+		}
+		t.endTurn(end)
+	}
+	t.endCycle(resultLine)
 }
 
-func (t *Translator) endCycle(resultsDue bool) {
-	t.s.Cycle = cycle{Trailing: resultsDue, ErrorSeen: resultsDue && t.s.Cycle.ErrorSeen}
-	t.s.Inputs.setFoldable(false)
-	t.reportEndedTasks()
+// endWithNoResponse is rule 10. The result, if one follows at all, is a trailing one.
+func (t *Translator) endWithNoResponse() {
+	if t.turn != nil {
+		t.endTurn(ending{})
+	} else if t.gate.closed() {
+		t.suppress(nil, turns.DrainSuppressed{Kind: turns.DrainMessage})
+	}
+	t.endCycle(noResponse)
+}
+
+func (t *Translator) endCycle(move cycleMove) {
+	t.cycle = t.cycle.after(move)
+	t.inputs.cycleChanged()
+	t.closeEndedTasks()
 	t.takeUpNamed()
 }
 
-// wakeResult is rule 6. The cycle was not the turn's after all, so the turn
+// forgetWake is rule 6. The cycle was not the turn's after all, so the turn
 // forgets it and waits for the next.
-func (t *Translator) wakeResult(r *dialect.Result) {
-	turn := t.s.Turn
+func (t *Translator) forgetWake(r *dialect.Result) {
 	t.closeTurnItems()
-	drain := t.drainedResult(r)
-	if failure := turn.failure(r.Failure); failure != nil && !r.Aborted {
-		drain.Error, drain.Duplicate = t.s.Limits.explain(*failure), drain.Duplicate && turn.Error == nil
+	drain := t.resultAsDrain(r)
+	failure := t.turn.failure(r.Failure)
+	if failure != nil && !r.Aborted {
+		// The wake's error message went to the turn, so no event has reported it yet.
+		drain.Error, drain.Duplicate = t.limits.explain(*failure), drain.Duplicate && t.turn.seen.apiError == nil
 	}
 	t.suppress(nil, drain)
 	t.spend(r.Totals)
-	turn.progress = progress{}
+	t.turn.seen = seen{}
+	t.turn.learn(wakeEndsInside)
 }
 
-// doubtfulResult is rule 7, for the first result after cycles have overlapped.
-// It ends the open turn, but what it says may be about an earlier cycle.
-func (t *Translator) doubtfulResult(end ending, namesOthers bool) {
-	r, turn := end.result, t.s.Turn
-	if turn == nil && (r.Failure == nil || r.FlagOnly || r.Aborted || !r.Wake || !t.wake()) {
-		t.strayResult(r)
-		return
-	}
-	if namesOthers || len(t.s.Turn.Inputs) == 0 && !r.Wake { // certainly an earlier cycle's
-		t.endTurn(ending{})
-		t.strayResult(r)
-		return
-	}
-	if r.FlagOnly {
-		t.noticeLost(r, nil)
-		end.failure = nil
-	}
-	t.endTurn(end)
-}
-
-// strayResult handles a result that ends no turn. The money was still spent.
-func (t *Translator) strayResult(r *dialect.Result) {
-	if t.suppressing() {
-		t.suppress(nil, t.drainedResult(r))
+// countStrayResult handles a result that ends no turn. The money was still spent.
+func (t *Translator) countStrayResult(r *dialect.Result) {
+	if t.gate.closed() {
+		t.suppress(nil, t.resultAsDrain(r))
 	} else {
-		t.noticeLost(r, r.StructuredOutput)
+		t.noticeLateResult(r, r.StructuredOutput)
 	}
 	t.spend(r.Totals)
 }
 
-func (t *Translator) drainedResult(r *dialect.Result) turns.DrainSuppressed {
+func (t *Translator) resultAsDrain(r *dialect.Result) turns.DrainSuppressed {
 	drain := turns.DrainSuppressed{Kind: turns.DrainResult, StructuredOutput: r.StructuredOutput}
 	if r.Failure != nil && !r.Aborted {
-		drain.Error, drain.Duplicate = t.s.Limits.explain(*r.Failure), t.repeats(r.Failure)
+		drain.Error, drain.Duplicate = t.limits.explain(*r.Failure), t.cycle.hasPrinted(r.Failure)
 	}
 	return drain
 }
 
-// noticeLost reports what a result says that no turn will.
-func (t *Translator) noticeLost(r *dialect.Result, output json.RawMessage) {
-	if r.Failure != nil && !r.Aborted && !t.repeats(r.Failure) {
-		t.emit(&turns.Notice{Kind: turns.NoticeLateFailure, Text: r.Failure.Message, Error: t.s.Limits.explain(*r.Failure)})
+// noticeLateResult reports what a result says that no turn will.
+func (t *Translator) noticeLateResult(r *dialect.Result, output json.RawMessage) {
+	if r.Failure != nil && !r.Aborted && !t.cycle.hasPrinted(r.Failure) {
+		t.out.emit(&turns.Notice{Kind: turns.NoticeLateFailure, Text: r.Failure.Message, Error: t.limits.explain(*r.Failure)})
 	}
 	if output != nil {
-		t.emit(&turns.Notice{Kind: turns.NoticeLateOutput, Text: "A structured output came after its turn.", StructuredOutput: output})
+		t.out.emit(&turns.Notice{Kind: turns.NoticeLateOutput, Text: "A structured output came after its turn.", StructuredOutput: output})
 	}
 }
 
-// repeats reports whether a result's failure was printed before, as a message.
-// The CLI's own caps never are.
-func (t *Translator) repeats(f *turns.Error) bool {
-	return t.s.Cycle.ErrorSeen && f.Category != turns.CategoryMaxTurns && f.Category != turns.CategoryBudget
+// hasPrinted reports whether a result's failure came before, as a message. The
+// CLI's own caps never do.
+func (c cycle) hasPrinted(f *turns.Error) bool {
+	return c.errorPrinted && f.Category != turns.CategoryMaxTurns && f.Category != turns.CategoryBudget
 }
 
-// noResponse is rule 10. The result, if one follows at all, is a trailing one.
-func (t *Translator) noResponse() {
-	if t.s.Turn != nil {
-		t.endTurn(ending{})
-	} else if t.suppressing() {
-		t.suppress(nil, turns.DrainSuppressed{Kind: turns.DrainMessage})
-	}
-	t.endCycle(true)
-}
-
-// bridgeError is rule 8. The cycle is left running, so that its rest is drain.
-func (t *Translator) bridgeError(text string) {
-	failure := turns.Error{Category: turns.CategoryBridge, Message: cmp.Or(text, "the bridge failed")}
-	if t.s.Turn == nil && !t.s.Gate.closed() {
-		if t.takeUp(t.s.Inputs.take(func(*input) bool { return true })); t.s.Turn != nil {
-			t.endTurn(ending{cutBy: &failure, undelivered: true})
-			return
-		}
-	}
-	switch {
-	case t.s.Turn != nil:
-		if t.s.Turn.Error != nil || t.s.Turn.Marker {
-			t.emitInTurn(&turns.ProviderError{Error: failure}) // the turn had ended for its own reason
-		}
-		t.endTurn(ending{cutBy: &failure, undelivered: t.s.Turn.waiting()})
-	case t.s.Gate.suppressUnacceptedTurnStart:
-		t.suppress(nil, turns.DrainSuppressed{Source: turns.SourceBridge, Kind: turns.DrainError, Error: &failure})
-	default:
-		t.emit(&turns.ProviderError{Error: failure})
-	}
-}
-
-// exit is rule 9.
-func (t *Translator) exit(cause string) {
-	reason := "the process exited"
-	if cause != "" {
-		reason += ": " + cause
-	}
-	if turn := t.s.Turn; turn != nil {
-		t.endTurn(ending{cutBy: &turns.Error{Category: turns.CategoryExited, Message: reason}, undelivered: turn.waiting()})
-	}
-	t.stopTasks()
-	for _, id := range t.s.Requests.keys() {
-		t.resolve(turns.RequestResolved{Request: id, Outcome: turns.OutcomeCancelled})
-	}
-	for _, id := range t.s.Inputs.Pending.keys() {
-		t.drop(id, "the process exited")
-	}
-	t.s.Process, t.s.Cycle = process{}, cycle{}
-	t.s.Usage.MayRestart, t.s.Limits.Stands = true, false
-	if repeated := t.s.Seq > 0 && t.s.Seq == t.s.ExitSeq; !repeated {
-		t.emit(&turns.ProcessExited{Reason: reason})
-		t.s.ExitSeq = t.s.Seq
-	}
+// spend takes in totals, and returns what the cost grew by, if one is given.
+func (t *Translator) spend(totals dialect.Totals) *turns.Money {
+	share := t.usage.add(totals)
+	t.usage.noteWindow(totals.Windows, t.session.Model)
+	t.out.emit(t.usage.event())
+	return share
 }

@@ -13,15 +13,15 @@ func (t *Translator) route(m *dialect.Message) {
 	case nil:
 		t.delta(m.Delta)
 	case *dialect.Invalid:
-		t.emit(&b.Diagnostic)
+		t.out.emit(&b.Diagnostic)
 	case *dialect.Prompt:
 		t.accept(Input{ID: b.ID, Text: b.Text})
 	case *dialect.Interrupt:
 		t.interrupt()
 	case *dialect.Response:
-		t.answer(b.RequestResolved)
+		t.requests.answer(&t.out, b.RequestResolved)
 	case *dialect.Session:
-		t.session(m, b)
+		t.sessionLine(m, b)
 	case *dialect.Lifecycle:
 		t.lifecycle(b)
 	case *dialect.StreamStart:
@@ -41,7 +41,7 @@ func (t *Translator) route(m *dialect.Message) {
 	case *dialect.Request:
 		t.openRequest(m, b)
 	case *dialect.RequestCancelled:
-		t.resolve(turns.RequestResolved{Request: b.Request, Outcome: turns.OutcomeCancelled})
+		t.requests.close(&t.out, b.Request, turns.OutcomeCancelled)
 	case *dialect.Retrying:
 		t.emitInTurn(&turns.ProviderError{Error: b.Failure, WillRetry: true, Attempt: b.Attempt})
 	case *dialect.Limits:
@@ -51,27 +51,28 @@ func (t *Translator) route(m *dialect.Message) {
 	case *dialect.Reset:
 		t.reset(m)
 	case *dialect.Notice:
-		t.remark(m, b)
+		t.notice(m, b)
 	case *dialect.BridgeError:
 		t.bridgeError(b.Text)
 	}
 }
 
-func (t *Translator) session(m *dialect.Message, b *dialect.Session) {
+func (t *Translator) sessionLine(m *dialect.Message, b *dialect.Session) {
 	if b.Init {
 		t.endOverlappedTurn()
 	}
-	old := t.s.Session
+	old := t.session
 	now := turns.SessionUpdated{
 		SessionID: cmp.Or(b.SessionID, old.SessionID), Model: cmp.Or(b.Model, old.Model),
 		CWD: cmp.Or(b.CWD, old.CWD), ProviderVersion: cmp.Or(b.ProviderVersion, old.ProviderVersion),
 	}
 	if now != old {
-		t.s.Session = now
-		t.emit(&now)
+		t.session = now
+		t.out.emit(&now)
 	}
 	if b.Init {
-		t.s.Process.OneInputPerCycle = b.OneInputPerCycle
-		t.initLine(m.Inputs)
+		t.process.oneInputPerCycle = b.OneInputPerCycle
+		t.advance(initLine, m.Inputs)
+		t.rootLine(m.Inputs)
 	}
 }

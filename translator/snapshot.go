@@ -7,15 +7,12 @@ import (
 	"fmt"
 	"hash/crc32"
 	"io"
-	"math"
 	"strconv"
 	"strings"
-
-	"github.com/claudeturns/claudeturns/turns"
 )
 
 // A snapshot is one header line, "claudeturns-snapshot VERSION CRC32", and the
-// JSON of the state. A change to that JSON that an older release would misread
+// JSON of a savedState. A change to that JSON that an older release would misread
 // needs a new version, and Restore must go on reading the old ones.
 const (
 	snapshotMagic   = "claudeturns-snapshot"
@@ -34,7 +31,7 @@ var (
 // hold the text and tool input of whatever is open.
 func (t *Translator) Snapshot() []byte {
 	var body bytes.Buffer
-	_ = verbatim(&body).Encode(&t.s) // neither the dialect nor validate lets in what JSON cannot hold
+	_ = verbatim(&body).Encode(t.save()) // neither the dialect nor validate lets in what JSON cannot hold
 	header := fmt.Appendf(nil, "%s %d %s\n", snapshotMagic, snapshotVersion, checksum(body.Bytes()))
 	return append(header, body.Bytes()...)
 }
@@ -62,58 +59,13 @@ func Restore(data []byte, opts Options) (*Translator, error) {
 	case sum != checksum(body):
 		return nil, fmt.Errorf("%w: its checksum does not match", ErrDamagedSnapshot)
 	}
-	t := New(opts)
-	if err = json.Unmarshal(body, &t.s); err == nil {
-		err = t.s.validate()
+	var stored savedState
+	if err := json.Unmarshal(body, &stored); err != nil {
+		return nil, fmt.Errorf("%w: %w", ErrDamagedSnapshot, err)
 	}
-	if err != nil {
+	t := New(opts)
+	if err := t.load(&stored); err != nil {
 		return nil, fmt.Errorf("%w: %w", ErrDamagedSnapshot, err)
 	}
 	return t, nil
-}
-
-// validate checks what the rest of the package takes for granted.
-func (s *state) validate() error {
-	for _, n := range [...]int64{s.Seq, s.TurnCount, s.Items.Count, s.Inputs.Unnamed} {
-		if n < 0 || n > math.MaxInt64/2 {
-			return errors.New("a counter is out of range")
-		}
-	}
-	switch p := s.Cycle.Phase; {
-	case p != idle && p != prelude && p != running:
-		return fmt.Errorf("unknown phase %.40q", p)
-	case s.Turn != nil && (s.Turn.ID == "" || s.Gate.closed()):
-		return errors.New("the open turn has no id, or the gate is closed on it")
-	case s.Gate.reserved && s.Inputs.Pending.len() == 0:
-		return errors.New("the gate is reserved for no input")
-	case s.Usage.Cost != nil && *s.Usage.Cost < 0 || s.Usage.LastCost < 0:
-		return errors.New("a cost is negative")
-	case s.Tasks.Work.get("") != nil || s.Inputs.Pending.get("") != nil:
-		return errors.New("a task or an input has no id")
-	}
-	for _, w := range s.Tasks.Work.all() {
-		if w.Announced && !w.Background {
-			return fmt.Errorf("task %.40q is not in the background", w.ID)
-		}
-	}
-	return errors.Join(s.validateItems(), verbatim(io.Discard).Encode(s))
-}
-
-func (s *state) validateItems() error {
-	for _, b := range s.Stream.Blocks {
-		if b == nil || s.Turn == nil {
-			return errors.New("streamed text has no turn")
-		}
-	}
-	for _, open := range s.Items.Open.all() {
-		w := s.Tasks.Work.get(open.In.Task)
-		inTurn := s.Turn != nil && open.In == scope{Turn: s.Turn.ID}
-		if inTask := w != nil && w.Announced && open.In.Turn == ""; !inTurn && !inTask {
-			return fmt.Errorf("item %.40q has no open turn or task", open.Item.ID)
-		}
-		if open.Item.Tool == nil && strings.HasPrefix(open.Key, callPrefix) || open.Item.Status != turns.StatusRunning {
-			return fmt.Errorf("item %.40q is no running call", open.Item.ID)
-		}
-	}
-	return nil
 }

@@ -1,61 +1,79 @@
 package translator
 
-import (
-	"bytes"
-	"encoding/json"
-	"fmt"
-	"slices"
-)
+import "iter"
 
 type keyed interface {
 	key() string
 }
 
-// table holds rows by key, in the order that they were added. Adding, finding
-// and removing take constant time. Its JSON is the list of rows.
+// table holds rows by key, in the order that they were added. Adding, finding,
+// removing and reaching the oldest row all take constant time.
 type table[R keyed] struct {
-	rows  []*R // nil where one was removed
-	index map[string]int
+	index          map[string]*link[R]
+	oldest, newest *link[R]
+}
+
+type link[R keyed] struct {
+	row          *R
+	older, newer *link[R]
 }
 
 func (t *table[R]) len() int { return len(t.index) }
 
 func (t *table[R]) get(key string) *R {
-	if i, ok := t.index[key]; ok {
-		return t.rows[i]
+	if found := t.index[key]; found != nil {
+		return found.row
 	}
 	return nil
 }
 
-// add expects a key that the table does not hold.
+// add replaces a row that has the same key.
 func (t *table[R]) add(row *R) {
-	if t.index == nil {
-		t.index = map[string]int{}
+	key := (*row).key()
+	t.remove(key)
+	added := &link[R]{row: row, older: t.newest}
+	if t.newest == nil {
+		t.oldest, t.index = added, map[string]*link[R]{}
+	} else {
+		t.newest.newer = added
 	}
-	t.index[(*row).key()] = len(t.rows)
-	t.rows = append(t.rows, row)
+	t.newest, t.index[key] = added, added
 }
 
 func (t *table[R]) remove(key string) {
-	i, ok := t.index[key]
-	if !ok {
+	gone := t.index[key]
+	if gone == nil {
 		return
 	}
-	t.rows[i] = nil
 	delete(t.index, key)
-	if len(t.rows) > 2*len(t.index) {
-		t.rows = slices.DeleteFunc(t.rows, func(row *R) bool { return row == nil })
-		for i, row := range t.rows {
-			t.index[(*row).key()] = i
+	if gone.older == nil {
+		t.oldest = gone.newer
+	} else {
+		gone.older.newer = gone.newer
+	}
+	if gone.newer == nil {
+		t.newest = gone.older
+	} else {
+		gone.newer.older = gone.older
+	}
+}
+
+// rows ranges from the oldest. The loop may remove the row that it was given.
+func (t *table[R]) rows() iter.Seq[*R] {
+	return func(yield func(*R) bool) {
+		for at := t.oldest; at != nil; at = at.newer {
+			if !yield(at.row) {
+				return
+			}
 		}
 	}
 }
 
-// where returns a list of its own, so the caller may remove rows as it goes.
+// where returns a list of its own, so the caller may remove any row as it goes.
 func (t *table[R]) where(match func(*R) bool) []*R {
 	var found []*R
-	for _, row := range t.rows {
-		if row != nil && match(row) {
+	for row := range t.rows() {
+		if match(row) {
 			found = append(found, row)
 		}
 	}
@@ -72,27 +90,4 @@ func keysOf[R keyed](rows []*R) []string {
 		keys = append(keys, (*row).key())
 	}
 	return keys
-}
-
-// MarshalJSON leaves HTML alone, so that raw tool input comes back byte for byte.
-func (t *table[R]) MarshalJSON() ([]byte, error) {
-	var out bytes.Buffer
-	err := verbatim(&out).Encode(t.all())
-	return out.Bytes(), err
-}
-
-// UnmarshalJSON rebuilds the index.
-func (t *table[R]) UnmarshalJSON(data []byte) error {
-	var rows []*R
-	if err := json.Unmarshal(data, &rows); err != nil {
-		return err
-	}
-	*t = table[R]{}
-	for i, row := range rows {
-		if row == nil || t.get((*row).key()) != nil {
-			return fmt.Errorf("row %d is empty or repeated", i)
-		}
-		t.add(row)
-	}
-	return nil
 }

@@ -11,66 +11,79 @@ import (
 // until a late report on the work, or until its agent is resumed.
 const maxRetired = 64
 
-// tasks is the ledger of all the work that the CLI has started. Work is
-// announced as a task only once it is known to run in the background.
+// tasks is the ledger of all the work that the CLI has started.
 type tasks struct {
-	Work table[work] `json:"work"`
-	// ByCall finds work by the calls that its lines name as their parent.
-	ByCall  map[string]string `json:"by_call,omitempty"`
-	Retired []retired         `json:"retired,omitempty"`
+	work table[work]
+	// byCall finds work by the calls that its lines name as their parent.
+	byCall  map[string]string
+	retired []retired
 }
 
+// standing is how far work has come towards being a task. It only moves on.
+type standing int
+
+const (
+	// foreground work is part of the call that waits for it.
+	foreground standing = iota
+	// unannounced work is in the background, and the closed gate keeps it from being shown.
+	unannounced
+	// announced work is an open task.
+	announced
+)
+
 type work struct {
-	ID     string `json:"id"`
-	CallID string `json:"call_id,omitempty"`
-	// FirstCall launched an agent that CallID resumed. Its lines still name it.
-	FirstCall  string         `json:"first_call,omitempty"`
-	Background bool           `json:"background,omitempty"`
-	Announced  bool           `json:"announced,omitempty"`
-	Info       turns.TaskInfo `json:"info"`
-	Failure    *turns.Error   `json:"failure,omitempty"`
+	id, callID string
+	// firstCall launched an agent that callID resumed. Its lines still name it.
+	firstCall string
+	standing  standing
+	info      turns.TaskInfo
+	failure   *turns.Error
 }
 
 type retired struct {
-	ID        string `json:"id"`
-	FirstCall string `json:"first_call,omitempty"`
+	id, firstCall string
 }
 
-func (w work) key() string { return w.ID }
+func (w work) key() string { return w.id }
 
-func (w work) ended() bool { return w.Info.Status != turns.StatusRunning }
+func (w *work) ended() bool { return w.info.Status != turns.StatusRunning }
+
+// isAnnounced may be called on nil.
+func (w *work) isAnnounced() bool { return w != nil && w.standing == announced }
+
+func (w *work) moveToBackground() { w.standing = max(w.standing, unannounced) }
 
 func (l *tasks) add(w *work) {
-	w.FirstCall = w.CallID
-	if i := l.retiredAt(w.ID); i >= 0 {
-		w.FirstCall = l.Retired[i].FirstCall
-		l.Retired = slices.Delete(l.Retired, i, i+1)
+	w.firstCall = w.callID
+	if i := l.retiredAt(w.id); i >= 0 {
+		w.firstCall = l.retired[i].firstCall
+		l.retired = slices.Delete(l.retired, i, i+1)
 	}
-	l.Work.add(w)
-	if l.ByCall == nil {
-		l.ByCall = map[string]string{}
+	l.work.add(w)
+	if l.byCall == nil {
+		l.byCall = map[string]string{}
 	}
-	l.ByCall[w.CallID], l.ByCall[w.FirstCall] = w.ID, w.ID
-	delete(l.ByCall, "")
+	l.byCall[w.callID], l.byCall[w.firstCall] = w.id, w.id
+	delete(l.byCall, "")
 }
 
 func (l *tasks) retire(w *work) {
-	l.Work.remove(w.ID)
-	delete(l.ByCall, w.CallID)
-	delete(l.ByCall, w.FirstCall)
-	l.Retired = append(l.Retired, retired{w.ID, w.FirstCall})
-	l.Retired = slices.Delete(l.Retired, 0, max(0, len(l.Retired)-maxRetired))
+	l.work.remove(w.id)
+	delete(l.byCall, w.callID)
+	delete(l.byCall, w.firstCall)
+	l.retired = append(l.retired, retired{id: w.id, firstCall: w.firstCall})
+	l.retired = slices.Delete(l.retired, 0, max(0, len(l.retired)-maxRetired))
 }
 
 func (l *tasks) retiredAt(id string) int {
-	return slices.IndexFunc(l.Retired, func(r retired) bool { return r.ID == id })
+	return slices.IndexFunc(l.retired, func(r retired) bool { return r.id == id })
 }
 
-func (l *tasks) ofCall(id string) *work { return l.Work.get(l.ByCall[id]) }
+func (l *tasks) ofCall(id string) *work { return l.work.get(l.byCall[id]) }
 
 // of finds the work that printed a line.
 func (l *tasks) of(m *dialect.Message) *work {
-	if w := l.Work.get(m.Agent); w != nil {
+	if w := l.work.get(m.Agent); w != nil {
 		return w
 	}
 	return l.ofCall(m.Parent)
@@ -78,11 +91,11 @@ func (l *tasks) of(m *dialect.Message) *work {
 
 // callAbandoned forgets foreground work whose call will never be seen to return.
 func (l *tasks) callAbandoned(callID string) {
-	if w := l.ofCall(callID); w != nil && !w.Background {
+	if w := l.ofCall(callID); w != nil && w.standing == foreground {
 		l.retire(w)
 	}
 }
 
 func (l *tasks) running() []string {
-	return keysOf(l.Work.where(func(w *work) bool { return w.Announced && !w.ended() }))
+	return keysOf(l.work.where(func(w *work) bool { return w.isAnnounced() && !w.ended() }))
 }

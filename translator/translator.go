@@ -8,10 +8,6 @@ import (
 	"github.com/claudeturns/claudeturns/turns"
 )
 
-// maxOpen bounds each of the open items, tasks, requests and pending inputs, so
-// that a stream which never closes anything cannot exhaust the host.
-const maxOpen = 10_000
-
 // Options configures a [Translator]. The zero value is a good default.
 type Options struct {
 	// MaxLineBytes is the longest line that is read. Zero means 128 MiB.
@@ -21,32 +17,12 @@ type Options struct {
 // Translator turns one thread's traffic into events.
 type Translator struct {
 	opts Options
-	s    state
-	out  []turns.Event // of the call in progress
-}
-
-// state is everything that a translator remembers. Its JSON is the snapshot.
-type state struct {
-	Seq       int64                `json:"seq"`
-	TurnCount int64                `json:"turn_count"`
-	ExitSeq   int64                `json:"exit_seq"` // of the latest process.exited
-	Gate      gate                 `json:"gate"`
-	Session   turns.SessionUpdated `json:"session"`
-	Process   process              `json:"process"`
-	Cycle     cycle                `json:"cycle"`
-	Turn      *turn                `json:"turn"`
-	Inputs    inputs               `json:"inputs"`
-	Items     items                `json:"items"`
-	Stream    stream               `json:"stream"`
-	Tasks     tasks                `json:"tasks"`
-	Requests  table[request]       `json:"requests"`
-	Plan      plan                 `json:"plan"`
-	Usage     usage                `json:"usage"`
-	Limits    limits               `json:"limits"`
+	out  output
+	state
 }
 
 // New returns a translator for a new thread.
-func New(opts Options) *Translator { return &Translator{opts: opts} }
+func New(opts Options) *Translator { return &Translator{opts: opts, state: newState()} }
 
 // Input is a user message that the host has accepted.
 type Input struct {
@@ -63,26 +39,26 @@ type Input struct {
 // input, but the CLI ignores it, so a retry needs a fresh one.
 func (t *Translator) Accepted(in Input) []turns.Event {
 	t.accept(Input{ID: clean(in.ID), Text: clean(in.Text), RetryOf: clean(in.RetryOf)})
-	return t.flush()
+	return t.out.flush()
 }
 
 // Received reports a line that the CLI printed, bare or in a bridge envelope.
 func (t *Translator) Received(line []byte) []turns.Event {
 	m := dialect.Decode(line, t.opts.MaxLineBytes)
 	t.route(&m)
-	return t.flush()
+	return t.out.flush()
 }
 
 // InterruptSent reports that the host asked the CLI to stop.
 func (t *Translator) InterruptSent() []turns.Event {
 	t.interrupt()
-	return t.flush()
+	return t.out.flush()
 }
 
 // Resolved reports that the host answered a request.
 func (t *Translator) Resolved(requestID string, outcome turns.Outcome) []turns.Event {
-	t.answer(turns.RequestResolved{Request: clean(requestID), Outcome: turns.Outcome(clean(string(outcome)))})
-	return t.flush()
+	t.requests.answer(&t.out, turns.RequestResolved{Request: clean(requestID), Outcome: turns.Outcome(clean(string(outcome)))})
+	return t.out.flush()
 }
 
 // Sent reports any line that is written to the CLI. It takes the place of
@@ -90,31 +66,32 @@ func (t *Translator) Resolved(requestID string, outcome turns.Outcome) []turns.E
 func (t *Translator) Sent(line []byte) []turns.Event {
 	m := dialect.DecodeSent(line, t.opts.MaxLineBytes)
 	t.route(&m)
-	return t.flush()
+	return t.out.flush()
 }
 
 // Dropped reports that a pending input could not be written after all.
 func (t *Translator) Dropped(inputID string) []turns.Event {
-	if id := clean(inputID); t.s.Inputs.Pending.get(id) == nil {
-		t.diagnose(turns.CodeUnknownID, fmt.Sprintf("input %.80q is not pending", id))
+	id := clean(inputID)
+	if t.inputs.pending.get(id) == nil {
+		t.out.diagnose(turns.CodeUnknownID, fmt.Sprintf("input %.80q is not pending", id))
 	} else {
-		t.drop(id, "the host could not write it")
+		t.drop(turns.InputDropped{Input: id, Reason: "the host could not write it"})
 	}
-	return t.flush()
+	return t.out.flush()
 }
 
 // BridgeFailed reports a failure of whatever runs the CLI. The CLI itself may
 // still be running.
 func (t *Translator) BridgeFailed(err error) []turns.Event {
 	t.bridgeError(wording(err))
-	return t.flush()
+	return t.out.flush()
 }
 
 // Exited reports that the process is gone, and closes all that is open. The
 // error, which may be nil, only words the reason. The gate stays as it is.
 func (t *Translator) Exited(err error) []turns.Event {
 	t.exit(wording(err))
-	return t.flush()
+	return t.out.flush()
 }
 
 // State is a view of a translator between calls.
@@ -139,10 +116,10 @@ type State struct {
 // State returns the current state. It shares no memory with the translator.
 func (t *Translator) State() State {
 	return State{
-		Seq: t.s.Seq, SessionID: t.s.Session.SessionID, Turn: t.turnID(),
-		Pending: t.s.Inputs.Pending.keys(), Tasks: t.s.Tasks.running(), Requests: t.s.Requests.keys(),
-		Busy: t.s.Cycle.Phase != idle, Gate: t.s.Gate.position(),
-		SuppressUnacceptedTurnStart: t.s.Gate.suppressUnacceptedTurnStart,
+		Seq: t.out.seq, SessionID: t.session.SessionID, Turn: t.turnScope().turn,
+		Pending: t.inputs.pending.keys(), Tasks: t.tasks.running(), Requests: t.requests.open.keys(),
+		Busy: t.cycle.phase != idle, Gate: t.gate.position(),
+		SuppressUnacceptedTurnStart: t.gate == suppressing,
 	}
 }
 

@@ -17,35 +17,33 @@ const maxNames = 256
 // usage keeps the thread's totals. The CLI's own running totals restart now and
 // then, so the thread's grow by the difference from the CLI's last ones.
 type usage struct {
-	Cost   *turns.Money           `json:"cost,omitempty"`
-	Models map[string]turns.Usage `json:"models,omitempty"`
+	cost   *turns.Money
+	models map[string]turns.Usage
 
-	LastCost   turns.Money            `json:"last_cost,omitempty"`
-	LastModels map[string]turns.Usage `json:"last_models,omitempty"`
-	// MayRestart is set from an exit or a reset until the next totals. Whether the
+	lastCost   turns.Money
+	lastModels map[string]turns.Usage
+	// mayRestart is set from an exit or a reset until the next totals. Whether the
 	// CLI's totals go on from there depends on its version.
-	MayRestart bool `json:"may_restart,omitempty"`
+	mayRestart bool
 
-	ContextModel  string `json:"context_model,omitempty"`
-	ContextUsed   int64  `json:"context_used,omitempty"`
-	ContextWindow int64  `json:"context_window,omitempty"`
+	contextModel               string
+	contextUsed, contextWindow int64
 }
 
-// spend takes in totals, and returns what the cost grew by, if one is given.
-func (t *Translator) spend(totals dialect.Totals) *turns.Money {
-	u := &t.s.Usage
-	share := u.add(totals)
-	u.noteWindow(totals.Windows, t.s.Session.Model)
-	t.emit(&turns.UsageUpdated{
-		TotalCost: copyOf(u.Cost), Models: maps.Clone(u.Models), ContextUsed: u.ContextUsed, ContextWindow: u.ContextWindow,
-	})
-	return share
+func (u *usage) event() *turns.UsageUpdated {
+	return &turns.UsageUpdated{
+		TotalCost: copyOf(u.cost), Models: maps.Clone(u.models), ContextUsed: u.contextUsed, ContextWindow: u.contextWindow,
+	}
 }
+
+func (u *usage) contextCleared() { u.mayRestart, u.contextUsed = true, 0 }
+
+func (u *usage) processEnded() { u.mayRestart = true }
 
 func (u *usage) add(totals dialect.Totals) *turns.Money {
 	hasCost, hasTokens := totals.Cost != nil && *totals.Cost > 0, tokens(totals.Models) > 0
 	restarted := u.restarted(totals, hasCost)
-	u.MayRestart = u.MayRestart && !hasCost && !hasTokens // a zero total says nothing
+	u.mayRestart = u.mayRestart && !hasCost && !hasTokens // a zero total says nothing
 	if hasTokens {
 		u.addTokens(totals.Models, restarted)
 	}
@@ -55,44 +53,44 @@ func (u *usage) add(totals dialect.Totals) *turns.Money {
 	var share turns.Money
 	if hasCost {
 		if share = *totals.Cost; !restarted {
-			share -= u.LastCost
+			share -= u.lastCost
 		}
-		u.LastCost = *totals.Cost
+		u.lastCost = *totals.Cost
 	}
-	total := plus(*cmp.Or(u.Cost, new(turns.Money)), share)
-	u.Cost = &total
+	total := plus(*cmp.Or(u.cost, new(turns.Money)), share)
+	u.cost = &total
 	return &share
 }
 
 func (u *usage) restarted(totals dialect.Totals, hasCost bool) bool {
-	grown := tokens(totals.Models) - tokens(u.LastModels)
+	grown := tokens(totals.Models) - tokens(u.lastModels)
 	switch {
-	case hasCost && *totals.Cost < u.LastCost, !hasCost && grown < 0:
+	case hasCost && *totals.Cost < u.lastCost, !hasCost && grown < 0:
 		return true
-	case u.MayRestart && totals.Usage != nil:
+	case u.mayRestart && totals.Usage != nil:
 		return grown < totals.Usage.Total()
 	}
 	return false
 }
 
 func (u *usage) addTokens(models map[string]turns.Usage, restarted bool) {
-	if u.Models == nil {
-		u.Models = map[string]turns.Usage{}
+	if u.models == nil {
+		u.models = map[string]turns.Usage{}
 	}
-	if restarted || u.LastModels == nil {
-		u.LastModels = map[string]turns.Usage{}
+	if restarted || u.lastModels == nil {
+		u.lastModels = map[string]turns.Usage{}
 	}
 	for _, name := range slices.Sorted(maps.Keys(models)) {
-		sum, known := u.Models[name]
-		if !known && len(u.Models) >= maxNames {
+		sum, known := u.models[name]
+		if !known && len(u.models) >= maxNames {
 			continue
 		}
-		now, last := models[name], u.LastModels[name]
-		u.Models[name] = turns.Usage{
+		now, last := models[name], u.lastModels[name]
+		u.models[name] = turns.Usage{
 			Input: plus(sum.Input, now.Input-last.Input), Output: plus(sum.Output, now.Output-last.Output),
 			CacheRead: plus(sum.CacheRead, now.CacheRead-last.CacheRead), CacheWrite: plus(sum.CacheWrite, now.CacheWrite-last.CacheWrite),
 		}
-		u.LastModels[name] = now
+		u.lastModels[name] = now
 	}
 }
 
@@ -109,18 +107,18 @@ func tokens(models map[string]turns.Usage) (sum int64) {
 }
 
 func (u *usage) noteContext(model string, used turns.Usage) {
-	if model != "" && model != u.ContextModel {
-		u.ContextModel, u.ContextWindow = model, 0
+	if model != "" && model != u.contextModel {
+		u.contextModel, u.contextWindow = model, 0
 	}
-	u.ContextUsed = cmp.Or(used.Total(), u.ContextUsed)
+	u.contextUsed = cmp.Or(used.Total(), u.contextUsed)
 }
 
 // noteWindow prefers the session's name for the model, which can carry the size
 // of the window where a message's does not: "claude-opus-5[1m]".
 func (u *usage) noteWindow(windows map[string]int64, sessionModel string) {
 	var ofSession int64
-	if u.ContextModel == "" || strings.HasPrefix(sessionModel, u.ContextModel+"[") {
+	if u.contextModel == "" || strings.HasPrefix(sessionModel, u.contextModel+"[") {
 		ofSession = windows[sessionModel]
 	}
-	u.ContextWindow = cmp.Or(ofSession, windows[u.ContextModel], u.ContextWindow)
+	u.contextWindow = cmp.Or(ofSession, windows[u.contextModel], u.contextWindow)
 }

@@ -1,0 +1,96 @@
+package translator
+
+import "github.com/claudeturns/claudeturns/turns"
+
+// state is everything that a translator remembers: the machines, and a ledger for
+// each kind of thing that can be open.
+//
+// The methods in this file are the changes that span several of them. They give no
+// events, so live calls and [Recover] both go through them.
+type state struct {
+	gate    gate
+	cycle   cycle
+	turn    *turn // nil between turns
+	process process
+
+	session  turns.SessionUpdated
+	inputs   inputs
+	items    items
+	stream   stream
+	tasks    tasks
+	requests requests
+	plan     plan
+	usage    usage
+	limits   limits
+
+	turnCount int64
+	exitSeq   int64 // of the latest process.exited
+}
+
+func newState() state { return state{gate: open, cycle: noCycle()} }
+
+// process is what the running CLI has shown of itself.
+type process struct {
+	printsLifecycle  bool
+	oneInputPerCycle bool
+}
+
+func (s *state) addInput(in *input) {
+	s.inputs.add(in)
+	s.gate = s.gate.after(inputAccepted)
+}
+
+func (s *state) removeInput(id string) {
+	s.inputs.remove(id)
+	if s.inputs.pending.len() == 0 {
+		s.gate = s.gate.after(lastInputDropped)
+	}
+}
+
+func (s *state) openTurn(id string, c claim, inputIDs []string) {
+	s.gate = s.gate.after(turnOpens)
+	s.turn = &turn{id: id, claim: c}
+	for _, inputID := range inputIDs {
+		s.joinTurn(inputID)
+	}
+}
+
+func (s *state) joinTurn(inputID string) {
+	in := s.inputs.pending.get(inputID)
+	if in == nil { // another producer's events may accept one id twice
+		in = &input{id: inputID}
+	}
+	s.inputs.remove(inputID)
+	s.turn.inputs.add(in)
+}
+
+func (s *state) noteInterrupt() {
+	if s.turn != nil {
+		s.turn.interruptSent = true
+	}
+}
+
+func (s *state) closeTurn(done *turns.TurnCompleted) {
+	s.turn = nil
+	s.gate = s.gate.after(gateMoveAtEnd(done))
+}
+
+func (s *state) clearContext() {
+	s.usage.contextCleared()
+	s.plan = plan{}
+}
+
+// forgetProcess follows the closing of all that was open. The gate stays as it is.
+func (s *state) forgetProcess() {
+	s.process, s.cycle, s.tasks = process{}, noCycle(), tasks{}
+	s.usage.processEnded()
+	s.limits.processEnded()
+}
+
+// turnScope is the open turn, or else the thread.
+func (s *state) turnScope() scope {
+	if s.turn == nil {
+		return scope{}
+	}
+	return scope{turn: s.turn.id}
+}
