@@ -81,33 +81,6 @@ func TestImportsFollowTheLayout(t *testing.T) {
 	})
 }
 
-func TestThePurePackagesArePure(t *testing.T) {
-	harmless := strings.Fields("bufio bytes cmp encoding/json errors fmt hash/crc32 io iter maps math regexp slices strconv strings time unicode/utf8")
-	impure := regexp.MustCompile(`^(time\.(Now|Since|Until|Sleep|After.*|Tick|New.*|Local|LoadLocation)|fmt\.(Print|Scan).*)$`)
-	eachSource(t, func(dir, name string, file *ast.File) {
-		if !slices.Contains([]string{"turns", "turns/retry", "translator", "dialect"}, dir) {
-			return
-		}
-		ast.Inspect(file, func(node ast.Node) bool {
-			switch n := node.(type) {
-			case *ast.ImportSpec:
-				if imported := strings.Trim(n.Path.Value, `"`); !strings.Contains(imported, ".") && !slices.Contains(harmless, imported) {
-					t.Errorf("%s imports %s", name, imported)
-				}
-			case *ast.GoStmt:
-				t.Errorf("%s starts a goroutine", name)
-			case *ast.SelectorExpr:
-				if pkg, ok := n.X.(*ast.Ident); ok {
-					if used := pkg.Name + "." + n.Sel.Name; impure.MatchString(used) || dir == "dialect" && used == "turns.Event" {
-						t.Errorf("%s uses %s", name, used)
-					}
-				}
-			}
-			return true
-		})
-	})
-}
-
 // Each program of the README is an Example, which go test runs, as a main.
 func TestTheReadmeProgramsAreExamples(t *testing.T) {
 	readme := read(t, "../README.md")

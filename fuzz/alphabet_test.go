@@ -7,8 +7,7 @@ import (
 	"pgregory.net/rapid"
 )
 
-// core is the alphabet of the exhaustive search. No line has a digit that
-// matters, so the search can ignore the digits of ids and counters.
+// core is the alphabet of the exhaustive search.
 var core = []call{
 	accept("a"), accept(""), drop("a"), interrupt, brokenPipe, exit,
 	initLine(), lifecycle("a", "started"), lifecycle("a", "cancelled"),

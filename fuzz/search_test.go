@@ -5,6 +5,7 @@ import (
 	"crypto/sha256"
 	"flag"
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -47,12 +48,44 @@ func (m *monitor) anonymous() int {
 	return strings.Count(strings.Join(slices.Concat(m.pending, m.inputs), " "), "input-")
 }
 
-// fingerprint is the translator's state and the monitor's, but for their digits.
-// Digits only number things, and two states that differ only in them behave alike.
+// fingerprint is the translator's state and the monitor's, but for how they count.
 func (m *monitor) fingerprint() [sha256.Size]byte {
 	_, state, _ := bytes.Cut(m.tr.Snapshot(), []byte("\n"))
-	state = fmt.Append(state, m.gate, m.turn, m.inputs, m.pending)
-	state = slices.DeleteFunc(state, func(c byte) bool { return c >= '0' && c <= '9' })
 	justExited := len(m.events) > 0 && m.events[len(m.events)-1].Type() == turns.TypeProcessExited
-	return sha256.Sum256(fmt.Append(state, m.items, m.others, justExited))
+	state = fmt.Appendf(state, "%q %q %q %q %d %d %t", m.gate, m.turn, m.inputs, m.pending, m.items, m.others, justExited)
+	return sha256.Sum256(withoutCounting(state))
+}
+
+// counting matches the counters that only number things, and the ids made from them.
+var counting = regexp.MustCompile(`"(?:seq|exit_seq|turn_count|count|unnamed)":\d+|"(?:t|i|input-)\d+"`)
+
+// withoutCounting drops the counters, and numbers the ids in order of appearance.
+// Every other number stays, and so does which ids are the same.
+func withoutCounting(state []byte) []byte {
+	var ids []string
+	return counting.ReplaceAllFunc(state, func(found []byte) []byte {
+		if bytes.Contains(found, []byte(":")) {
+			return nil
+		}
+		if !slices.Contains(ids, string(found)) {
+			ids = append(ids, string(found))
+		}
+		return fmt.Appendf(nil, "%s#%d", bytes.TrimRight(found, `0123456789"`), slices.Index(ids, string(found)))
+	})
+}
+
+func TestTheFingerprintMergesOnlyWhatCountsAlike(t *testing.T) {
+	for _, c := range []struct {
+		one, other string
+		merged     bool
+	}{
+		{`{"seq":1,"turn":{"id":"t1"},"in":"t1"}`, `{"seq":90,"turn":{"id":"t12"},"in":"t12"}`, true},
+		{`{"turn":{"id":"t2"},"spawned_by":"t2"}`, `{"turn":{"id":"t2"},"spawned_by":"t1"}`, false},
+		{`{"phase":1}`, `{"phase":2}`, false},
+		{`{"id":"call1"}`, `{"id":"call2"}`, false},
+	} {
+		if got := bytes.Equal(withoutCounting([]byte(c.one)), withoutCounting([]byte(c.other))); got != c.merged {
+			t.Errorf("%s and %s are merged: %t", c.one, c.other, got)
+		}
+	}
 }
