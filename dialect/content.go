@@ -19,7 +19,7 @@ func decodeAssistant(o object) *Assistant {
 	if code := o.peek("error"); a.Synthetic || code != "" && a.Model == "" {
 		text := contentText(content)
 		switch {
-		case code != "" || o.is("is_api_error_message") || unlabelledError(text):
+		case code != "" || o.is("is_api_error_message") || unlabelledError(text) || commandFailure(text) != nil:
 			a.Synthetic, a.Failure = true, messageFailure(o, message, text)
 			return a
 		case strings.TrimSpace(text) == "No response requested." && a.Usage.Total() == 0:
@@ -50,6 +50,10 @@ func (a *Assistant) addBlock(block object) {
 		a.Items = append(a.Items, item)
 	case strings.HasSuffix(kind, "tool_result"):
 		a.Results = append(a.Results, decodeToolResult(block, value{}))
+	case kind == "fallback":
+		a.Fallback = &turns.Fallback{
+			From: block.object("from").str("model"), To: block.object("to").str("model"), Reason: block.object("trigger").str("type"),
+		}
 	case kind != "redacted_thinking":
 		a.UnknownBlock = cmp.Or(strings.Clone(kind), "(none)")
 	}
@@ -66,8 +70,8 @@ func (a *Assistant) addText(kind turns.ItemKind, text string) {
 	a.Items = append(a.Items, turns.Item{Kind: kind, Status: status, Text: text, MessageUUID: a.UUID})
 }
 
-// decodeUser keeps tool results, the mark of an interrupt and the output of a
-// slash command. The rest is noise: echoed prompts, summaries and nudges.
+// decodeUser keeps tool results, the mark of an interrupt, the output of a slash
+// command and echoed prompts. The rest is noise: summaries and nudges.
 func decodeUser(o object) Body {
 	var buf [4]field
 	content := o.get("message").split(buf[:0]).get("content")
@@ -86,18 +90,54 @@ func decodeUser(o object) Body {
 			u.Results[i].detail = value{}
 		}
 	}
+	markChangedInputs(u.Results, o.get("tool_result_meta"))
 	// An echo is what a person typed, whatever it says.
 	u.Interrupted = strings.HasPrefix(text, "[Request interrupted by user") && !o.is("isReplay")
+	u.InToolUse = u.Interrupted && strings.Contains(text, "for tool use")
 	if u.Interrupted || len(u.Results) > 0 {
 		return u
 	}
 	for _, tag := range [...]string{"local-command-stdout>", "local-command-stderr>"} {
 		if output, ok := strings.CutPrefix(text, "<"+tag); ok {
 			output, _, _ = strings.Cut(output, "</"+tag)
-			return notice(turns.NoticeCommandOutput, strings.Clone(strings.TrimSpace(output)))
+			return commandOutput(u.UUID, output)
 		}
 	}
+	if isEcho(o, text) {
+		return &Echo{ID: u.UUID}
+	}
 	return nil
+}
+
+func markChangedInputs(results []ToolResult, notes value) {
+	if !strings.Contains(notes.text, "input_changed") {
+		return
+	}
+	changed := map[string]bool{}
+	for element := range notes.elements {
+		note := element.object()
+		changed[note.peek("id")] = note.is("input_changed")
+	}
+	for i := range results {
+		results[i].inputChanged = changed[results[i].CallID]
+	}
+}
+
+// isEcho leaves out what the CLI queued for itself, which it prints the same way.
+func isEcho(o object, text string) bool {
+	return o.is("isReplay") && !o.is("isSynthetic") && !isWake(o) && !strings.HasPrefix(text, "<task-notification>")
+}
+
+func commandOutput(uuid, output string) Body {
+	text := strings.Clone(strings.TrimSpace(output))
+	if text == "" {
+		return nil
+	}
+	return &Notice{
+		Notice: turns.Notice{Kind: turns.NoticeCommandOutput, Text: text}, UUID: uuid, Failure: commandFailure(text),
+		// Where a forked skill prints no lines of its own, this layout is its only trace.
+		Forked: strings.HasPrefix(output, "\n") && strings.HasSuffix(output, "\n"),
+	}
 }
 
 // contentText returns a string, or the text blocks of a list, one to a line.

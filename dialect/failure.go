@@ -19,8 +19,11 @@ const CodeSessionNotFound = "session_not_found"
 type evidence struct {
 	text   string
 	status int
-	labels []string // the most specific first; some may be empty
-	reset  time.Time
+	// labels has the most specific first, which becomes the code. Some may be empty.
+	labels []string
+	// hints count like labels, and are never the code.
+	hints []string
+	reset time.Time
 }
 
 // The wordings are matched against the start of a message only, which is where
@@ -28,45 +31,9 @@ type evidence struct {
 const wordingBytes = 1000
 
 var (
-	limitWording = regexp.MustCompile(`(?i)Claude (AI )?usage limit reached|` +
-		`You['’]ve (hit|reached) your |You['’]re out of (extra )?usage|Your org is out of usage|` +
-		`\b(\d+-hour|session|(Opus )?weekly) limit reached|` +
-		`^(Spending cap reached|Usage limit reached|Limit reached –|(session|weekly|Opus) limit resets)`)
-	limitEpoch = regexp.MustCompile(`limit reached\|(\d{1,15})`)
-	limitClock = regexp.MustCompile(`(?i)resets?(?: at)? (?:([a-z]{3})[a-z]* (\d{1,2})(?:, \d{4})?(?:,| at) )?` +
-		`(\d{1,2})(?::(\d\d))?[ \x{202f}]?([ap])m \(([\w/+-]+)\)`)
 	statusInText = regexp.MustCompile(`(?:API Error:? \(?|HTTP |Repeated |rejected \()([45]\d\d)\b`)
 	labelInText  = regexp.MustCompile(`error type (\w+)`)
 )
-
-// rules gives the category of a failure: the first that matches. Labels shift
-// between versions (a final 529 is a "server_error", a 402 is "unknown"), so
-// the status counts too, and so do the words of CLIs that print neither.
-var rules = []struct {
-	category turns.Category
-	labels   []string
-	statuses []int // 4 and 5 stand for any 4xx and 5xx
-	words    *regexp.Regexp
-}{
-	{turns.CategoryMaxTurns, []string{"error_max_turns"}, nil, nil},
-	{turns.CategoryBudget, []string{"error_max_budget_usd"}, nil, nil},
-	{turns.CategoryUsageLimit, []string{"usage_limit_reached"}, nil, limitWording},
-	{turns.CategoryRateLimit, []string{"rate_limit", "rate_limit_error"}, []int{429},
-		regexp.MustCompile(throttleWording + `|^API Error: Rate limit reached`)},
-	{turns.CategoryRefusal, []string{"refusal"}, nil, regexp.MustCompile(`violate our Usage Policy|safeguards flagged`)},
-	{turns.CategoryMaxOutputTokens, []string{"max_output_tokens"}, nil, regexp.MustCompile(`output token maximum`)},
-	{turns.CategoryContextTooLong, []string{"prompt_too_long", "blocking_limit"}, nil, regexp.MustCompile(`(?i)(prompt|input) is too long`)},
-	{turns.CategoryBilling, []string{"billing_error"}, []int{402}, regexp.MustCompile(`(?i)credit balance is too low`)},
-	{turns.CategoryAuth, []string{"authentication_failed", "oauth_org_not_allowed", "cloud_credential_error"}, []int{401, 403},
-		regexp.MustCompile(`Invalid API key|Please run /login`)},
-	{turns.CategoryOverloaded, []string{"overloaded", "overloaded_error"}, []int{529}, regexp.MustCompile(`(?i)overloaded`)},
-	{turns.CategoryConnection, []string{"connection_failed"}, nil,
-		regexp.MustCompile(`Connection (error|refused|lost|closed)|Unable to connect|Request timed out|ECONN(REFUSED|RESET)`)},
-	{turns.CategoryServer, []string{"server_error"}, []int{5}, nil},
-	{turns.CategoryBadRequest, []string{"invalid_request", "model_not_found"}, []int{4}, nil},
-}
-
-const throttleWording = "not your usage limit"
 
 func headOf(text string) string { return text[:min(len(text), wordingBytes)] }
 
@@ -82,18 +49,9 @@ func classify(e evidence) *turns.Error {
 	if found := labelInText.FindStringSubmatch(head); found != nil {
 		e.labels = append(e.labels, found[1])
 	}
-	f := &turns.Error{Category: turns.CategoryUnknown, Message: e.text, Code: cmp.Or(e.labels...), HTTPStatus: e.status}
-	for _, rule := range rules {
-		if rule.category == turns.CategoryUsageLimit && Throttled(*f) {
-			continue
-		}
-		if slices.ContainsFunc(e.labels, func(label string) bool { return slices.Contains(rule.labels, label) }) ||
-			slices.Contains(rule.statuses, e.status) || slices.Contains(rule.statuses, e.status/100) ||
-			rule.words != nil && rule.words.MatchString(head) {
-			f.Category = rule.category
-			break
-		}
-	}
+	f := &turns.Error{Message: e.text, Code: cmp.Or(e.labels...), HTTPStatus: e.status}
+	e.labels = append(e.labels, e.hints...)
+	f.Category = e.category()
 	if f.Category == turns.CategoryUsageLimit {
 		setReset(f, e.reset, head)
 	}
@@ -103,42 +61,16 @@ func classify(e evidence) *turns.Error {
 	return f
 }
 
-func setReset(f *turns.Error, given time.Time, text string) {
-	f.ResetsAt = given
-	if found := limitEpoch.FindStringSubmatch(text); given.IsZero() && found != nil {
-		seconds, _ := strconv.ParseInt(found[1], 10, 64) // at most 15 digits
-		f.ResetsAt = epoch(seconds)
-	}
-	if found := limitClock.FindStringSubmatch(text); f.ResetsAt.IsZero() && found != nil {
-		f.ResetClock = parseClock(found[1:])
-	}
-}
-
-// parseClock takes the groups of limitClock, and lets package time judge them.
-func parseClock(group []string) turns.ResetClock {
-	month, day, hour, minute, half, zone := group[0], group[1], group[2], group[3], group[4], group[5]
-	at, err := time.Parse("3:04pm", hour+":"+cmp.Or(minute, "00")+strings.ToLower(half)+"m")
-	if err != nil {
-		return turns.ResetClock{}
-	}
-	clock := turns.ResetClock{Hour: at.Hour(), Minute: at.Minute(), Zone: zone}
-	if month != "" {
-		date, err := time.Parse("Jan 2", month+" "+day)
-		if err != nil {
-			return turns.ResetClock{}
-		}
-		clock.Month, clock.Day = date.Month(), date.Day()
-	}
-	return clock
-}
-
 // MergeFailures returns what two reports of one failure say together: the CLI's error
 // message, which is f, and the result that follows it.
 func MergeFailures(f, result turns.Error) turns.Error {
-	if rank(result.Category) < rank(f.Category) {
+	f.Category = withStatus(f, result.HTTPStatus)
+	// A result that says no more than that the API failed is a server error only for want of better.
+	vague := result.Category == turns.CategoryServer && result.HTTPStatus == 0 && f.Category != turns.CategoryUnknown
+	if narrowness(result.Category) < narrowness(f.Category) && !vague {
 		f.Category, f.Code = result.Category, cmp.Or(result.Code, f.Code)
 	}
-	if f.Category == turns.CategoryMaxTurns || f.Category == turns.CategoryBudget {
+	if isCap(f.Category) {
 		return result // the API error did not end the turn
 	}
 	f.HTTPStatus = cmp.Or(f.HTTPStatus, result.HTTPStatus)
@@ -148,13 +80,21 @@ func MergeFailures(f, result turns.Error) turns.Error {
 	return f
 }
 
-func rank(category turns.Category) int {
-	for i, rule := range rules {
-		if rule.category == category {
-			return i
-		}
+// withStatus judges a message again if it had only its words to go by.
+func withStatus(f turns.Error, status int) turns.Category {
+	e := evidence{labels: []string{f.Code}}
+	byLabel := e.category()
+	e.text = f.Message
+	if f.HTTPStatus != 0 || byLabel == f.Category || e.category() != f.Category {
+		return f.Category
 	}
-	return len(rules)
+	e.status = status
+	return e.category()
+}
+
+// isCap is for the limits that the CLI sets itself, which only a result reports.
+func isCap(category turns.Category) bool {
+	return category == turns.CategoryMaxTurns || category == turns.CategoryBudget
 }
 
 func httpStatus(o object, key string) int {
@@ -176,7 +116,8 @@ func messageFailure(o, message object, text string) *turns.Error {
 	return classify(evidence{
 		text:   cmp.Or(text, "the API call failed"),
 		status: httpStatus(o, "api_error_status"),
-		labels: []string{o.str("api_error"), label(message, "stop_reason", "refusal"), o.str("error")},
+		labels: []string{o.str("api_error_code"), o.str("api_error"), label(message, "stop_reason", "refusal"), o.str("error")},
+		hints:  []string{o.peek("api_error_type")},
 		reset:  epoch(o.object("api_error_params").object("rate_limit_info").count("resetsAt")),
 	})
 }
@@ -188,14 +129,21 @@ func resultFailure(o object) *turns.Error {
 	if !strings.HasPrefix(subtype, "error") {
 		subtype = ""
 	}
-	return classify(evidence{
+	reason, discarded := o.str("terminal_reason"), label(o.object("prompt_ending"), "kind", "no_verdict")
+	e := evidence{
 		text:   cmp.Or(o.str("result"), strings.Join(listed, "; "), subtype, "the CLI reported an error"),
 		status: httpStatus(o, "api_error_status"),
 		labels: []string{
-			o.str("api_error"), label(o, "stop_reason", "refusal"),
-			label(o, "terminal_reason", "prompt_too_long", "blocking_limit"), subtype,
+			o.str("startup_failure_reason"), discarded, o.str("api_error_code"), o.str("api_error"), label(o, "stop_reason", "refusal"),
 		},
-	})
+		hints: []string{reason, o.peek("api_error_type")},
+	}
+	// A terminal reason says more than error_during_execution, and no more than another subtype.
+	if endsInFailure(reason) && categoryOfCodes([]string{subtype}, stated) == "" {
+		e.labels = append(e.labels, reason)
+	}
+	e.labels = append(e.labels, subtype)
+	return classify(e)
 }
 
 func retryFailure(o object) *turns.Error {
@@ -214,14 +162,39 @@ func retryFailure(o object) *turns.Error {
 	return f
 }
 
-// unlabelledError recognises the API errors of CLIs that put no label on them.
+var (
+	// errorOpening is how the CLI begins an API error that is not about a limit.
+	errorOpening = regexp.MustCompile(`^(API Error\b|(Prompt|Input) is too long|Credit balance is too low|Invalid API key|` +
+		`Not logged in|Please run /login|This service is disabled for your org|Request timed out|Unable to connect|` +
+		`Connection (error|refused|lost|closed)(\.|$)|Overloaded$)`)
+	allowanceWord = regexp.MustCompile(`(?i)limit|usage|\bcap\b|budget`)
+)
+
+// unlabelledError recognises an API error that has no label: that of an old CLI, or
+// of a slash command. The text could also be a skill's answer, so only its start counts.
 func unlabelledError(text string) bool {
-	for _, rule := range rules {
-		if rule.words != nil && opensWith(text, rule.words) {
-			return true
-		}
+	first, _, _ := strings.Cut(headOf(text), "\n")
+	return errorOpening.MatchString(first) || opensWith(first, limitWording) && allowanceWord.MatchString(first)
+}
+
+// commandFailure finds an API error in what a slash command printed.
+func commandFailure(output string) *turns.Error {
+	if !unlabelledError(causeIn(output)) || abortedCall(headOf(output)) {
+		return nil
 	}
-	return strings.HasPrefix(text, "API Error")
+	return classify(evidence{text: output})
+}
+
+// causeIn takes off what the CLI puts before an API error that a compaction met.
+func causeIn(text string) string {
+	for _, prefix := range [...]string{"Error: ", "Error during compaction: ", "Error: "} {
+		text = strings.TrimPrefix(text, prefix)
+	}
+	return text
+}
+
+func abortedCall(text string) bool {
+	return strings.Contains(text, "Request was aborted") || strings.Contains(text, "Compaction canceled")
 }
 
 func opensWith(text string, wording *regexp.Regexp) bool {

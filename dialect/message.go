@@ -28,6 +28,9 @@ type Message struct {
 	Parent, Agent string
 	// Inputs lists the ids of the inputs that the line says it answers.
 	Inputs []string
+	// Forked says that the subagent is a skill that a slash command runs. Its Parent
+	// is no call.
+	Forked bool
 }
 
 // Child reports whether a subagent printed the line.
@@ -62,12 +65,38 @@ type Session struct {
 	OneInputPerCycle bool
 	// UnmarkedWakes says that this CLI wakes by itself, but never sets [Result.Wake].
 	UnmarkedWakes bool
+	// MarksWakes says that this CLI sets [Result.Wake] for every wake by a task.
+	MarksWakes bool
+	// BatchesByKind says that this CLI merges only plain prompts of one priority.
+	// Older ones merge all that is queued, and print a task's report only when they wake for it.
+	BatchesByKind bool
+	// RestartsTotals says that this CLI counts from zero in a resumed session.
+	RestartsTotals bool
 }
 
 // Lifecycle says how far the CLI is with an input. It is no outcome.
 type Lifecycle struct {
 	Input string
 	Stage Stage
+	// Refused says that a cancelled input was given up by the CLI, not the host.
+	Refused bool
+}
+
+// Echo is a prompt that the CLI prints again as it takes it up. It does so only
+// with --replay-user-messages.
+type Echo struct {
+	// ID is the prompt's uuid, or one that the CLI made up if it had none.
+	ID string
+}
+
+// Withdrawal is the CLI's reply that it has taken queued inputs back.
+type Withdrawal struct {
+	// Request is the id of the host's [Cancel] or [Interrupt].
+	Request string
+	// Inputs lists those that the reply names. Older CLIs name none.
+	Inputs []string
+	// WholeQueue says that inputs with no uuid are gone too.
+	WholeQueue bool
 }
 
 // Stage is a step in the life of an input or of a compaction or task.
@@ -114,6 +143,8 @@ type Assistant struct {
 	Aborted bool
 	// Supersedes lists the uuids of messages that this one replaces.
 	Supersedes []string
+	// Fallback is set if the message says that the API changed the model.
+	Fallback *turns.Fallback
 }
 
 // User is a line that the CLI adds to the conversation in the user's role.
@@ -122,6 +153,8 @@ type User struct {
 	Results []ToolResult
 	// Interrupted marks the CLI's "[Request interrupted by user]".
 	Interrupted bool
+	// InToolUse says that this interrupt stopped a tool, not a call to the model.
+	InToolUse bool
 }
 
 // Result ends a cycle.
@@ -144,6 +177,10 @@ type Result struct {
 	StructuredOutput json.RawMessage
 	// Denied lists the calls that were not permitted.
 	Denied []turns.Tool
+	// HookStop says, in words, that a hook stopped or deferred the cycle.
+	HookStop string
+	// Discarded says that the CLI threw the prompt away. Failure says why.
+	Discarded bool
 }
 
 // Totals is what has been spent. Each part is nil if it is not given.
@@ -155,6 +192,14 @@ type Totals struct {
 	Models map[string]turns.Usage
 	// Windows gives the size of each model's context.
 	Windows map[string]int64
+	// Growth is exactly what was spent since the last result.
+	Growth *Growth
+}
+
+// Growth is a part of the totals, subagents included.
+type Growth struct {
+	Cost   turns.Money
+	Models map[string]turns.Usage
 }
 
 // Task reports on work that may run in the background.
@@ -166,11 +211,20 @@ type Task struct {
 	Background, Foreground bool
 	// Info holds what the line gives, without SpawnedBy and ItemID.
 	Info turns.TaskInfo
+	// Run tells the runs of a resumed task apart. A later one sorts higher.
+	Run string
+	// Unpaused says that the task goes on after a pause.
+	Unpaused bool
+	// Hidden marks the CLI's housekeeping. Forked marks the part of it that is a
+	// skill which a slash command runs.
+	Hidden, Forked bool
 }
 
 // Request asks the host for an answer. Message.Agent names the agent that asks.
 type Request struct {
 	turns.RequestOpened
+	// CallID is the call that it is about, also for a hook, which has no Tool.
+	CallID string
 }
 
 // RequestCancelled withdraws a request.
@@ -203,6 +257,9 @@ type Compaction struct {
 	Before, After int64
 	// Kept lists the uuids of the messages that stay beside the summary.
 	Kept []string
+	// Aborted says that the failure is an interrupt. Declined says that it is the
+	// CLI's refusal to begin, so that no model was called.
+	Aborted, Declined bool
 }
 
 // Reset says that the conversation starts anew.
@@ -213,6 +270,12 @@ type Notice struct {
 	turns.Notice
 	// CallID is the call that it is about, if any.
 	CallID string
+	// UUID is that of a command's output.
+	UUID string
+	// Failure is set if a command's output is an API error.
+	Failure *turns.Error
+	// Forked says that a command's output is the answer of a forked skill.
+	Forked bool
 }
 
 // BridgeError is an envelope that reports a failure of the bridge.
@@ -223,6 +286,29 @@ type BridgeError struct {
 // Prompt is a user message written to the CLI.
 type Prompt struct {
 	ID, Text string
+	// Attachments is nil if it is only text.
+	Attachments *turns.Attachments
+	Priority    Priority
+	// ContextOnly says that the model is not asked about it.
+	ContextOnly bool
+	// Verbatim says that the CLI looks for no slash command or @file in it.
+	Verbatim bool
+}
+
+// Priority says when the CLI takes up a prompt that comes during a turn.
+type Priority string
+
+// The priorities. The zero value means [PriorityNext].
+const (
+	PriorityNow   Priority = "now"   // it ends the turn, and gets the next
+	PriorityNext  Priority = "next"  // it joins the turn after a tool call, or else gets the next
+	PriorityLater Priority = "later" // it waits for a turn of its own
+)
+
+// Cancel is the host's request to take a queued input back.
+type Cancel struct {
+	// ID is the id of the request, and Input the uuid of the input.
+	ID, Input string
 }
 
 // Interrupt is an interrupt written to the CLI.
@@ -234,6 +320,8 @@ type Interrupt struct {
 // Response is an answer to a request, written to the CLI.
 type Response struct {
 	turns.RequestResolved
+	// Input is what the answer lets a call run with, if it says. See [Response.Amend].
+	Input json.RawMessage
 }
 
 func (*Invalid) body()          {}
@@ -257,3 +345,6 @@ func (*BridgeError) body()      {}
 func (*Prompt) body()           {}
 func (*Interrupt) body()        {}
 func (*Response) body()         {}
+func (*Echo) body()             {}
+func (*Withdrawal) body()       {}
+func (*Cancel) body()           {}

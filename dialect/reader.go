@@ -11,6 +11,8 @@ import (
 type LineReader struct {
 	in       *bufio.Reader
 	maxBytes int
+	// failed is an error that came with the start of a line, for the next call.
+	failed error
 }
 
 // NewLineReader reads lines from r. Give it the same limit as the translator;
@@ -23,11 +25,16 @@ func NewLineReader(r io.Reader, maxBytes int) *LineReader {
 }
 
 // Next returns the next line without its LF or CRLF, or [io.EOF] after the last.
-// The bytes are valid until the next call. A last line needs no newline.
+// The bytes are valid until the next call. A last line needs no newline. If
+// reading fails inside a line, its start is returned, and then the error.
 //
 // A line over the limit is cut to one byte over it, and the rest is skipped. So
 // it is still too large for the translator, which reports it once.
 func (r *LineReader) Next() ([]byte, error) {
+	if err := r.failed; err != nil {
+		r.failed = nil
+		return nil, err
+	}
 	line, err := r.in.ReadSlice('\n')
 	if errors.Is(err, bufio.ErrBufferFull) {
 		line, err = r.readLong(line)
@@ -35,7 +42,7 @@ func (r *LineReader) Next() ([]byte, error) {
 	if err != nil && len(line) == 0 {
 		return nil, err
 	}
-	// An error that came with the start of a line comes again on the next read.
+	r.failed = err
 	line = bytes.TrimSuffix(bytes.TrimSuffix(line, []byte("\n")), []byte("\r"))
 	if len(line) > r.maxBytes {
 		line = line[:r.maxBytes+1]

@@ -9,18 +9,21 @@ import (
 )
 
 func decodeResult(o object) *Result {
-	origin := o.object("origin").peek("kind")
 	calls, counted := o.number("num_turns")
 	r := &Result{
 		Totals:           decodeTotals(o),
 		Aborted:          strings.HasPrefix(o.peek("terminal_reason"), "aborted_"),
-		Wake:             origin != "" && origin != "human",
+		Wake:             isWake(o),
 		Unstarted:        counted && calls == 0,
 		Blocked:          o.object("prompt_ending").peek("kind") == "blocked_by_hook",
 		StructuredOutput: o.get("structured_output").raw(),
+		HookStop:         hookStop(o),
+		Discarded:        o.object("prompt_ending").peek("kind") == "no_verdict",
 	}
-	if bySubtype := strings.HasPrefix(o.peek("subtype"), "error"); bySubtype || o.is("is_error") {
-		r.Failure, r.FlagOnly = resultFailure(o), !bySubtype
+	bySubtype := strings.HasPrefix(o.peek("subtype"), "error")
+	if bySubtype || o.is("is_error") || r.Discarded || endsInFailure(o.peek("terminal_reason")) {
+		r.Failure = resultFailure(o)
+		r.FlagOnly = !bySubtype && !r.Discarded && !isCap(r.Failure.Category)
 	} else {
 		r.Text = o.str("result")
 	}
@@ -29,6 +32,26 @@ func decodeResult(o object) *Result {
 		r.Denied = append(r.Denied, turns.Tool{Name: denial.str("tool_name"), CallID: denial.str("tool_use_id")})
 	}
 	return r
+}
+
+func isWake(o object) bool {
+	origin := o.object("origin").peek("kind")
+	return origin != "" && origin != "human"
+}
+
+// endsInFailure is for a terminal reason. A model may end a conversation in peace.
+func endsInFailure(reason string) bool {
+	return reason != "conversation_ended" && categoryOfCodes([]string{reason}, stated) != ""
+}
+
+func hookStop(o object) string {
+	switch o.peek("terminal_reason") {
+	case "hook_stopped", "stop_hook_prevented":
+		return "A hook stopped the turn."
+	case "tool_deferred":
+		return "A hook deferred the call of " + cmp.Or(o.object("deferred_tool_use").peek("name"), "a tool") + "."
+	}
+	return ""
 }
 
 func decodeTotals(o object) Totals {
@@ -42,13 +65,34 @@ func decodeTotals(o object) Totals {
 			t.Models, t.Windows = map[string]turns.Usage{}, map[string]int64{}
 		}
 		name, used := strings.Clone(model.key), model.object()
-		t.Models[name] = turns.Usage{
-			Input: used.count("inputTokens"), Output: used.count("outputTokens"),
-			CacheRead: used.count("cacheReadInputTokens"), CacheWrite: used.count("cacheCreationInputTokens"),
-		}
-		t.Windows[name] = used.count("contextWindow")
+		t.Models[name], t.Windows[name] = modelTokens(used), used.count("contextWindow")
+	}
+	if since := o.get("model_usage_since_last_result"); since.isObject() {
+		t.Growth = decodeGrowth(since.object())
 	}
 	return t
+}
+
+// decodeGrowth is nil unless every model has its cost.
+func decodeGrowth(models object) *Growth {
+	g := &Growth{Models: map[string]turns.Usage{}}
+	for _, model := range models {
+		used := model.object()
+		cost := money(used, "costUSD")
+		if cost == nil || *cost > math.MaxInt64-g.Cost {
+			return nil
+		}
+		g.Cost += *cost
+		g.Models[strings.Clone(model.key)] = modelTokens(used)
+	}
+	return g
+}
+
+func modelTokens(used object) turns.Usage {
+	return turns.Usage{
+		Input: used.count("inputTokens"), Output: used.count("outputTokens"),
+		CacheRead: used.count("cacheReadInputTokens"), CacheWrite: used.count("cacheCreationInputTokens"),
+	}
 }
 
 func money(o object, key string) *turns.Money {

@@ -3,6 +3,7 @@ package dialect
 import (
 	"cmp"
 	"fmt"
+	"regexp"
 	"strings"
 
 	"github.com/claudeturns/claudeturns/turns"
@@ -18,15 +19,17 @@ func (m *Message) decodeSystem(o object) {
 	case "status", "compact_boundary":
 		m.attribute(o)
 		if !m.Child() { // a subagent's context is its own affair
-			m.Body = decodeCompaction(o)
+			m.Body = decodeStatus(o)
 		}
+	case "commands_changed":
+		m.Body = &Session{SessionUpdated: turns.SessionUpdated{Catalog: &turns.Catalog{Commands: names(o.get("commands"))}}}
 	case "api_retry":
 		m.Body = &Retrying{Failure: *retryFailure(o), Attempt: o.small("attempt")}
 	case "task_started", "task_progress", "task_updated", "task_notification":
 		m.Body = decodeTask(subtype, o)
 	case "thinking_tokens", "background_tasks_changed", "session_state_changed", "post_turn_summary",
 		"hook_started", "hook_progress", "hook_response", "control_request_progress", "plugin_install",
-		"commands_changed", "files_persisted", "memory_recall", "elicitation_complete":
+		"files_persisted", "memory_recall", "elicitation_complete":
 	default:
 		m.Agent, m.Body = o.str("agent_id"), decodeNotice(subtype, o)
 	}
@@ -37,14 +40,51 @@ func decodeInit(o object) *Session {
 	return &Session{
 		SessionUpdated: turns.SessionUpdated{
 			SessionID: o.str("session_id"), Model: o.str("model"), CWD: o.str("cwd"), ProviderVersion: cli,
+			PermissionMode: o.str("permissionMode"), Catalog: decodeCatalog(o),
 		},
 		Init:             true,
 		OneInputPerCycle: predates(cli, firstMerging),
 		UnmarkedWakes:    predates(cli, firstOrigin) && !predates(cli, firstWaking),
+		MarksWakes:       reaches(cli, firstOrigin),
+		BatchesByKind:    reaches(cli, firstLifecycle),
+		RestartsTotals:   predates(cli, firstUntriedTotals),
 	}
 }
 
-func decodeCompaction(o object) Body {
+// decodeCatalog leaves a list nil if the line lacks it, and empty if it is empty.
+func decodeCatalog(o object) *turns.Catalog {
+	c := &turns.Catalog{Commands: names(o.get("slash_commands")), Skills: names(o.get("skills")), Tools: names(o.get("tools"))}
+	if servers := o.get("mcp_servers"); servers.isArray() {
+		c.Servers = []turns.Server{}
+		for element := range servers.elements {
+			server := element.object()
+			c.Servers = append(c.Servers, turns.Server{Name: server.str("name"), Status: server.str("status")})
+		}
+	}
+	if c.Commands == nil && c.Skills == nil && c.Tools == nil && c.Servers == nil {
+		return nil
+	}
+	return c
+}
+
+// names reads a list of names, or of objects that have one.
+func names(list value) []string {
+	if !list.isArray() {
+		return nil
+	}
+	found := []string{}
+	for element := range list.elements {
+		if name := cmp.Or(element.peek(), element.object().peek("name")); name != "" {
+			found = append(found, strings.Clone(name))
+		}
+	}
+	return found
+}
+
+// declinedWording is the CLI's reason for not even trying a compaction.
+var declinedWording = regexp.MustCompile(`(?i)(not enough|no) messages to compact|blocked by .*hook`)
+
+func decodeStatus(o object) Body {
 	switch {
 	case o.peek("subtype") == "compact_boundary":
 		facts := o.object("compact_metadata")
@@ -55,80 +95,17 @@ func decodeCompaction(o object) Body {
 	case o.peek("status") == "compacting":
 		return &Compaction{Stage: Started}
 	case o.peek("compact_result") == "failed":
-		return &Compaction{Stage: Finished, Failure: classify(evidence{text: cmp.Or(o.str("compact_error"), "the compaction failed")})}
+		text := cmp.Or(o.str("compact_error"), "the compaction failed")
+		return &Compaction{
+			Stage: Finished, Failure: classify(evidence{text: text}),
+			Aborted: abortedCall(text), Declined: declinedWording.MatchString(headOf(text)),
+		}
 	case o.peek("compact_result") != "":
 		return &Compaction{Stage: Finished}
+	case o.peek("permissionMode") != "":
+		return &Session{SessionUpdated: turns.SessionUpdated{PermissionMode: o.str("permissionMode")}}
 	}
 	return nil
-}
-
-func decodeTask(subtype string, o object) Body {
-	t := &Task{ID: o.str("task_id"), CallID: o.str("tool_use_id"), Stage: Running}
-	if t.ID == "" {
-		return lacks("task_id")
-	}
-	used := o.object("usage")
-	t.Info.Usage = turns.TaskUsage{
-		Tokens: used.count("total_tokens"), ToolCalls: used.count("tool_uses"),
-		DurationMS: cmp.Or(used.count("duration_ms"), o.count("duration_ms")),
-	}
-	switch subtype {
-	case "task_started":
-		t.Stage, t.Info.Kind, t.Info.Description = Started, taskKind(o.str("task_type")), o.str("description")
-		t.Background, t.Foreground = o.is("is_backgrounded"), o.isNot("is_backgrounded")
-	case "task_progress":
-		t.Info.Summary = cmp.Or(o.str("summary"), o.str("description"))
-	case "task_updated":
-		patch := o.object("patch")
-		t.Background, t.Info.Description = patch.is("is_backgrounded"), patch.str("description")
-		if t.Info.Status = endStatus(patch.peek("status")); t.Info.Status != "" {
-			t.Stage, t.Info.Summary = Finished, patch.str("error")
-		}
-	case "task_notification":
-		t.Stage, t.Info.Summary = Reported, o.str("summary")
-		t.Info.Status = cmp.Or(endStatus(o.peek("status")), turns.StatusCompleted)
-	}
-	t.Info.Error = taskFailure(t.Info, o.object("failure"))
-	return t
-}
-
-// taskFailure finds the API error that an agent died on, in any CLI's report.
-func taskFailure(info turns.TaskInfo, failure object) *turns.Error {
-	switch info.Status {
-	case turns.StatusCompleted:
-		return agentFailure(info.Summary)
-	case turns.StatusFailed:
-		// A session file has the agent's name before the cause.
-		e := agentFailure(info.Summary[max(0, strings.Index(info.Summary, agentDied)):])
-		if e == nil && failure != nil {
-			e = classify(evidence{text: failure.str("message") + " (" + failure.str("details") + ")"})
-		}
-		return e
-	}
-	return nil
-}
-
-func taskKind(taskType string) string {
-	switch taskType {
-	case "local_agent", "remote_agent":
-		return "agent"
-	case "local_bash":
-		return "command"
-	}
-	return taskType
-}
-
-// endStatus is empty for work that has not ended.
-func endStatus(status string) turns.Status {
-	switch status {
-	case "completed":
-		return turns.StatusCompleted
-	case "failed":
-		return turns.StatusFailed
-	case "killed", "stopped":
-		return turns.StatusInterrupted
-	}
-	return ""
 }
 
 func decodeNotice(subtype string, o object) Body {
@@ -139,6 +116,7 @@ func decodeNotice(subtype string, o object) Body {
 			Kind:     turns.NoticeModelFallback,
 			Text:     cmp.Or(content, fmt.Sprintf("Switched from %s to %s", o.peek("original_model"), o.peek("fallback_model"))),
 			Replaces: o.strings("retracted_message_uuids"),
+			Fallback: &turns.Fallback{From: o.str("original_model"), To: o.str("fallback_model"), Reason: o.str("trigger")},
 		}}
 	case "model_refusal_no_fallback":
 		return notice(turns.NoticeWarning, cmp.Or(content, o.str("api_refusal_explanation")))
@@ -156,7 +134,7 @@ func decodeNotice(subtype string, o object) Body {
 		}
 		return notice(turns.NoticeInfo, content)
 	case "local_command_output":
-		return notice(turns.NoticeCommandOutput, content)
+		return commandOutput(o.str("uuid"), strings.TrimSpace(content))
 	case "notification":
 		return notice(turns.NoticeInfo, o.str("text"))
 	case "mirror_error":

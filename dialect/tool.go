@@ -2,10 +2,9 @@ package dialect
 
 import (
 	"cmp"
+	"regexp"
 	"strconv"
 	"strings"
-
-	"github.com/tidwall/gjson"
 
 	"github.com/claudeturns/claudeturns/turns"
 )
@@ -61,6 +60,8 @@ func describeCall(t *turns.Tool, in object) (turns.ItemKind, bool) {
 	case "Agent", "Task":
 		t.Description, t.Prompt, t.Agent = in.str("description"), in.str("prompt"), in.str("subagent_type")
 		return turns.KindDelegation, t.Prompt != "" || t.Description != ""
+	case "ExitPlanMode":
+		t.Plan = in.str("plan")
 	case questionTool:
 		t.Questions = decodeQuestions(in.get("questions"))
 	}
@@ -79,9 +80,13 @@ func decodeQuestions(list value) []turns.Question {
 	var questions []turns.Question
 	for element := range list.elements {
 		asked := element.object()
-		q := turns.Question{Text: asked.str("question"), Multiple: asked.is("multiSelect")}
-		for option := range asked.get("options").elements {
-			q.Options = append(q.Options, option.object().str("label"))
+		q := turns.Question{Text: asked.str("question"), Multiple: asked.is("multiSelect"), Header: asked.str("header")}
+		for element := range asked.get("options").elements {
+			option := element.object()
+			q.Options, q.Descriptions = append(q.Options, option.str("label")), append(q.Descriptions, option.str("description"))
+		}
+		if cmp.Or(q.Descriptions...) == "" {
+			q.Descriptions = nil
 		}
 		questions = append(questions, q)
 	}
@@ -94,13 +99,30 @@ type ToolResult struct {
 	CallID string
 	Output string
 	Failed bool
-	detail value // tool_use_result: an object, an array or a string
+
+	content      value
+	detail       value // tool_use_result: an object, an array or a string
+	inputChanged bool
 }
 
 func decodeToolResult(block object, detail value) ToolResult {
-	return ToolResult{
-		CallID: block.str("tool_use_id"), Output: contentText(block.get("content")), Failed: block.is("is_error"), detail: detail,
+	r := ToolResult{CallID: block.str("tool_use_id"), content: block.get("content"), detail: detail}
+	r.Output, r.Failed = resultText(r.content)
+	r.Failed = r.Failed || block.is("is_error")
+	return r
+}
+
+var outputFileWording = regexp.MustCompile(`(?:Output is being written to|output_file): (\S+?)\.?(?:\s|$)`)
+
+// OutputFile returns where work that the call left running writes its output, or "".
+func (r ToolResult) OutputFile() string {
+	if file := r.detail.object().str("outputFile"); file != "" {
+		return file
 	}
+	if found := outputFileWording.FindStringSubmatch(r.Output); found != nil {
+		return strings.Clone(found[1])
+	}
+	return ""
 }
 
 // Complete writes the result into the item of its call: the status, the output
@@ -110,6 +132,7 @@ func (r ToolResult) Complete(call *turns.Item) {
 		call.Tool = &turns.Tool{CallID: r.CallID}
 	}
 	call.Status, call.Tool.Output = turns.StatusCompleted, r.Output
+	call.Tool.InputChanged = r.inputChanged
 	if r.Failed {
 		call.Status = turns.StatusFailed
 	}
@@ -127,6 +150,12 @@ func (r ToolResult) Complete(call *turns.Item) {
 		if call.Error = cmp.Or(call.Error, agentFailure(r.Output)); call.Error != nil {
 			call.Status = turns.StatusFailed
 		}
+	}
+	switch call.Tool.Name {
+	case "WebSearch", "web_search":
+		call.Tool.Links = r.links()
+	case "ExitPlanMode":
+		call.Tool.Plan = cmp.Or(r.detail.object().str("plan"), call.Tool.Plan) // as it was approved
 	}
 	if r.Failed && interruptedCall(r.Output) {
 		call.Status = turns.StatusInterrupted
@@ -164,64 +193,4 @@ func (r ToolResult) completeCommand(call *turns.Item) {
 	if r.Output == "(Bash completed with no output)" {
 		call.Tool.Output = ""
 	}
-}
-
-// PlanChange is what a to-do or task-list call did to a plan.
-type PlanChange struct {
-	// Steps replaces the plan if Whole is set. Otherwise each step is added or
-	// updated by its id, and its empty fields stay as they are.
-	Steps []turns.Step
-	Whole bool
-	// Deleted is the id of a step to remove.
-	Deleted string
-	// Shared marks the task list, which all agents share, unlike a to-do list.
-	Shared bool
-}
-
-// Plan returns what the call did to a plan, or nil.
-func (r ToolResult) Plan(call *turns.Tool) *PlanChange {
-	if r.Failed || !strings.HasPrefix(call.Name, "Task") && call.Name != "TodoWrite" || !gjson.ValidBytes(call.Input) {
-		return nil
-	}
-	input := gjson.ParseBytes(call.Input)
-	in, detail := valueOf(&input).object(), r.detail.object()
-	switch call.Name {
-	case "TodoWrite":
-		return wholePlan(in.get("todos"), "content", false)
-	case "TaskList":
-		return wholePlan(detail.get("tasks"), "subject", true)
-	case "TaskCreate":
-		id := detail.object("task").str("id")
-		if rest, ok := strings.CutPrefix(r.Output, "Task #"); id == "" && ok { // a subagent's line has no details
-			id, _, _ = strings.Cut(rest, " ")
-		}
-		return stepChange(turns.Step{ID: id, Text: in.str("subject"), Status: "pending"})
-	case "TaskUpdate":
-		if !detail.isNot("success") {
-			return stepChange(turns.Step{ID: in.str("taskId"), Text: in.str("subject"), Status: in.str("status")})
-		}
-	}
-	return nil
-}
-
-func wholePlan(list value, textKey string, shared bool) *PlanChange {
-	if !list.isArray() {
-		return nil
-	}
-	change := &PlanChange{Steps: []turns.Step{}, Whole: true, Shared: shared}
-	for element := range list.elements {
-		step := element.object()
-		change.Steps = append(change.Steps, turns.Step{ID: step.str("id"), Text: step.str(textKey), Status: step.str("status")})
-	}
-	return change
-}
-
-func stepChange(step turns.Step) *PlanChange {
-	switch {
-	case step.ID == "":
-		return nil
-	case step.Status == "deleted":
-		return &PlanChange{Deleted: step.ID, Shared: true}
-	}
-	return &PlanChange{Steps: []turns.Step{step}, Shared: true}
 }

@@ -16,11 +16,26 @@ var (
 	firstMerging = version{2, 1, 85}
 	// firstOrigin says on a wake's result that it is one.
 	firstOrigin = version{2, 1, 124}
+	// firstLifecycle prints lifecycle lines.
+	firstLifecycle = version{2, 1, 206}
 )
 
-// predates is false for a version that it cannot read.
+// firstUntriedTotals follows the last version that was seen to start its totals
+// from zero in a resumed session. Later ones are judged by their numbers.
+var firstUntriedTotals = version{2, 1, 239}
+
+// predates and reaches are both false for a version that they cannot read.
 func predates(text string, change version) bool {
-	var v version
+	v, ok := parseVersion(text)
+	return ok && slices.Compare(v[:], change[:]) < 0
+}
+
+func reaches(text string, change version) bool {
+	_, ok := parseVersion(text)
+	return ok && !predates(text, change)
+}
+
+func parseVersion(text string) (v version, ok bool) {
 	_, err := fmt.Sscanf(text, "%d.%d.%d", &v[0], &v[1], &v[2])
-	return err == nil && slices.Compare(v[:], change[:]) < 0
+	return v, err == nil
 }

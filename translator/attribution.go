@@ -16,14 +16,24 @@ func (t *Translator) advance(move cycleMove, named []string) {
 	}
 	t.endOverlappedTurn()
 	t.closeEndedTasks()
+	if t.cycle.phase != idle {
+		t.inputs.cycleEnded() // at some point, though no result has said so
+	}
 	t.cycle = t.cycle.after(move)
-	t.inputs.cycleChanged()
 	t.inputs.markNamed(named...)
 
 	taken := t.inputs.named.all()
-	t.takeUp(inOrder(taken, t.inputs.guessForNewCycle(t.process)), awaited)
+	guessed, doubt := t.guessNewCycle()
+	t.cycle.doubt, t.wakes.order, t.inputs.foldGuessed = doubt, noReport, false
+	if len(guessed) > 0 {
+		t.inputs.skippedUpTo = t.inputs.lastSerial
+	}
+	t.takeUp(inOrder(taken, guessed), awaited)
 	if len(taken) > 0 {
 		t.turn.learn(inputNamed)
+	}
+	if t.turn == nil && doubt != untilEcho {
+		t.wakes.woke()
 	}
 	t.rootLine(named)
 }
@@ -69,20 +79,70 @@ func (t *Translator) rootLine(named []string) {
 	}
 }
 
-// rootToolResult opens the one gap in which the CLI folds inputs into a cycle.
-func (t *Translator) rootToolResult() {
+func (t *Translator) openFoldGap() {
 	if t.cycle.phase != idle {
+		t.cycle = t.cycle.after(rootToolResult)
 		t.inputs.toolReturned()
+		t.wakes.toolReturned()
+		if t.cycle.doubt == behindSkipped {
+			t.cycle.doubt = noDoubt // whatever waits is folded in now
+		}
 		t.turn.learn(toolReturns)
 	}
 }
 
-// attributeOutput settles whose cycle a root message is in. It starts no wake's turn.
-func (t *Translator) attributeOutput(named []string) {
-	t.advance(rootOutput, named)
-	t.takeUp(keysOf(t.inputs.guessFolded(t.process)), promised)
+// foldIn is for a line that shows that the model was called again after a tool result.
+func (t *Translator) foldIn(named []string) {
+	folded := t.guessFolded()
+	t.inputs.foldGuessed = t.inputs.foldGuessed || len(folded) > 0
+	t.takeUp(keysOf(folded), promised)
 	t.rootLine(named)
 	t.turn.learn(modelGoesOn)
+}
+
+// attributeOutput settles whose cycle a root message is in. It starts no wake's turn.
+func (t *Translator) attributeOutput(named []string) {
+	if t.cycle.phase == afterTool {
+		t.inputs.skippedUpTo = t.inputs.lastSerial // one that came in the gap may have been in time
+		t.wakes.folded()
+	}
+	t.advance(rootOutput, named)
+	t.foldIn(named)
+}
+
+// echo is rule 1, for an input that has no lifecycle lines.
+func (t *Translator) echo(m *dialect.Message, b *dialect.Echo) {
+	if m.Child() {
+		return
+	}
+	t.process.echoes = true
+	in := t.findInput(b.ID)
+	switch {
+	case in == nil:
+		t.anonymousEcho()
+	case t.process.printsLifecycle:
+	case t.turn.holdsAny(in.id):
+		t.turn.learn(inputNamed)
+	default:
+		t.inputsStarted(in.id)
+	}
+}
+
+func (t *Translator) anonymousEcho() {
+	if echoed := t.guessEchoed(); len(echoed) > 0 {
+		t.inputsStarted(keysOf(echoed)...)
+	} else if t.turn.begun() && t.turn.onlyHolds(func(in *input) bool { return in.anonymous }) {
+		t.turn.learn(inputNamed)
+	}
+}
+
+// inputsStarted waits for the next root line if the open turn's cycle has begun. That
+// cycle may be over, with its result held back, and an init would then end it first.
+func (t *Translator) inputsStarted(ids ...string) {
+	t.inputs.markNamed(ids...)
+	if !t.turn.begun() {
+		t.takeUpNamed()
+	}
 }
 
 // showWake is rule 4: a cycle that has no turn gets one, unless the gate is closed.
@@ -97,29 +157,25 @@ func (t *Translator) lifecycle(b *dialect.Lifecycle) {
 	switch {
 	case b.Stage == dialect.Queued:
 	case t.turn.holdsAny(b.Input):
-		t.lifecycleInTurn(b.Stage)
+		t.lifecycleInTurn(b)
 	case t.inputs.pending.get(b.Input) == nil:
 		// It has finished already, or it is the CLI's own, as for a cron wake.
 	case b.Stage == dialect.Started:
-		t.inputs.markNamed(b.Input)
-		if !t.turn.begun() {
-			t.takeUpNamed()
-		}
+		t.inputsStarted(b.Input)
 	case t.inputs.named.get(b.Input) != nil:
 		// It started and ended with no init in between, so it was folded into this cycle.
 		t.rootLine(nil)
 	case b.Stage == dialect.Cancelled:
-		t.drop(turns.InputDropped{Input: b.Input, Reason: "the CLI cancelled it"})
+		t.dropCancelled(b.Input, !b.Refused)
 	}
 }
 
-func (t *Translator) lifecycleInTurn(stage dialect.Stage) {
+func (t *Translator) lifecycleInTurn(b *dialect.Lifecycle) {
 	switch {
-	case stage == dialect.Started:
+	case b.Stage == dialect.Started:
 		t.turn.learn(inputNamed)
-	case stage == dialect.Cancelled && t.turn.claim == awaited && t.turn.inputs.len() == 1:
-		// The turn waits (rule 6) for a cycle that will now never come.
-		t.endTurn(ending{aborted: true, undelivered: true})
+	case b.Stage == dialect.Cancelled && t.turn.claim == awaited:
+		t.withdrawFromTurn(b.Input)
 	default:
 		t.turn.learn(inputFinished)
 	}

@@ -41,16 +41,28 @@ func (t *Translator) openRequest(m *dialect.Message, b *dialect.Request) {
 		return
 	}
 	opened := &b.RequestOpened
-	r := requestOf(opened)
+	r := &request{id: b.Request, kind: b.Kind, callID: b.CallID}
 	if call := t.items.call(r.callID); call != nil {
 		opened.ItemID, opened.TaskID = call.item.ID, call.in.task
 	}
 	if w := t.tasks.of(m); w.isAnnounced() {
 		opened.TaskID = w.id
 	}
-	t.turn.noteKnownDenial(r.callID)
+	if r.kind != turns.RequestOther {
+		t.turn.noteKnownDenial(r.callID)
+	}
 	t.requests.add(r)
 	t.out.emit(opened)
+}
+
+// respond takes the host's answer to a request, which may change the call's input.
+func (t *Translator) respond(b *dialect.Response) {
+	if r := t.requests.open.get(b.Request); r != nil && b.Input != nil {
+		if call := t.items.call(r.callID); call != nil {
+			b.Amend(&call.item)
+		}
+	}
+	t.requests.answer(&t.out, b.RequestResolved)
 }
 
 func (t *Translator) toolResult(m *dialect.Message, r dialect.ToolResult) {
@@ -61,6 +73,10 @@ func (t *Translator) toolResult(m *dialect.Message, r dialect.ToolResult) {
 		r.Complete(&item)
 		t.suppress(m, turns.DrainSuppressed{Kind: turns.DrainToolResult, Item: &item})
 		t.workOutlivesCall(r)
+		t.plan.resultSuppressed(r)
+		if t.turn != nil {
+			t.plan.showUnshown(&t.out, t.turnScope())
+		}
 		return
 	}
 	r.Complete(&call.item)
@@ -68,8 +84,15 @@ func (t *Translator) toolResult(m *dialect.Message, r dialect.ToolResult) {
 	change := r.Plan(call.item.Tool)
 	t.workOutlivesCall(r)
 	t.items.complete(&t.out, call)
-	if change != nil {
-		t.out.emitIn(call.in, t.plan.apply(change, call.item.Parent))
+	if change == nil {
+		return
+	}
+	updated, overflow := t.plan.apply(change, call.item.Parent)
+	if overflow {
+		t.out.reportFull(maxSteps, "steps in a plan")
+	}
+	if updated != nil {
+		t.out.emitIn(call.in, updated)
 	}
 }
 
@@ -80,6 +103,7 @@ func (t *Translator) closeItems(in scope) {
 		left.item.Status = turns.StatusInterrupted
 		if tool := left.item.Tool; tool != nil {
 			t.tasks.callAbandoned(tool.CallID)
+			t.plan.callSuppressed(tool, left.item.Parent == "") // its result may still come, as drain
 		}
 		t.items.complete(&t.out, left)
 	}

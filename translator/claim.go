@@ -53,3 +53,5 @@ func (c claim) after(move claimMove) claim {
 
 // begun reports that the turn has seen a cycle start, which it takes for its own.
 func (c claim) begun() bool { return c != promised && c != awaited }
+
+func (c claim) isGuess() bool { return c != promised && c != confirmed }

@@ -14,13 +14,17 @@ import (
 
 func (t *Translator) streamStart(m *dialect.Message, b *dialect.StreamStart) {
 	t.attributeOutput(m.Inputs)
-	t.showWake()
+	t.usage.unreported = true
+	if t.cycle.doubt != untilEcho { // an echo can come as late as just before the whole message
+		t.showWake()
+	}
 	if t.turn == nil {
 		return // the whole message follows, and is reported then
 	}
 	t.withdrawStreamed(0)
 	t.demoteLastError()
-	t.stream.messageID, t.turn.seen.modelOutput = b.MessageID, true
+	t.stream.messageID = b.MessageID
+	t.turn.noteModelOutput()
 }
 
 func (t *Translator) streamAbandoned(b *dialect.StreamAbandoned) {
@@ -53,7 +57,7 @@ func (t *Translator) assistant(m *dialect.Message, a *dialect.Assistant) {
 	switch {
 	case m.Child():
 		t.childMessage(m, a)
-	case a.Synthetic && a.Failure == nil && slices.Contains(t.cycle.kept, a.UUID):
+	case a.Synthetic && slices.Contains(t.cycle.kept, a.UUID):
 		// /compact prints the output of the commands before it again.
 	default:
 		t.rootMessage(m, a)
@@ -72,11 +76,19 @@ func (t *Translator) rootMessage(m *dialect.Message, a *dialect.Assistant) {
 		t.endWithNoResponse()
 		return
 	}
+	if t.cycle.doubt == untilEcho && t.turn == nil {
+		t.cycle.doubt = takenForWake
+		t.wakes.woke()
+	}
+	if a.Failure != nil && a.Failure.Code == "" && t.turn.commandSucceeded() {
+		a.Items = []turns.Item{{Kind: turns.KindMessage, Status: turns.StatusCompleted, Text: a.Failure.Message, MessageUUID: a.UUID}}
+		a.Failure = nil
+	}
 	if a.Failure != nil {
 		t.cycle.errorPrinted = true
 	}
 	if !a.Synthetic {
-		t.usage.noteContext(a.Model, a.Usage)
+		t.usage.noteMessage(a.Model, a.Usage)
 	}
 	t.showWake()
 	if t.turn == nil {
@@ -89,12 +101,19 @@ func (t *Translator) rootMessage(m *dialect.Message, a *dialect.Assistant) {
 	t.demoteLastError()
 	seen := &t.turn.seen
 	seen.rootMessage, seen.apiError = true, a.Failure
-	seen.modelOutput = seen.modelOutput || !a.Synthetic
 	seen.checkpoint = cmp.Or(a.UUID, seen.checkpoint)
+	if !a.Synthetic {
+		t.turn.noteModelOutput()
+	}
 	t.showMessage(owner{scope: t.turnScope()}, a)
 }
 
 func (t *Translator) childMessage(m *dialect.Message, a *dialect.Assistant) {
+	t.usage.unreported = t.usage.unreported || !a.Synthetic
+	if m.Forked && t.turn != nil {
+		t.forkedMessage(a)
+		return
+	}
 	by := t.subagentOf(m)
 	if earlier := by.replaceFailure(t.limits.explainIfAny(a.Failure)); earlier != nil {
 		t.out.emit(&turns.ProviderError{Error: *earlier}) // the agent went on after it
@@ -106,7 +125,22 @@ func (t *Translator) childMessage(m *dialect.Message, a *dialect.Assistant) {
 	t.showMessage(by.owner(), a)
 }
 
+// forkedMessage shows what a forked skill does as the turn's own. How it ended, and its
+// last words, come as the output of the command.
+func (t *Translator) forkedMessage(a *dialect.Assistant) {
+	if t.turn.seen.sideCall == noSideCall {
+		t.turn.noteSideCall(sideCallRuns, nil)
+	}
+	if a.Failure != nil {
+		t.turn.noteSideCall(sideCallFailed, a.Failure)
+	}
+	t.showMessage(owner{scope: t.turnScope()}, a)
+}
+
 func (t *Translator) showMessage(by owner, a *dialect.Assistant) {
+	if a.Fallback != nil {
+		t.showFallback(by, a.Fallback)
+	}
 	if len(a.Supersedes) > 0 {
 		t.out.emitIn(scope{turn: by.turn}, &turns.Notice{
 			Kind: turns.NoticeSuperseded, Text: "The next message replaces earlier ones.", Replaces: a.Supersedes,
@@ -126,6 +160,9 @@ func (t *Translator) showMessage(by owner, a *dialect.Assistant) {
 
 // showRootText completes the item that the text was streamed as, if it was.
 func (t *Translator) showRootText(by owner, whole turns.Item) {
+	if whole.Kind == turns.KindMessage {
+		t.turn.seen.lastText = digest(whole.Text)
+	}
 	streamed := t.stream.take(whole.Kind)
 	if streamed != nil && strings.HasPrefix(whole.Text, streamed.text.String()) {
 		whole.ID = streamed.itemID
@@ -150,7 +187,12 @@ func (t *Translator) user(m *dialect.Message, u *dialect.User) {
 func (t *Translator) rootUserLine(m *dialect.Message, u *dialect.User) {
 	t.rootLine(m.Inputs)
 	if len(u.Results) > 0 {
-		t.rootToolResult()
+		t.openFoldGap()
+	} else if u.Interrupted && !u.InToolUse && t.cycle.phase == afterTool {
+		t.foldIn(nil)
+	}
+	if u.Interrupted && t.cycle.phase != idle && t.cycle.doubt != untilEcho {
+		t.showWake() // a wake that is stopped before it says anything still closes the gate
 	}
 	if t.turn == nil {
 		return

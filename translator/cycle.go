@@ -8,7 +8,8 @@ type cycle struct {
 	// error as a message, so that the result will only repeat it.
 	errorPrinted bool
 	// kept lists the messages that outlived a compaction in this cycle.
-	kept []string
+	kept  []string
+	doubt doubt
 }
 
 func noCycle() cycle { return cycle{phase: idle, owed: nothingOwed} }
@@ -17,9 +18,12 @@ type phase string
 
 const (
 	idle phase = "idle"
-	// prelude has begun with a compaction or a reset, and its init is still to come.
+	// prelude has begun with a compaction, a reset or a forked skill, and its init is still to come.
 	prelude phase = "prelude"
 	running phase = "running"
+	// afterTool is the gap from a root tool result to the next root output. It is the
+	// one place where the CLI folds what is queued into a running cycle.
+	afterTool phase = "after_tool"
 )
 
 // owed says whether the next result may be that of an earlier cycle, which the
@@ -38,11 +42,12 @@ const (
 type cycleMove string
 
 const (
-	preludeLine cycleMove = "a compaction or a reset"
-	initLine    cycleMove = "init"
-	rootOutput  cycleMove = "root output"
-	resultLine  cycleMove = "a result"
-	noResponse  cycleMove = "No response requested."
+	preludeLine    cycleMove = "a compaction, a reset or a forked skill"
+	initLine       cycleMove = "init"
+	rootOutput     cycleMove = "root output"
+	rootToolResult cycleMove = "a root tool result"
+	resultLine     cycleMove = "a result"
+	noResponse     cycleMove = "No response requested."
 )
 
 // beginsAt reports whether a line is the first of a new cycle.
@@ -71,6 +76,8 @@ func (c cycle) after(move cycleMove) cycle {
 		return cycle{phase: running, owed: nothingOwed}
 	case move == initLine || move == rootOutput:
 		c.phase = running
+	case move == rootToolResult && c.phase == running:
+		c.phase = afterTool
 	}
 	return c
 }

@@ -38,7 +38,7 @@ func TestDiagramsAreCurrent(t *testing.T) {
 		owed  owed
 	}
 	start := []place{{idle, nothingOwed}}
-	cycleMoves := []cycleMove{preludeLine, initLine, rootOutput, resultLine, noResponse}
+	cycleMoves := []cycleMove{preludeLine, initLine, rootOutput, rootToolResult, resultLine, noResponse}
 	moveCycle := func(p place, move cycleMove) place {
 		c := cycle{phase: p.phase, owed: p.owed}.after(move)
 		return place{c.phase, c.owed}
@@ -48,7 +48,7 @@ func TestDiagramsAreCurrent(t *testing.T) {
 		t.Fatal(err)
 	}
 	for _, diagram := range []string{
-		draw([]gate{open}, []gateMove{turnGoesBadly, turnCompletes, inputAccepted, lastInputDropped, turnOpens},
+		draw([]gate{open}, []gateMove{turnGoesBadly, turnCompletes, turnIsLocal, inputAccepted, lastInputDropped, turnOpens},
 			gate.after, func(g gate) string { return string(g) }),
 		draw(start, cycleMoves, moveCycle, func(p place) string { return string(p.phase) }),
 		draw(start, cycleMoves, moveCycle, func(p place) string { return string(p.owed) }),

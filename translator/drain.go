@@ -36,6 +36,7 @@ func (t *Translator) suppressMessage(m *dialect.Message, a *dialect.Assistant, d
 		t.suppress(m, turns.DrainSuppressed{Kind: turns.DrainMessage})
 	}
 	for i := range a.Items {
+		t.plan.callSuppressed(a.Items[i].Tool, !m.Child())
 		t.suppress(m, turns.DrainSuppressed{Kind: turns.DrainMessage, Item: &a.Items[i]})
 	}
 }

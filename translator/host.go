@@ -9,16 +9,13 @@ import (
 
 // This file acts on what the host reports: inputs, interrupts, bridge errors and exits.
 
-func (t *Translator) inUse(id string) bool {
-	return t.inputs.pending.get(id) != nil || t.turn.holdsAny(id)
-}
-
 func (t *Translator) accept(in Input) {
-	row := &input{id: in.ID, anonymous: in.ID == ""}
-	for row.anonymous && (row.id == "" || t.inUse(row.id)) {
+	accepted := &turns.InputAccepted{Text: in.Text, RetryOf: in.RetryOf, Attachments: in.Attachments, Verbatim: in.Verbatim}
+	row := newInput(in, accepted.Command())
+	for row.anonymous && (row.id == "" || t.findInput(row.id) != nil) {
 		row.id = t.inputs.nextID()
 	}
-	if t.inUse(row.id) {
+	if t.findInput(row.id) != nil {
 		t.out.diagnose(turns.CodeDuplicateID, fmt.Sprintf("input %.80q is already pending or in the open turn", row.id))
 		return
 	}
@@ -27,7 +24,8 @@ func (t *Translator) accept(in Input) {
 		t.out.reportFull(maxOpen, "pending inputs")
 	}
 	t.addInput(row)
-	t.out.emit(&turns.InputAccepted{Input: row.id, Text: in.Text, RetryOf: in.RetryOf})
+	accepted.Input = row.id
+	t.out.emit(accepted)
 	if full {
 		t.drop(turns.InputDropped{Input: row.id, Reason: "too many inputs are pending"})
 	}
@@ -71,10 +69,14 @@ func (t *Translator) exit(cause string) {
 	if t.turn != nil {
 		t.endTurn(ending{cutBy: &turns.Error{Category: turns.CategoryExited, Message: reason}, undelivered: t.turn.claim == awaited})
 	}
+	agentWasRunning := t.tasks.agentRuns()
 	t.stopTasks()
 	t.requests.cancelAll(&t.out)
 	for _, id := range t.inputs.pending.keys() {
 		t.drop(turns.InputDropped{Input: id, Reason: "the process exited"})
+	}
+	if t.usage.loseUnreported(agentWasRunning) {
+		t.out.emit(t.usage.event())
 	}
 	t.forgetProcess()
 	repeated := t.out.seq > 0 && t.out.seq == t.exitSeq

@@ -4,6 +4,9 @@ import (
 	"cmp"
 	"slices"
 	"strconv"
+	"strings"
+
+	"github.com/claudeturns/claudeturns/dialect"
 )
 
 const unnamedPrefix = "input-"
@@ -12,14 +15,62 @@ type input struct {
 	id string
 	// anonymous says that the id is ours, so the CLI cannot name it.
 	anonymous bool
+	kind      inputKind
+	priority  dialect.Priority
+	// name is that of its slash command, if it is one.
+	name string
 	// serial is its place in the order of acceptance, from 1.
 	serial int64
+	// interrupted says that an interrupt was sent after an idle CLI had been given the
+	// input, and before it had printed anything for it.
+	interrupted bool
+	// cancelRequest is the id of the host's latest request to take it back.
+	cancelRequest string
+	// withdrawn says that the CLI gave it up after a guess had put it into a turn.
+	withdrawn bool
+}
+
+// inputKind says how the CLI treats an input.
+type inputKind string
+
+const (
+	prompt       inputKind = ""
+	contextOnly  inputKind = "context"
+	command      inputKind = "command"
+	clearCommand inputKind = "clear"
+	// skill is a command that the CLI lists as one, so it calls a model. It is known at init.
+	skill inputKind = "skill"
+)
+
+func (k inputKind) isCommand() bool { return k != prompt && k != contextOnly }
+
+func newInput(in Input, commandName string) *input {
+	row := &input{id: in.ID, anonymous: in.ID == "", priority: knownPriority(in.Priority)}
+	switch {
+	case in.ContextOnly:
+		row.kind = contextOnly
+	case dialect.ClearsContext(commandName):
+		row.kind = clearCommand
+	case commandName != "":
+		row.kind, row.name = command, strings.Clone(commandName)
+	}
+	return row
+}
+
+func knownPriority(p dialect.Priority) dialect.Priority {
+	if p == dialect.PriorityNow || p == dialect.PriorityLater {
+		return p
+	}
+	return dialect.PriorityNext
 }
 
 func (in input) key() string { return in.id }
 
-// inputs is the ledger of accepted inputs that are in no turn yet. No line costs
-// more for the inputs that it leaves pending.
+// canFold reports whether the CLI would add the input to a running cycle.
+func (in *input) canFold() bool { return in.priority == dialect.PriorityNext && !in.kind.isCommand() }
+
+// inputs is the ledger of accepted inputs that are in no turn yet. It keeps marks in
+// their order instead of a flag on each, so that a line need not visit them all.
 type inputs struct {
 	pending table[input]
 	// anonymous and named are parts of pending. The CLI has taken the named ones
@@ -28,9 +79,14 @@ type inputs struct {
 
 	lastSerial   int64
 	unnamedCount int64
-	// foldableUpTo is the last input to be accepted before the running cycle's
-	// latest root tool result (rule 3).
-	foldableUpTo int64
+	// Each mark is the last input to be accepted before: the end of the latest cycle;
+	// the running cycle's latest root tool result; the latest interrupt.
+	dueUpTo, foldableUpTo, interruptedUpTo int64
+	// skippedUpTo is the last input to be left out of a cycle on a guess. If that was
+	// wrong, the inputs up to it have had their answer, and no cycle will come for them.
+	skippedUpTo int64
+	// foldGuessed says that the latest cycle took up an input in its middle, on a guess.
+	foldGuessed bool
 }
 
 func (l *inputs) add(in *input) {
@@ -73,39 +129,7 @@ func (l *inputs) markNamed(ids ...string) {
 
 func (l *inputs) toolReturned() { l.foldableUpTo = l.lastSerial }
 
-func (l *inputs) cycleChanged() { l.foldableUpTo = 0 }
-
-// untracked is rule 2: it leaves out the inputs that the CLI is going to name.
-func (l *inputs) untracked(p process) *table[input] {
-	if p.printsLifecycle {
-		return &l.anonymous
-	}
-	return &l.pending
-}
-
-// guessForNewCycle is rule 3, for the start of a cycle.
-func (l *inputs) guessForNewCycle(p process) []*input {
-	var batch []*input
-	for in := range l.untracked(p).rows() {
-		batch = append(batch, in)
-		if p.oneInputPerCycle {
-			break
-		}
-	}
-	return batch
-}
-
-// guessFolded is rule 3, for a cycle that goes on after a tool result.
-func (l *inputs) guessFolded(p process) []*input {
-	var folded []*input
-	for in := range l.untracked(p).rows() {
-		if in.serial > l.foldableUpTo {
-			break
-		}
-		folded = append(folded, in)
-	}
-	return folded
-}
+func (l *inputs) cycleEnded() { l.dueUpTo, l.foldableUpTo = l.lastSerial, 0 }
 
 // inOrder returns the ids of some inputs, oldest first and once each.
 func inOrder(lists ...[]*input) []string {

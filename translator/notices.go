@@ -7,7 +7,7 @@ import (
 	"github.com/claudeturns/claudeturns/turns"
 )
 
-// This file shows what the CLI itself does and says, as opposed to an agent.
+// This file shows what the CLI itself says, as opposed to an agent.
 
 // showNotice suppresses the notice, as the given kind of drain, if the gate is closed.
 func (t *Translator) showNotice(m *dialect.Message, as turns.DrainKind, n turns.Notice) {
@@ -20,70 +20,45 @@ func (t *Translator) showNotice(m *dialect.Message, as turns.DrainKind, n turns.
 
 func (t *Translator) notice(m *dialect.Message, b *dialect.Notice) {
 	t.turn.noteKnownDenial(b.CallID)
-	if t.turn != nil && (b.Kind == turns.NoticeHookBlocked || b.Kind == turns.NoticeCommandOutput) {
-		t.turn.seen.explained = true
+	switch {
+	case b.Kind == turns.NoticeCommandOutput:
+		t.commandOutput(m, b)
+		return
+	case t.turn == nil:
+	case b.Kind == turns.NoticeHookBlocked:
+		t.turn.seen.explained, t.turn.seen.hookNoticed = true, true
+	case b.Fallback != nil && t.turn.seen.fallbackTo == b.Fallback.To && len(b.Replaces) == 0 && b.Fallback.To != "":
+		t.turn.seen.fallbackTo = "" // a block of the message has said the same
+		return
 	}
 	t.showNotice(m, turns.DrainNotice, b.Notice)
 }
 
+// showFallback is for a change of model that the API announces inside a message.
+func (t *Translator) showFallback(by owner, f *turns.Fallback) {
+	if t.turn != nil {
+		t.turn.seen.fallbackTo = f.To
+	}
+	t.out.emitIn(scope{turn: by.turn}, &turns.Notice{
+		Kind: turns.NoticeModelFallback, Text: fmt.Sprintf("Switched from %s to %s", f.From, f.To), Fallback: f,
+	})
+}
+
 func (t *Translator) limitsReported(b *dialect.Limits) {
-	if b.Hard && t.turn != nil {
-		rejection := &turns.Error{Category: turns.CategoryRateLimit, Message: "the request was rejected by a limit"}
-		if !b.ResetsAt.IsZero() {
-			rejection.Category, rejection.ResetsAt = turns.CategoryUsageLimit, b.ResetsAt
-		}
-		t.turn.seen.rejection = rejection
+	if t.turn != nil {
+		t.turn.seen.rejection = rejectionIn(b)
 	}
 	t.out.emit(t.limits.report(b, t.gate.closed()))
 }
 
-func (t *Translator) reset(m *dialect.Message) {
-	t.advance(preludeLine, m.Inputs)
-	t.clearContext()
-	t.showNotice(m, turns.DrainReset, turns.Notice{Kind: turns.NoticeContextCleared, Text: "The conversation starts anew."})
-}
-
-func (t *Translator) compaction(m *dialect.Message, b *dialect.Compaction) {
-	if b.Stage == dialect.Started {
-		t.advance(preludeLine, m.Inputs)
+// rejectionIn is nil unless the report is a rejection that no overage pays for.
+func rejectionIn(b *dialect.Limits) *turns.Error {
+	if !b.Hard {
+		return nil
 	}
-	item := t.items.open.get(compactionRef)
-	switch {
-	case b.Stage == dialect.Reported:
-		t.usage.contextUsed, t.cycle.kept = b.After, b.Kept
-		t.endCompaction(item, nil)
-		t.showNotice(m, turns.DrainCompaction, turns.Notice{Kind: turns.NoticeCompacted, Text: compacted(b)})
-	case t.gate.closed():
-		t.suppress(m, turns.DrainSuppressed{Kind: turns.DrainCompaction, Error: t.limits.explainIfAny(b.Failure)})
-	case b.Stage == dialect.Finished:
-		t.endCompaction(item, b.Failure)
-	case item == nil && t.turn != nil:
-		t.startItem(compactionRef, owner{scope: t.turnScope()}, turns.Item{Kind: turns.KindCompaction})
+	rejection := &turns.Error{Category: turns.CategoryRateLimit, Message: "the request was rejected by a limit"}
+	if !b.ResetsAt.IsZero() {
+		rejection.Category, rejection.ResetsAt = turns.CategoryUsageLimit, b.ResetsAt
 	}
-}
-
-func (t *Translator) endCompaction(shown *openItem, failure *turns.Error) {
-	switch {
-	case shown == nil && failure != nil:
-		t.emitInTurn(&turns.ProviderError{Error: *t.limits.explain(*failure)})
-	case failure != nil:
-		shown.item.Status, shown.item.Error = turns.StatusFailed, t.limits.explain(*failure)
-		if failure.Category == turns.CategoryUsageLimit && t.turn != nil {
-			t.turn.seen.rejection = failure // a rejection is not reported again for each refusal
-		}
-		t.items.complete(&t.out, shown)
-	case shown != nil:
-		shown.item.Status = turns.StatusCompleted
-		t.items.complete(&t.out, shown)
-	}
-}
-
-func compacted(b *dialect.Compaction) string {
-	switch {
-	case b.Before > 0 && b.After > 0:
-		return fmt.Sprintf("The context went from %d to %d tokens.", b.Before, b.After)
-	case b.Before > 0:
-		return fmt.Sprintf("The context was summarised at %d tokens.", b.Before)
-	}
-	return "The context was summarised."
+	return rejection
 }

@@ -12,8 +12,10 @@ import (
 // ending is what ends a turn. The zero value says nothing of how it went, as
 // when the next cycle begins, so the turn's own messages decide.
 type ending struct {
-	// result is the turn's result, if it has one.
+	// result is the result that ends the turn, if one does.
 	result *dialect.Result
+	// foreign says that the result describes an earlier cycle.
+	foreign bool
 	// failure and aborted are the result's, unless they may be about an earlier
 	// cycle (held_two_inputs_first_fails).
 	failure *turns.Error
@@ -28,16 +30,17 @@ func (u *turn) outcome(end ending) (turns.Status, *turns.Error) {
 	failure := u.failure(end.failure)
 	exited := end.cutBy != nil && end.cutBy.Category == turns.CategoryExited
 	switch {
-	case end.aborted || u.seen.interruptMark || u.interruptSent && end.failure != nil:
+	case end.aborted || u.seen.interruptMark || u.interruptSent && end.failure != nil || u.commandWasStopped(end):
 		return turns.StatusInterrupted, nil
 	case failure != nil:
-		return turns.StatusFailed, failure
+		return turns.StatusFailed, u.causeOf(failure)
 	case exited && u.interruptSent:
 		return turns.StatusInterrupted, nil
 	case end.cutBy != nil:
 		return turns.StatusFailed, end.cutBy
-	case u.seen.rejection != nil && !u.seen.modelOutput: // slash_compact_limit
-		return turns.StatusFailed, u.seen.rejection
+	}
+	if refusal := u.unansweredBecause(end); refusal != nil {
+		return turns.StatusFailed, refusal
 	}
 	return turns.StatusCompleted, nil
 }
@@ -50,6 +53,68 @@ func (u *turn) failure(ofResult *turns.Error) *turns.Error {
 	merged := dialect.MergeFailures(*u.seen.apiError, *ofResult)
 	return &merged
 }
+
+// causeOf looks behind a context that is too long. If the API refused to compact it,
+// that refusal is what a retry has to wait for.
+func (u *turn) causeOf(failure *turns.Error) *turns.Error {
+	refusal := u.seen.sideCallError
+	if failure.Category == turns.CategoryContextTooLong && refusal != nil && refusal.Category != turns.CategoryUnknown {
+		return refusal
+	}
+	return failure
+}
+
+// commandWasStopped finds the interrupt of a slash command, whose result is a success
+// however it went.
+func (u *turn) commandWasStopped(end ending) bool {
+	switch {
+	case u.seen.modelOutput || u.seen.apiError != nil:
+		return false
+	case u.seen.sideCall == sideCallRuns:
+		return u.interruptSent
+	case u.seen.sideCall != noSideCall:
+		return u.seen.sideCall == sideCallStopped
+	}
+	// An older CLI prints nothing at all for a forked skill that was interrupted.
+	silent := !u.hasShownOutput() && end.result != nil && end.result.Text == ""
+	return silent && u.onlyHolds(func(in *input) bool {
+		return in.kind.isCommand() && in.kind != clearCommand && (u.interruptSent || in.interrupted)
+	})
+}
+
+// unansweredBecause finds why a turn that reports no failure got no answer, or nil.
+func (u *turn) unansweredBecause(end ending) *turns.Error {
+	seen := &u.seen
+	onlyContext := u.onlyHolds(func(in *input) bool { return in.kind == contextOnly })
+	switch {
+	case seen.modelOutput || seen.sideCall == sideCallDone:
+		return nil
+	case seen.sideCallError != nil && seen.sideCallError.Category != turns.CategoryUnknown:
+		return seen.sideCallError
+	case u.calledNoModel(end) && (u.hasShownOutput() || onlyContext):
+		return nil // a rejection during /usage is a background agent's
+	}
+	return cmp.Or(seen.rejection, seen.sideCallError)
+}
+
+// calledNoModel makes a turn that completes a local one.
+func (u *turn) calledNoModel(end ending) bool {
+	needsNoModel := u.seen.hookNoticed || u.onlyHolds(func(in *input) bool { return in.kind != prompt })
+	switch r := end.result; {
+	case u.seen.modelOutput || u.seen.sideCall != noSideCall:
+		return false
+	case u.holdsKind(skill) && !u.seen.hookNoticed: // 2.1.238 prints no other sign of a forked one
+		return false
+	case r == nil || end.foreign: // its own result was held back or lost
+		return needsNoModel
+	case r.Unstarted:
+		return true
+	default: // early CLIs count the whole conversation in num_turns
+		return needsNoModel && r.Usage != nil && r.Usage.Total() == 0
+	}
+}
+
+func (u *turn) hasShownOutput() bool { return u.seen.rootMessage || u.seen.explained }
 
 // endedByItself reports that the turn's last message already says how it ends.
 func (u *turn) endedByItself() bool { return u.seen.apiError != nil || u.seen.interruptMark }

@@ -56,8 +56,8 @@ func (o *output) flush() []turns.Event {
 	return events
 }
 
-// copyOf and copyItem keep the state out of reach of whoever holds an event.
-func copyOf[T turns.Error | turns.Tool | turns.Money | int](p *T) *T {
+// copyOf, copyItem and copyTask keep the state out of reach of whoever holds an event.
+func copyOf[T turns.Error | turns.Tool | turns.Workflow | turns.Money | int](p *T) *T {
 	if p == nil {
 		return nil
 	}
@@ -69,10 +69,19 @@ func copyItem(item turns.Item) turns.Item {
 	item.Error, item.Tool = copyOf(item.Error), copyOf(item.Tool)
 	if tool := item.Tool; tool != nil {
 		tool.Input, tool.Edits, tool.ExitCode = slices.Clone(tool.Input), slices.Clone(tool.Edits), copyOf(tool.ExitCode)
-		tool.Questions = slices.Clone(tool.Questions)
+		tool.Questions, tool.Links = slices.Clone(tool.Questions), slices.Clone(tool.Links)
 		for i := range tool.Questions {
-			tool.Questions[i].Options = slices.Clone(tool.Questions[i].Options)
+			q := &tool.Questions[i]
+			q.Options, q.Descriptions = slices.Clone(q.Options), slices.Clone(q.Descriptions)
 		}
 	}
 	return item
+}
+
+func copyTask(info turns.TaskInfo) turns.TaskInfo {
+	info.Error, info.Workflow = copyOf(info.Error), copyOf(info.Workflow)
+	if info.Workflow != nil {
+		info.Workflow.Phases = slices.Clone(info.Workflow.Phases)
+	}
+	return info
 }

@@ -3,10 +3,10 @@ package translator
 import (
 	"fmt"
 	"maps"
-	"slices"
 	"strconv"
 	"strings"
 
+	"github.com/claudeturns/claudeturns/dialect"
 	"github.com/claudeturns/claudeturns/turns"
 )
 
@@ -56,8 +56,10 @@ func (r *recovery) applyToThread(e turns.Event) {
 	s := &r.t.state
 	switch b := e.Body.(type) {
 	case *turns.SessionUpdated:
-		s.session = *b
+		s.session = session{}
+		s.session.merge(*b)
 	case *turns.ProcessExited:
+		s.usage.loseUnreported(false)
 		s.forgetProcess()
 		s.exitSeq = e.Seq
 	case *turns.UsageUpdated:
@@ -65,17 +67,28 @@ func (r *recovery) applyToThread(e turns.Event) {
 	case *turns.LimitsUpdated:
 		s.limits.merge(b.Windows)
 	case *turns.PlanUpdated:
-		if len(b.Steps) == 0 || b.Steps[0].ID != "" {
-			s.plan.steps = slices.Clone(b.Steps)
-		}
+		s.plan.shown(b)
 	case *turns.Notice:
 		if b.Kind == turns.NoticeContextCleared {
 			s.clearContext()
 		}
 	case *turns.DrainSuppressed:
-		if b.Kind == turns.DrainReset {
-			s.clearContext()
-		}
+		r.applyDrain(b)
+	}
+}
+
+func (r *recovery) applyDrain(b *turns.DrainSuppressed) {
+	s := &r.t.state
+	switch {
+	case b.Kind == turns.DrainReset:
+		s.clearContext()
+	case b.Item == nil:
+	case b.Kind == turns.DrainMessage:
+		s.usage.unreported = true
+		s.plan.callSuppressed(b.Item.Tool, b.Source == turns.SourceWake)
+	case b.Kind == turns.DrainToolResult && b.Item.Tool != nil:
+		call := b.Item.Tool
+		s.plan.resultSuppressed(dialect.ToolResult{CallID: call.CallID, Output: call.Output, Failed: b.Item.Status != turns.StatusCompleted})
 	}
 }
 
@@ -84,7 +97,7 @@ func (r *recovery) applyToThread(e turns.Event) {
 func recoveredUsage(b *turns.UsageUpdated) usage {
 	u := usage{
 		cost: copyOf(b.TotalCost), models: maps.Clone(b.Models), lastModels: maps.Clone(b.Models),
-		contextUsed: b.ContextUsed, contextWindow: b.ContextWindow,
+		contextUsed: b.ContextUsed, contextWindow: b.ContextWindow, drainCost: b.DrainCost, partial: b.Partial,
 	}
 	if u.cost != nil {
 		u.lastCost = *u.cost
@@ -117,6 +130,7 @@ func (r *recovery) applyToLedgers(e turns.Event) {
 	switch b := e.Body.(type) {
 	case *turns.ItemStarted:
 		item := copyItem(b.Item)
+		s.usage.unreported = true
 		item.Status, s.items.count = turns.StatusRunning, highest(s.items.count, item.ID, itemPrefix)
 		s.items.open.add(&openItem{ref: item.ID, in: scope{e.Turn, e.Task}, item: item})
 	case *turns.ItemDelta:
@@ -128,13 +142,13 @@ func (r *recovery) applyToLedgers(e turns.Event) {
 		s.items.open.remove(b.Item.ID)
 		delete(r.texts, b.Item.ID)
 	case *turns.TaskStarted:
-		s.tasks.add(&work{id: e.Task, standing: announced, info: b.TaskInfo})
+		s.tasks.add(&work{id: e.Task, standing: announced, info: copyTask(b.TaskInfo)})
 	case *turns.TaskUpdated:
-		s.tasks.work.get(e.Task).info = b.TaskInfo
+		s.tasks.work.get(e.Task).info = copyTask(b.TaskInfo)
 	case *turns.TaskCompleted:
-		s.tasks.retire(s.tasks.work.get(e.Task))
+		s.tasks.retire(s.tasks.work.get(e.Task), false)
 	case *turns.RequestOpened:
-		s.requests.add(requestOf(b))
+		s.requests.add(&request{id: b.Request, kind: b.Kind})
 	case *turns.RequestResolved:
 		s.requests.remove(b.Request)
 	}

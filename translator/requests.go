@@ -20,17 +20,9 @@ type request struct {
 
 func (r request) key() string { return r.id }
 
-func requestOf(opened *turns.RequestOpened) *request {
-	r := &request{id: opened.Request, kind: opened.Kind}
-	if opened.Tool != nil {
-		r.callID = opened.Tool.CallID
-	}
-	return r
-}
-
 func (l *requests) add(r *request) {
 	l.open.add(r)
-	if r.callID == "" {
+	if r.callID == "" || r.kind == turns.RequestOther { // a hook may still be open after its call
 		return
 	}
 	if l.byCall == nil {

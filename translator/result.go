@@ -10,11 +10,11 @@ import (
 // This file acts on the end of a cycle. verdict.go decides whose end it is.
 
 func (t *Translator) result(named []string, r *dialect.Result) {
-	var guessed []*input
-	if t.cycle.resultStandsAlone() && !r.Wake {
-		guessed = t.inputs.guessForNewCycle(t.process)
+	var echoed []*input
+	if !t.process.printsLifecycle && t.cycle.phase != idle && t.cycle.owed == nothingOwed {
+		echoed = t.inputs.named.all() // no root line came between their echo and the cycle's end
 	}
-	t.takeUp(inOrder(t.inputs.find(named), guessed), promised)
+	t.takeUp(inOrder(t.inputs.find(named), echoed, t.guessAtResult(r)), promised)
 	if t.cycle.failsWake(r) {
 		t.showWake()
 	}
@@ -22,7 +22,7 @@ func (t *Translator) result(named []string, r *dialect.Result) {
 	end := ending{result: r, failure: r.Failure, aborted: r.Aborted}
 	switch t.classifyResult(r, named) {
 	case ownResult:
-		end.undelivered = t.cycle.resultStandsAlone() && r.Unstarted && !t.turn.holdsAny(named...)
+		end.undelivered = r.Discarded || t.cycle.resultStandsAlone() && r.Unstarted && !t.turn.holdsAny(named...)
 		t.endTurn(end)
 	case strayResult:
 		t.countStrayResult(r)
@@ -36,6 +36,7 @@ func (t *Translator) result(named []string, r *dialect.Result) {
 			t.noticeLateResult(r, nil)
 			end.failure = nil
 		}
+		end.foreign = t.describesEarlierCycle(r)
 		t.endTurn(end)
 	}
 	t.endCycle(resultLine)
@@ -53,7 +54,9 @@ func (t *Translator) endWithNoResponse() {
 
 func (t *Translator) endCycle(move cycleMove) {
 	t.cycle = t.cycle.after(move)
-	t.inputs.cycleChanged()
+	t.inputs.cycleEnded()
+	t.limits.cycleEnded()
+	t.wakes.foldable = 0
 	t.closeEndedTasks()
 	t.takeUpNamed()
 }
@@ -69,7 +72,8 @@ func (t *Translator) forgetWake(r *dialect.Result) {
 		drain.Error, drain.Duplicate = t.limits.explain(*failure), drain.Duplicate && t.turn.seen.apiError == nil
 	}
 	t.suppress(nil, drain)
-	t.spend(r.Totals)
+	t.spend(r.Totals, true)
+	t.wakes.woke()
 	t.turn.seen = seen{}
 	t.turn.learn(wakeEndsInside)
 }
@@ -81,7 +85,10 @@ func (t *Translator) countStrayResult(r *dialect.Result) {
 	} else {
 		t.noticeLateResult(r, r.StructuredOutput)
 	}
-	t.spend(r.Totals)
+	if t.gate.closed() && t.answersMisplacedInput(r) {
+		t.out.emit(&turns.Notice{Kind: turns.NoticeLateOutput, Text: r.Text})
+	}
+	t.spend(r.Totals, t.gate.closed())
 }
 
 func (t *Translator) resultAsDrain(r *dialect.Result) turns.DrainSuppressed {
@@ -109,8 +116,11 @@ func (c cycle) hasPrinted(f *turns.Error) bool {
 }
 
 // spend takes in totals, and returns what the cost grew by, if one is given.
-func (t *Translator) spend(totals dialect.Totals) *turns.Money {
-	share := t.usage.add(totals)
+func (t *Translator) spend(totals dialect.Totals, isDrain bool) *turns.Money {
+	share := t.usage.add(totals, t.process.restartsTotals)
+	if isDrain && share != nil {
+		t.usage.drainCost = plus(t.usage.drainCost, *share)
+	}
 	t.usage.noteWindow(totals.Windows, t.session.Model)
 	t.out.emit(t.usage.event())
 	return share

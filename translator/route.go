@@ -1,8 +1,6 @@
 package translator
 
 import (
-	"cmp"
-
 	"github.com/claudeturns/claudeturns/dialect"
 	"github.com/claudeturns/claudeturns/turns"
 )
@@ -15,11 +13,19 @@ func (t *Translator) route(m *dialect.Message) {
 	case *dialect.Invalid:
 		t.out.emit(&b.Diagnostic)
 	case *dialect.Prompt:
-		t.accept(Input{ID: b.ID, Text: b.Text})
+		t.accept(Input{
+			ID: b.ID, Text: b.Text, Attachments: b.Attachments, Priority: b.Priority, ContextOnly: b.ContextOnly, Verbatim: b.Verbatim,
+		})
+	case *dialect.Cancel:
+		t.noteCancel(b)
+	case *dialect.Withdrawal:
+		t.withdrawal(b)
+	case *dialect.Echo:
+		t.echo(m, b)
 	case *dialect.Interrupt:
 		t.interrupt()
 	case *dialect.Response:
-		t.requests.answer(&t.out, b.RequestResolved)
+		t.respond(b)
 	case *dialect.Session:
 		t.sessionLine(m, b)
 	case *dialect.Lifecycle:
@@ -35,7 +41,7 @@ func (t *Translator) route(m *dialect.Message) {
 	case *dialect.Result:
 		t.result(m.Inputs, b)
 	case *dialect.Totals:
-		t.spend(*b)
+		t.spend(*b, false)
 	case *dialect.Task:
 		t.task(b)
 	case *dialect.Request:
@@ -61,18 +67,18 @@ func (t *Translator) sessionLine(m *dialect.Message, b *dialect.Session) {
 	if b.Init {
 		t.endOverlappedTurn()
 	}
-	old := t.session
-	now := turns.SessionUpdated{
-		SessionID: cmp.Or(b.SessionID, old.SessionID), Model: cmp.Or(b.Model, old.Model),
-		CWD: cmp.Or(b.CWD, old.CWD), ProviderVersion: cmp.Or(b.ProviderVersion, old.ProviderVersion),
+	lastID := t.session.SessionID
+	if t.session.merge(b.SessionUpdated) {
+		t.out.emit(t.session.event())
 	}
-	if now != old {
-		t.session = now
-		t.out.emit(&now)
+	if !b.Init {
+		return
 	}
-	if b.Init {
-		t.process.oneInputPerCycle = b.OneInputPerCycle
-		t.advance(initLine, m.Inputs)
-		t.rootLine(m.Inputs)
+	t.process.learn(b)
+	t.advance(initLine, m.Inputs)
+	t.rootLine(m.Inputs)
+	t.turn.markSkills(b.Catalog)
+	if lastID != "" && lastID != t.session.SessionID && t.turn.clearedUnseen() {
+		t.showCleared(m)
 	}
 }

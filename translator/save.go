@@ -5,7 +5,8 @@ package translator
 
 func (t *Translator) save() *savedState {
 	return &savedState{
-		Seq: t.out.seq, TurnCount: t.turnCount, ExitSeq: t.exitSeq, Gate: t.gate.position(), Session: t.session,
+		Seq: t.out.seq, TurnCount: t.turnCount, ExitSeq: t.exitSeq, Gate: t.gate.position(), Reopened: t.gate == reopened,
+		Session: t.session.SessionUpdated, Wakes: savedWakes{Unheard: t.wakes.unheard, Foldable: t.wakes.foldable, Order: string(t.wakes.order)},
 		Process: t.process.save(), Cycle: t.cycle.save(), Turn: t.turn.save(), Inputs: t.inputs.save(),
 		Items: t.items.save(), Stream: t.stream.save(), Tasks: t.tasks.save(), Requests: t.requests.save(),
 		Plan: t.plan.save(), Usage: t.usage.save(), Limits: t.limits.save(),
@@ -13,11 +14,13 @@ func (t *Translator) save() *savedState {
 }
 
 func (p process) save() savedProcess {
-	return savedProcess{Lifecycle: p.printsLifecycle, OneInputPerCycle: p.oneInputPerCycle}
+	return savedProcess{
+		Lifecycle: p.printsLifecycle, Queueing: string(p.queueing), Echoes: p.echoes, MarksWakes: p.marksWakes, RestartsTotals: p.restartsTotals,
+	}
 }
 
 func (c cycle) save() savedCycle {
-	s := savedCycle{Overlaps: c.owed == overlapped, Trailing: c.owed == trailing, ErrorSeen: c.errorPrinted, Kept: c.kept}
+	s := savedCycle{Overlaps: c.owed == overlapped, Trailing: c.owed == trailing, ErrorSeen: c.errorPrinted, Kept: c.kept, Doubt: string(c.doubt)}
 	if c.phase != idle {
 		s.Phase = string(c.phase)
 	}
@@ -28,20 +31,35 @@ func (u *turn) save() *savedTurn {
 	if u == nil {
 		return nil
 	}
-	return &savedTurn{
-		ID: u.id, Inputs: u.inputs.keys(), Asked: u.interruptSent,
-		Guess: u.claim != promised && u.claim != confirmed, Begun: u.claim.begun(), ToolReturned: u.claim == folding,
+	s := &savedTurn{
+		ID: u.id, Asked: u.interruptSent,
+		Guess: u.claim.isGuess(), Begun: u.claim.begun(), ToolReturned: u.claim == folding,
 		Spoke: u.seen.rootMessage, Answered: u.seen.modelOutput, Error: u.seen.apiError, Marker: u.seen.interruptMark,
 		Rejection: u.seen.rejection, Checkpoint: u.seen.checkpoint, Explained: u.seen.explained, Refused: u.seen.knownDenials,
+		SideCall: string(u.seen.sideCall), SideCallError: u.seen.sideCallError, LastText: u.seen.lastText,
+		HookNoticed: u.seen.hookNoticed, FallbackTo: u.seen.fallbackTo,
+	}
+	for in := range u.inputs.rows() {
+		s.Holds = append(s.Holds, in.save())
+	}
+	return s
+}
+
+func (in *input) save() savedInput {
+	return savedInput{
+		ID: in.id, Anonymous: in.anonymous, Kind: string(in.kind), Name: in.name, Priority: string(in.priority),
+		Interrupted: in.interrupted, CancelRequest: in.cancelRequest, Withdrawn: in.withdrawn,
 	}
 }
 
 func (l *inputs) save() savedInputs {
-	s := savedInputs{Unnamed: l.unnamedCount}
+	s := savedInputs{Unnamed: l.unnamedCount, FoldGuessed: l.foldGuessed}
 	for in := range l.pending.rows() {
-		s.Pending = append(s.Pending, savedInput{
-			ID: in.id, Anonymous: in.anonymous, Named: l.named.get(in.id) != nil, Foldable: in.serial <= l.foldableUpTo,
-		})
+		row := in.save()
+		row.Named, row.Foldable = l.named.get(in.id) != nil, in.serial <= l.foldableUpTo
+		row.Due, row.BeforeInterrupt = in.serial <= l.dueUpTo, in.anonymous && in.serial <= l.interruptedUpTo
+		row.Skipped = in.serial <= l.skippedUpTo
+		s.Pending = append(s.Pending, row)
 	}
 	return s
 }
@@ -67,11 +85,12 @@ func (l *tasks) save() savedTasks {
 	for w := range l.work.rows() {
 		s.Work = append(s.Work, savedWork{
 			ID: w.id, CallID: w.callID, FirstCall: w.firstCall, Info: w.info, Failure: w.failure,
-			Background: w.standing != foreground, Announced: w.standing == announced,
+			Background: w.inBackground(), Announced: w.standing == announced, Hidden: w.standing == housekeeping, Forked: w.standing == forkedSkill,
+			Run: w.run, EarlierReportOwed: w.earlierReportOwed,
 		})
 	}
 	for _, r := range l.retired {
-		s.Retired = append(s.Retired, savedRetired{ID: r.id, FirstCall: r.firstCall})
+		s.Retired = append(s.Retired, savedRetired{ID: r.id, FirstCall: r.firstCall, ReportOwed: r.reportOwed, Failed: r.failed})
 	}
 	return s
 }
@@ -84,15 +103,22 @@ func (l *requests) save() []savedRequest {
 	return s
 }
 
-func (p *plan) save() savedPlan { return savedPlan{Steps: p.steps} }
+func (p *plan) save() savedPlan {
+	s := savedPlan{Steps: p.steps, StepsUnshown: p.stepsUnshown, UnshownTodo: p.unshownTodo}
+	for call := range p.suppressedCalls.rows() {
+		s.Calls = append(s.Calls, savedCall{Tool: call.tool, Root: call.root})
+	}
+	return s
+}
 
 func (u *usage) save() savedUsage {
 	return savedUsage{
-		Cost: u.cost, Models: u.models, LastCost: u.lastCost, LastModels: u.lastModels, MayRestart: u.mayRestart,
+		Cost: u.cost, Models: u.models, LastCost: u.lastCost, LastModels: u.lastModels, Baseline: string(u.baseline),
+		DrainCost: u.drainCost, Partial: u.partial, Unreported: u.unreported,
 		ContextModel: u.contextModel, ContextUsed: u.contextUsed, ContextWindow: u.contextWindow,
 	}
 }
 
 func (l *limits) save() savedLimits {
-	return savedLimits{Windows: l.windows, Reset: l.reset, Stands: l.stands}
+	return savedLimits{Windows: l.windows, Reset: l.reset, Rejection: string(l.rejection)}
 }

@@ -8,12 +8,15 @@ import (
 
 // These types are the JSON of a snapshot, and nothing else. The live state can
 // change shape freely, as long as save.go and load.go still map it to them.
-// A field that has been released keeps its name and its meaning.
+// A field that has been released keeps its name and its meaning, and so do the
+// values of the named states, which are stored as their strings.
 
 type savedState struct {
 	Seq       int64                `json:"seq"`
 	TurnCount int64                `json:"turn_count"`
 	ExitSeq   int64                `json:"exit_seq"`
+	Reopened  bool                 `json:"reopened,omitempty"`
+	Wakes     savedWakes           `json:"wakes,omitzero"`
 	Gate      Gate                 `json:"gate"`
 	Session   turns.SessionUpdated `json:"session"`
 	Process   savedProcess         `json:"process"`
@@ -30,8 +33,18 @@ type savedState struct {
 }
 
 type savedProcess struct {
-	Lifecycle        bool `json:"lifecycle,omitempty"`
-	OneInputPerCycle bool `json:"one_input_per_cycle,omitempty"`
+	Lifecycle        bool   `json:"lifecycle,omitempty"`
+	OneInputPerCycle bool   `json:"one_input_per_cycle,omitempty"` // version 1 only
+	Queueing         string `json:"queueing,omitempty"`
+	Echoes           bool   `json:"echoes,omitempty"`
+	MarksWakes       bool   `json:"marks_wakes,omitempty"`
+	RestartsTotals   bool   `json:"restarts_totals,omitempty"`
+}
+
+type savedWakes struct {
+	Unheard  int    `json:"unheard,omitempty"`
+	Foldable int    `json:"foldable,omitempty"`
+	Order    string `json:"order,omitempty"`
 }
 
 type savedCycle struct {
@@ -40,35 +53,52 @@ type savedCycle struct {
 	Trailing  bool     `json:"trailing,omitempty"`
 	ErrorSeen bool     `json:"error_seen,omitempty"`
 	Kept      []string `json:"kept,omitempty"`
+	Doubt     string   `json:"doubt,omitempty"`
 }
 
 type savedTurn struct {
-	ID           string          `json:"id"`
-	Inputs       []string        `json:"inputs,omitempty"`
-	Guess        bool            `json:"guess,omitempty"`
-	Asked        bool            `json:"asked,omitempty"`
-	Begun        bool            `json:"begun,omitempty"`
-	ToolReturned bool            `json:"tool_returned,omitempty"`
-	Spoke        bool            `json:"spoke,omitempty"`
-	Answered     bool            `json:"answered,omitempty"`
-	Error        *turns.Error    `json:"error,omitempty"`
-	Marker       bool            `json:"marker,omitempty"`
-	Rejection    *turns.Error    `json:"rejection,omitempty"`
-	Checkpoint   string          `json:"checkpoint,omitempty"`
-	Explained    bool            `json:"explained,omitempty"`
-	Refused      map[string]bool `json:"refused,omitempty"`
+	ID            string          `json:"id"`
+	Inputs        []string        `json:"inputs,omitempty"` // version 1 only
+	Holds         []savedInput    `json:"holds,omitempty"`
+	Guess         bool            `json:"guess,omitempty"`
+	Asked         bool            `json:"asked,omitempty"`
+	Begun         bool            `json:"begun,omitempty"`
+	ToolReturned  bool            `json:"tool_returned,omitempty"`
+	Spoke         bool            `json:"spoke,omitempty"`
+	Answered      bool            `json:"answered,omitempty"`
+	Error         *turns.Error    `json:"error,omitempty"`
+	Marker        bool            `json:"marker,omitempty"`
+	Rejection     *turns.Error    `json:"rejection,omitempty"`
+	Checkpoint    string          `json:"checkpoint,omitempty"`
+	Explained     bool            `json:"explained,omitempty"`
+	Refused       map[string]bool `json:"refused,omitempty"`
+	SideCall      string          `json:"side_call,omitempty"`
+	SideCallError *turns.Error    `json:"side_call_error,omitempty"`
+	LastText      uint32          `json:"last_text,omitempty"`
+	HookNoticed   bool            `json:"hook_noticed,omitempty"`
+	FallbackTo    string          `json:"fallback_to,omitempty"`
 }
 
 type savedInputs struct {
-	Pending []savedInput `json:"pending"`
-	Unnamed int64        `json:"unnamed"`
+	Pending     []savedInput `json:"pending"`
+	Unnamed     int64        `json:"unnamed"`
+	FoldGuessed bool         `json:"fold_guessed,omitempty"`
 }
 
 type savedInput struct {
-	ID        string `json:"id"`
-	Anonymous bool   `json:"anonymous,omitempty"`
-	Named     bool   `json:"named,omitempty"`
-	Foldable  bool   `json:"foldable,omitempty"`
+	ID              string `json:"id"`
+	Anonymous       bool   `json:"anonymous,omitempty"`
+	Named           bool   `json:"named,omitempty"`
+	Foldable        bool   `json:"foldable,omitempty"`
+	Due             bool   `json:"due,omitempty"`
+	Skipped         bool   `json:"skipped,omitempty"`
+	BeforeInterrupt bool   `json:"before_interrupt,omitempty"`
+	Kind            string `json:"kind,omitempty"`
+	Name            string `json:"name,omitempty"`
+	Priority        string `json:"priority,omitempty"`
+	Interrupted     bool   `json:"interrupted,omitempty"`
+	CancelRequest   string `json:"cancel_request,omitempty"`
+	Withdrawn       bool   `json:"withdrawn,omitempty"`
 }
 
 type savedItems struct {
@@ -106,18 +136,24 @@ type savedTasks struct {
 }
 
 type savedWork struct {
-	ID         string         `json:"id"`
-	CallID     string         `json:"call_id,omitempty"`
-	FirstCall  string         `json:"first_call,omitempty"`
-	Background bool           `json:"background,omitempty"`
-	Announced  bool           `json:"announced,omitempty"`
-	Info       turns.TaskInfo `json:"info"`
-	Failure    *turns.Error   `json:"failure,omitempty"`
+	ID                string         `json:"id"`
+	CallID            string         `json:"call_id,omitempty"`
+	FirstCall         string         `json:"first_call,omitempty"`
+	Background        bool           `json:"background,omitempty"`
+	Announced         bool           `json:"announced,omitempty"`
+	Info              turns.TaskInfo `json:"info"`
+	Failure           *turns.Error   `json:"failure,omitempty"`
+	Run               string         `json:"run,omitempty"`
+	Hidden            bool           `json:"hidden,omitempty"`
+	Forked            bool           `json:"forked,omitempty"`
+	EarlierReportOwed bool           `json:"earlier_report_owed,omitempty"`
 }
 
 type savedRetired struct {
-	ID        string `json:"id"`
-	FirstCall string `json:"first_call,omitempty"`
+	ID         string `json:"id"`
+	FirstCall  string `json:"first_call,omitempty"`
+	ReportOwed bool   `json:"report_owed,omitempty"`
+	Failed     bool   `json:"failed,omitempty"`
 }
 
 type savedRequest struct {
@@ -127,7 +163,15 @@ type savedRequest struct {
 }
 
 type savedPlan struct {
-	Steps []turns.Step `json:"steps,omitempty"`
+	Steps        []turns.Step       `json:"steps,omitempty"`
+	Calls        []savedCall        `json:"calls,omitempty"`
+	StepsUnshown bool               `json:"steps_unshown,omitempty"`
+	UnshownTodo  *turns.PlanUpdated `json:"unshown_todo,omitempty"`
+}
+
+type savedCall struct {
+	Tool turns.Tool `json:"tool"`
+	Root bool       `json:"root,omitempty"`
 }
 
 type savedUsage struct {
@@ -135,14 +179,19 @@ type savedUsage struct {
 	Models        map[string]turns.Usage `json:"models,omitempty"`
 	LastCost      turns.Money            `json:"last_cost,omitempty"`
 	LastModels    map[string]turns.Usage `json:"last_models,omitempty"`
-	MayRestart    bool                   `json:"may_restart,omitempty"`
+	MayRestart    bool                   `json:"may_restart,omitempty"` // version 1 only
+	Baseline      string                 `json:"baseline,omitempty"`
+	DrainCost     turns.Money            `json:"drain_cost,omitempty"`
+	Partial       bool                   `json:"partial,omitempty"`
+	Unreported    bool                   `json:"unreported,omitempty"`
 	ContextModel  string                 `json:"context_model,omitempty"`
 	ContextUsed   int64                  `json:"context_used,omitempty"`
 	ContextWindow int64                  `json:"context_window,omitempty"`
 }
 
 type savedLimits struct {
-	Windows map[string]turns.Window `json:"windows,omitempty"`
-	Reset   time.Time               `json:"reset,omitzero"`
-	Stands  bool                    `json:"stands,omitempty"`
+	Windows   map[string]turns.Window `json:"windows,omitempty"`
+	Reset     time.Time               `json:"reset,omitzero"`
+	Stands    bool                    `json:"stands,omitempty"` // version 1 only
+	Rejection string                  `json:"rejection,omitempty"`
 }

@@ -13,10 +13,10 @@ import (
 
 // A snapshot is one header line, "claudeturns-snapshot VERSION CRC32", and the
 // JSON of a savedState. A change to that JSON that an older release would misread
-// needs a new version, and Restore must go on reading the old ones.
+// needs a new version, and Restore must go on reading the old ones (see upgrade).
 const (
 	snapshotMagic   = "claudeturns-snapshot"
-	snapshotVersion = 1
+	snapshotVersion = 2
 )
 
 // The errors that [Restore] wraps.
@@ -29,6 +29,10 @@ var (
 
 // Snapshot returns the whole state, for [Restore]. The bytes are opaque, and
 // hold the text and tool input of whatever is open.
+//
+// So it costs as much as the answer that is streaming. Take one after a call that
+// returned any event but [turns.ItemDelta], or once in a while. One after every delta
+// writes that answer again each time: gigabytes, for a long one.
 func (t *Translator) Snapshot() []byte {
 	var body bytes.Buffer
 	_ = verbatim(&body).Encode(t.save()) // neither the dialect nor validate lets in what JSON cannot hold
@@ -63,6 +67,7 @@ func Restore(data []byte, opts Options) (*Translator, error) {
 	if err := json.Unmarshal(body, &stored); err != nil {
 		return nil, fmt.Errorf("%w: %w", ErrDamagedSnapshot, err)
 	}
+	stored.upgrade(version)
 	t := New(opts)
 	if err := t.load(&stored); err != nil {
 		return nil, fmt.Errorf("%w: %w", ErrDamagedSnapshot, err)

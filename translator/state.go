@@ -13,11 +13,12 @@ type state struct {
 	turn    *turn // nil between turns
 	process process
 
-	session  turns.SessionUpdated
+	session  session
 	inputs   inputs
 	items    items
 	stream   stream
 	tasks    tasks
+	wakes    wakes
 	requests requests
 	plan     plan
 	usage    usage
@@ -28,12 +29,6 @@ type state struct {
 }
 
 func newState() state { return state{gate: open, cycle: noCycle()} }
-
-// process is what the running CLI has shown of itself.
-type process struct {
-	printsLifecycle  bool
-	oneInputPerCycle bool
-}
 
 func (s *state) addInput(in *input) {
 	s.inputs.add(in)
@@ -65,26 +60,32 @@ func (s *state) joinTurn(inputID string) {
 }
 
 func (s *state) noteInterrupt() {
+	s.inputs.interruptedUpTo = s.inputs.lastSerial
 	if s.turn != nil {
 		s.turn.interruptSent = true
+	} else if next := s.inputs.pending.first(func(*input) bool { return true }); next != nil && s.cycle.phase == idle {
+		next.interrupted = true
 	}
 }
 
 func (s *state) closeTurn(done *turns.TurnCompleted) {
-	s.turn = nil
-	s.gate = s.gate.after(gateMoveAtEnd(done))
+	move := gateMoveAtEnd(done)
+	s.turn, s.gate = nil, s.gate.after(move)
+	if move == turnCompletes {
+		s.limits.turnCompleted()
+	}
 }
 
 func (s *state) clearContext() {
-	s.usage.contextCleared()
-	s.plan = plan{}
+	s.usage.contextUsed, s.plan = 0, plan{}
 }
 
 // forgetProcess follows the closing of all that was open. The gate stays as it is.
 func (s *state) forgetProcess() {
-	s.process, s.cycle, s.tasks = process{}, noCycle(), tasks{}
-	s.usage.processEnded()
-	s.limits.processEnded()
+	s.process, s.cycle, s.tasks, s.wakes = process{}, noCycle(), tasks{}, wakes{}
+	s.inputs.foldGuessed, s.plan.suppressedCalls = false, table[suppressedCall]{}
+	s.usage.doubtBaseline(afterExit)
+	s.limits.forgetRejection()
 }
 
 // turnScope is the open turn, or else the thread.
@@ -93,4 +94,8 @@ func (s *state) turnScope() scope {
 		return scope{}
 	}
 	return scope{turn: s.turn.id}
+}
+
+func (s *state) settled() bool {
+	return s.turn == nil && s.cycle.phase == idle && s.inputs.pending.len() == 0 && s.requests.open.len() == 0 && !s.tasks.agentRuns()
 }

@@ -69,6 +69,16 @@ func (t *table[R]) rows() iter.Seq[*R] {
 	}
 }
 
+// first returns the oldest row that matches, or nil.
+func (t *table[R]) first(match func(*R) bool) *R {
+	for row := range t.rows() {
+		if match(row) {
+			return row
+		}
+	}
+	return nil
+}
+
 // where returns a list of its own, so the caller may remove any row as it goes.
 func (t *table[R]) where(match func(*R) bool) []*R {
 	var found []*R

@@ -32,13 +32,21 @@ type Input struct {
 	Text string
 	// RetryOf is the id of the input that this one retries, if any.
 	RetryOf string
+	// The other fields say what else the message holds, as in a [dialect.Prompt].
+	// [Translator.Sent] reads them from the line.
+	Attachments *turns.Attachments
+	Priority    dialect.Priority
+	ContextOnly bool
+	Verbatim    bool
 }
 
 // Accepted reports an input. Call it before the input is written. An id that is
 // pending or in the open turn gives only a diagnostic. A finished id is a new
 // input, but the CLI ignores it, so a retry needs a fresh one.
 func (t *Translator) Accepted(in Input) []turns.Event {
-	t.accept(Input{ID: clean(in.ID), Text: clean(in.Text), RetryOf: clean(in.RetryOf)})
+	in.ID, in.Text, in.RetryOf = clean(in.ID), clean(in.Text), clean(in.RetryOf)
+	in.Attachments = cleanAttachments(in.Attachments)
+	t.accept(in)
 	return t.out.flush()
 }
 
@@ -62,7 +70,8 @@ func (t *Translator) Resolved(requestID string, outcome turns.Outcome) []turns.E
 }
 
 // Sent reports any line that is written to the CLI. It takes the place of
-// [Translator.Accepted], [Translator.InterruptSent] and [Translator.Resolved].
+// [Translator.Accepted], [Translator.InterruptSent] and [Translator.Resolved], and
+// knows more: a request to cancel an input, and an answer that changes a call's input.
 func (t *Translator) Sent(line []byte) []turns.Event {
 	m := dialect.DecodeSent(line, t.opts.MaxLineBytes)
 	t.route(&m)
@@ -103,7 +112,7 @@ type State struct {
 	// Turn is the open turn, or "".
 	Turn string
 	// Pending, Tasks and Requests list the ids of the inputs that are in no turn
-	// yet, the running tasks and the open requests, oldest first.
+	// yet, the running tasks but for ambient ones, and the open requests, oldest first.
 	Pending, Tasks, Requests []string
 	// Busy says that a cycle runs, even a suppressed one.
 	Busy bool
@@ -111,6 +120,14 @@ type State struct {
 	// SuppressUnacceptedTurnStart is set by a failed or interrupted turn, and
 	// cleared when an input is accepted or a turn opens.
 	SuppressUnacceptedTurnStart bool
+	// Settled says that there is nothing to wait for: no turn, cycle, pending input,
+	// open request or background agent, shown or suppressed. A background shell does
+	// not count, since it may be a server that never ends.
+	Settled bool
+	// WakeMayFollow says that the CLI may start a cycle by itself: background work
+	// still runs, or has ended and has had no wake yet. One may never come, so wait
+	// for it only briefly. A wake by a timer or a hook gives no such warning.
+	WakeMayFollow bool
 }
 
 // State returns the current state. It shares no memory with the translator.
@@ -120,12 +137,24 @@ func (t *Translator) State() State {
 		Pending: t.inputs.pending.keys(), Tasks: t.tasks.running(), Requests: t.requests.open.keys(),
 		Busy: t.cycle.phase != idle, Gate: t.gate.position(),
 		SuppressUnacceptedTurnStart: t.gate == suppressing,
+		Settled:                     t.settled(), WakeMayFollow: t.wakes.unheard > 0 || t.tasks.anyRuns(),
 	}
 }
 
 // clean repairs the host's strings as the dialect repairs the CLI's, so that
 // they are the same after a trip through JSON.
 func clean(s string) string { return strings.ToValidUTF8(s, "\uFFFD") }
+
+func cleanAttachments(given *turns.Attachments) *turns.Attachments {
+	if given == nil || len(*given) == 0 {
+		return nil
+	}
+	var list turns.Attachments
+	for _, a := range *given {
+		list = append(list, turns.Attachment{Kind: clean(a.Kind), MediaType: clean(a.MediaType), Size: a.Size})
+	}
+	return &list
+}
 
 func wording(err error) string {
 	if err == nil {

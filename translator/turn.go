@@ -31,11 +31,18 @@ type seen struct {
 	// report of an API error, or its mark of an interrupt.
 	apiError      *turns.Error
 	interruptMark bool
-	// rejection is a hard rejection that arrived during the turn.
-	rejection  *turns.Error
-	checkpoint string
-	// explained says that a notice has told why there is no answer.
-	explained bool
+	// rejection is the turn's latest word on limits, if that is a hard rejection.
+	rejection     *turns.Error
+	sideCall      sideCall
+	sideCallError *turns.Error
+	checkpoint    string
+	// lastText is the digest of the last root text, which the turn's own result repeats.
+	lastText uint32
+	// explained says that a notice has told why there is no answer, and hookNoticed
+	// that it was a hook's.
+	explained, hookNoticed bool
+	// fallbackTo is the model that a message has announced, until the CLI says the same.
+	fallbackTo string
 	// knownDenials holds the calls whose permission was asked for or noticed, so
 	// that the result's list of denials does not report them again.
 	knownDenials map[string]bool
@@ -43,6 +50,17 @@ type seen struct {
 
 func (u *turn) holdsAny(ids ...string) bool {
 	return u != nil && slices.ContainsFunc(ids, func(id string) bool { return u.inputs.get(id) != nil })
+}
+
+func (u *turn) hasInputs() bool { return u != nil && u.inputs.len() > 0 }
+
+// onlyHolds reports that the turn has inputs, and that all of them match.
+func (u *turn) onlyHolds(match func(*input) bool) bool {
+	return u.hasInputs() && u.inputs.first(func(in *input) bool { return !match(in) }) == nil
+}
+
+func (u *turn) holdsKind(kind inputKind) bool {
+	return u != nil && u.inputs.first(func(in *input) bool { return in.kind == kind }) != nil
 }
 
 func (u *turn) begun() bool { return u != nil && u.claim.begun() }
@@ -80,6 +98,7 @@ func (t *Translator) startTurn(inputIDs []string, c claim) {
 	t.openTurn(turnName(t.turnCount), c, inputIDs)
 	t.emitInTurn(&turns.TurnStarted{Initiator: initiator, Inputs: inputIDs})
 	t.announceHeldTasks()
+	t.plan.showUnshown(&t.out, t.turnScope())
 }
 
 // endTurn is the only way in which a turn ends.
@@ -90,11 +109,18 @@ func (t *Translator) endTurn(end ending) {
 		done.Error = t.limits.explain(*failure)
 	}
 	done.Undelivered = end.undelivered && status != turns.StatusCompleted && len(done.Inputs) > 0
+	done.Local = status == turns.StatusCompleted && t.turn.calledNoModel(end)
+	if done.Local && t.turn.clearedUnseen() {
+		t.showCleared(nil)
+	}
 	t.closeTurnItems()
 	t.closeEndedTasks()
 	if r := end.result; r != nil {
 		t.showResult(r, status)
-		done.Usage, done.Cost, done.StructuredOutput = r.Usage, t.spend(r.Totals), r.StructuredOutput
+		done.Cost, done.StructuredOutput = t.spend(r.Totals, false), r.StructuredOutput
+		if !end.foreign {
+			done.Usage = r.Usage
+		}
 	}
 	done.RunningTasks = t.tasks.running()
 	t.emitInTurn(done)
@@ -117,11 +143,16 @@ func (t *Translator) showResult(r *dialect.Result, status turns.Status) {
 		}
 	}
 	switch {
-	case seen.rootMessage || seen.explained || status != turns.StatusCompleted:
-	case r.Blocked:
-		t.emitInTurn(&turns.Notice{Kind: turns.NoticeHookBlocked, Text: r.Text})
+	case t.turn.hasShownOutput() || status != turns.StatusCompleted || r.Blocked:
 	case r.Text != "" && r.StructuredOutput == nil:
 		t.items.showText(&t.out, owner{scope: t.turnScope()}, turns.Item{Kind: turns.KindMessage, Status: turns.StatusCompleted, Text: r.Text})
+	}
+	switch {
+	case seen.hookNoticed:
+	case r.Blocked:
+		t.emitInTurn(&turns.Notice{Kind: turns.NoticeHookBlocked, Text: r.Text})
+	case r.HookStop != "":
+		t.emitInTurn(&turns.Notice{Kind: turns.NoticeHookBlocked, Text: r.HookStop})
 	}
 }
 

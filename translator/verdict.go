@@ -1,6 +1,10 @@
 package translator
 
-import "github.com/claudeturns/claudeturns/dialect"
+import (
+	"hash/crc32"
+
+	"github.com/claudeturns/claudeturns/dialect"
+)
 
 // This file decides whose result a line is: rules 4, 6 and 7. It changes nothing.
 
@@ -50,3 +54,25 @@ func (c cycle) failsWake(r *dialect.Result) bool {
 
 // resultStandsAlone reports that a result now is a whole cycle by itself.
 func (c cycle) resultStandsAlone() bool { return c.phase == idle && c.owed == nothingOwed }
+
+// describesEarlierCycle looks at a doubtful result for what the open turn has not seen.
+func (s *state) describesEarlierCycle(r *dialect.Result) bool {
+	switch {
+	case s.process.printsLifecycle:
+		return true // such a CLI loses no result, and prints held ones in order
+	case r.Failure != nil:
+		return r.FlagOnly && s.turn.seen.apiError == nil
+	}
+	return r.Text != "" && digest(r.Text) != s.turn.seen.lastText
+}
+
+func digest(text string) uint32 {
+	const tailBytes = 256 // enough to tell two answers apart, at a cost that no length raises
+	return crc32.ChecksumIEEE([]byte(text[max(0, len(text)-tailBytes):]))
+}
+
+// answersMisplacedInput reports that a suppressed cycle was no wake. Its input is in
+// the turn before, by a wrong guess, so no turn can show the answer.
+func (s *state) answersMisplacedInput(r *dialect.Result) bool {
+	return s.cycle.doubt == afterGuessedFold && s.cycle.owed == nothingOwed && s.process.marksWakes && !r.Wake && r.Text != ""
+}

@@ -12,17 +12,32 @@ import (
 func (t *Translator) task(b *dialect.Task) {
 	b.Info.Error = t.limits.explainIfAny(b.Info.Error)
 	w := t.tasks.work.get(b.ID)
+	if b.Forked || w != nil && w.standing == forkedSkill {
+		t.forkedSkill(b)
+		w = t.tasks.work.get(b.ID) // a new cycle closes the work that has ended
+	}
 	switch {
 	case w == nil && b.Stage == dialect.Started:
 		t.startWork(b)
 	case w == nil:
-		t.reportOnUnknownWork(b)
-	case w.ended() && b.Stage == dialect.Started: // it was resumed before its report came
-		t.endWork(w)
+		t.reportOnRetiredWork(b)
+	case w.isFromEarlierRun(b):
+		t.reportOnEarlierRun(w, b)
+	case b.Stage == dialect.Started && (w.ended() || w.run != "" && b.Run > w.run):
+		// It was resumed before its report came, so that run is over.
+		w.merge(&dialect.Task{Info: turns.TaskInfo{Status: endStatusOf(w)}})
+		t.endWork(w, true)
 		t.startWork(b)
 	default:
 		t.updateWork(w, b)
 	}
+}
+
+func endStatusOf(w *work) turns.Status {
+	if w.ended() {
+		return w.info.Status
+	}
+	return turns.StatusCompleted
 }
 
 func (t *Translator) startWork(b *dialect.Task) {
@@ -30,7 +45,7 @@ func (t *Translator) startWork(b *dialect.Task) {
 		t.out.reportFull(maxOpen, "tasks")
 		return
 	}
-	w := &work{id: b.ID, callID: b.CallID, info: b.Info}
+	w := &work{id: b.ID, callID: b.CallID, run: b.Run, standing: foreground, info: b.Info}
 	w.info.Status, w.info.SpawnedBy = turns.StatusRunning, t.turnScope().turn
 	call := t.items.call(b.CallID)
 	if call != nil {
@@ -39,8 +54,12 @@ func (t *Translator) startWork(b *dialect.Task) {
 			w.info.SpawnedBy = parent.info.SpawnedBy
 		}
 	}
-	// If the line does not say, work that no open call waits for is in the background.
-	if b.Background || call == nil && !b.Foreground {
+	switch {
+	case b.Forked:
+		w.standing = forkedSkill
+	case b.Hidden:
+		w.standing = housekeeping
+	case b.Background || call == nil && !b.Foreground: // if the line does not say, go by whether a call waits
 		w.moveToBackground()
 	}
 	t.tasks.add(w)
@@ -54,7 +73,7 @@ func (t *Translator) startWork(b *dialect.Task) {
 func (t *Translator) announce(w *work) {
 	if w.standing == unannounced && !w.ended() && !t.gate.closed() {
 		w.standing = announced
-		t.out.emitIn(scope{task: w.id}, &turns.TaskStarted{TaskInfo: w.info})
+		t.out.emitIn(scope{task: w.id}, &turns.TaskStarted{TaskInfo: copyTask(w.info)})
 	}
 }
 
@@ -67,11 +86,17 @@ func (t *Translator) announceHeldTasks() {
 func (t *Translator) updateWork(w *work, b *dialect.Task) {
 	before := w.info
 	w.merge(b)
+	if w.inBackground() && w.ended() && before.Status == turns.StatusRunning {
+		t.wakes.workEnded()
+	}
 	switch {
 	case b.Stage == dialect.Reported:
-		t.endWork(w)
+		if w.inBackground() {
+			t.noteReport(b, false)
+		}
+		t.endWork(w, false)
 	case w.isAnnounced() && w.info != before:
-		t.out.emitIn(scope{task: w.id}, &turns.TaskUpdated{TaskInfo: w.info})
+		t.out.emitIn(scope{task: w.id}, &turns.TaskUpdated{TaskInfo: copyTask(w.info)})
 	case !w.isAnnounced() && t.gate.closed():
 		t.suppressWork(w, turns.DrainTaskProgress)
 	default:
@@ -79,29 +104,27 @@ func (t *Translator) updateWork(w *work, b *dialect.Task) {
 	}
 }
 
-// merge takes in what a line says of the work.
-func (w *work) merge(b *dialect.Task) {
-	info := &w.info
-	if b.Background {
-		w.moveToBackground()
+// noteReport keeps a report on background work as evidence of the next cycle. Work that
+// was stopped seldom wakes the CLI, unless it was an earlier process's.
+func (s *state) noteReport(b *dialect.Task, ofEarlierProcess bool) {
+	switch {
+	case s.cycle.phase != idle || b.Hidden || b.Info.Status == turns.StatusInterrupted && !ofEarlierProcess:
+	case ofEarlierProcess || s.untracked().len() == 0:
+		s.wakes.reported(reportBeforeInput)
+	default:
+		s.wakes.reported(reportAfterInput)
 	}
-	if !w.ended() && b.Info.Status != "" {
-		info.Summary = "" // what it was doing is no report
-	}
-	info.Description, info.Usage = cmp.Or(b.Info.Description, info.Description), cmp.Or(b.Info.Usage, info.Usage)
-	info.Status, info.Summary = cmp.Or(b.Info.Status, info.Status), cmp.Or(b.Info.Summary, info.Summary)
-	w.failure = cmp.Or(w.failure, b.Info.Error)
 }
 
-func (t *Translator) endWork(w *work) {
-	t.tasks.retire(w)
+func (t *Translator) endWork(w *work, reportOwed bool) {
+	t.tasks.retire(w, reportOwed && w.inBackground())
 	if w.isAnnounced() {
 		t.closeItems(scope{task: w.id})
 		w.info.Error = w.failure
 		if w.failure != nil && w.info.Status == turns.StatusCompleted {
 			w.info.Status = turns.StatusFailed // up to 2.1.150, an agent that died has "completed"
 		}
-		t.out.emitIn(scope{task: w.id}, &turns.TaskCompleted{TaskInfo: w.info})
+		t.out.emitIn(scope{task: w.id}, &turns.TaskCompleted{TaskInfo: copyTask(w.info)})
 		return
 	}
 	if call := t.items.call(w.callID); call != nil && call.item.Kind == turns.KindDelegation {
@@ -112,32 +135,65 @@ func (t *Translator) endWork(w *work) {
 	}
 }
 
-// reportOnUnknownWork is for work that has ended, or that an earlier process began.
-func (t *Translator) reportOnUnknownWork(b *dialect.Task) {
-	w := &work{id: b.ID, info: b.Info}
-	known := t.tasks.retiredAt(b.ID) >= 0
-	if !known {
-		w.failure = b.Info.Error
+// reportOnRetiredWork is for work that has ended, or that an earlier process began.
+func (t *Translator) reportOnRetiredWork(b *dialect.Task) {
+	i := t.tasks.retiredAt(b.ID)
+	if b.Stage != dialect.Reported {
+		if t.gate.closed() {
+			t.suppressWork(&work{id: b.ID, info: b.Info}, turns.DrainTaskProgress)
+		}
+		return
 	}
-	switch {
-	case t.gate.closed() && b.Stage != dialect.Reported:
-		t.suppressWork(w, turns.DrainTaskProgress)
-	case t.gate.closed():
-		t.suppressWork(w, turns.DrainTaskEnded)
-	case b.Stage == dialect.Reported && !known:
-		t.emitInTurn(&turns.Notice{Kind: turns.NoticeTaskEnded, Text: cmp.Or(b.Info.Summary, "Task "+b.ID+" ended."), Error: w.failure})
+	known := retired{reportOwed: !b.Hidden}
+	if i >= 0 {
+		known = t.tasks.retired[i]
+		t.tasks.retired[i].reportOwed, t.tasks.retired[i].failed = false, known.failed || b.Info.Error != nil
 	}
+	if known.failed {
+		b.Info.Error = nil
+	}
+	if known.reportOwed {
+		t.noteReport(b, i < 0)
+	}
+	if known.reportOwed || t.gate.closed() {
+		t.showLateReport(b)
+	}
+}
+
+func (t *Translator) reportOnEarlierRun(w *work, b *dialect.Task) {
+	if b.Stage == dialect.Reported && (w.earlierReportOwed || t.gate.closed()) {
+		w.earlierReportOwed, b.Info.Error = false, nil // the run's own end has had the error
+		t.noteReport(b, false)
+		t.showLateReport(b)
+	}
+}
+
+// showLateReport shows a report that no open task is left to carry.
+func (t *Translator) showLateReport(b *dialect.Task) {
+	if t.gate.closed() {
+		t.suppressWork(&work{id: b.ID, info: b.Info, failure: b.Info.Error}, turns.DrainTaskEnded)
+		return
+	}
+	t.emitInTurn(&turns.Notice{
+		Kind: turns.NoticeTaskEnded, Text: cmp.Or(b.Info.Summary, "Task "+b.ID+" ended."), Error: b.Info.Error,
+		TaskID: b.ID, OutputFile: b.Info.OutputFile,
+	})
 }
 
 // workOutlivesCall makes a task of work that goes on after its call has returned.
 func (t *Translator) workOutlivesCall(r dialect.ToolResult) {
 	w := t.tasks.ofCall(r.CallID)
 	switch {
-	case w == nil || w.isAnnounced():
+	case w == nil:
+	case w.isAnnounced():
+		t.updateWork(w, &dialect.Task{Info: turns.TaskInfo{OutputFile: r.OutputFile()}})
 	case w.ended():
-		t.endWork(w)
+		t.endWork(w, true)
+	case r.Failed: // the call was interrupted, and the work's own end is still to be printed
+		t.tasks.callAbandoned(r.CallID)
 	default:
 		w.moveToBackground()
+		w.info.OutputFile = cmp.Or(w.info.OutputFile, r.OutputFile())
 		t.announce(w)
 	}
 }
@@ -147,7 +203,7 @@ func (t *Translator) workOutlivesCall(r dialect.ToolResult) {
 func (t *Translator) closeEndedTasks() {
 	for _, w := range t.tasks.work.where((*work).ended) {
 		if t.tasks.work.get(w.id) != nil { // ending a task can retire the work below it
-			t.endWork(w)
+			t.endWork(w, true)
 		}
 	}
 }
@@ -155,7 +211,7 @@ func (t *Translator) closeEndedTasks() {
 func (t *Translator) stopTasks() {
 	for _, w := range t.tasks.work.all() {
 		if !w.isAnnounced() && w.failure == nil {
-			t.tasks.retire(w)
+			t.tasks.retire(w, false)
 		} else if !w.ended() {
 			w.info.Status, w.info.Summary = turns.StatusInterrupted, ""
 		}

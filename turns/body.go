@@ -2,42 +2,10 @@ package turns
 
 import "encoding/json"
 
-// SessionUpdated fires when one of its fields changes, not for every cycle.
-// It carries all that is known.
-type SessionUpdated struct {
-	SessionID       string `json:"session_id,omitempty"`
-	Model           string `json:"model,omitempty"`
-	CWD             string `json:"cwd,omitempty"`
-	ProviderVersion string `json:"provider_version,omitempty"`
-}
-
 // ProcessExited fires last when the provider's process is gone. Nothing is open
 // or pending then. The thread can go on in a new process.
 type ProcessExited struct {
 	Reason string `json:"reason"`
-}
-
-// InputAccepted fires when the host accepts a user message. The input then
-// lands in exactly one turn, or is dropped.
-type InputAccepted struct {
-	// Input is its id. Inputs that have none count "input-1", "input-2", ….
-	Input string `json:"input"`
-	Text  string `json:"text,omitempty"`
-	// RetryOf is the input that this one retries. It marks the input as the
-	// system's, so a host can hide it.
-	RetryOf string `json:"retry_of,omitempty"`
-}
-
-// InputJoined fires when the open turn takes up one more input. It does not
-// fire for the inputs that a turn starts with.
-type InputJoined struct {
-	Input string `json:"input"`
-}
-
-// InputDropped fires for an accepted input that will be in no turn.
-type InputDropped struct {
-	Input  string `json:"input"`
-	Reason string `json:"reason,omitempty"`
 }
 
 // InterruptRequested fires when the host asks the provider to stop. The turn,
@@ -81,6 +49,10 @@ type TurnCompleted struct {
 	StructuredOutput json.RawMessage `json:"structured_output,omitempty"`
 	// RunningTasks lists the tasks that outlive the turn.
 	RunningTasks []string `json:"running_tasks,omitempty"`
+	// Local marks a turn that completed with no call to a model, as for /usage or a
+	// prompt that a hook blocked. It is no sign that a failure before it is over, so
+	// if only an input could start this turn, only an input can start the next.
+	Local bool `json:"local,omitempty"`
 }
 
 // ItemStarted opens an item in a turn or a task. A text item starts empty.
@@ -100,7 +72,8 @@ type ItemCompleted struct {
 	Item Item `json:"item"`
 }
 
-// PlanUpdated gives the whole plan after a to-do or task-list tool succeeded.
+// PlanUpdated gives the whole plan after a to-do or task-list tool succeeded. If
+// that was in drain, it fires at the start of the next turn.
 type PlanUpdated struct {
 	Steps []Step `json:"steps"`
 	// Parent is the delegation whose subagent keeps this to-do list, if any.
@@ -123,51 +96,8 @@ type TaskCompleted struct {
 	TaskInfo
 }
 
-// RequestOpened fires when the provider waits for an answer from the host. It
-// is never suppressed: an agent is blocked until someone answers.
-type RequestOpened struct {
-	Request string      `json:"request"`
-	Kind    RequestKind `json:"kind"`
-	// Tool is the call that needs permission or asks the question.
-	Tool *Tool `json:"tool,omitempty"`
-	// ItemID and TaskID name the call and its task, if they are shown.
-	ItemID string `json:"item_id,omitempty"`
-	TaskID string `json:"task_id,omitempty"`
-	// Raw is the provider's own request, with its "always allow" suggestions.
-	Raw json.RawMessage `json:"raw,omitempty"`
-}
-
-// RequestKind says what a request asks for.
-type RequestKind string
-
-// The kinds of request.
-const (
-	RequestPermission RequestKind = "permission" // may this tool run?
-	RequestQuestion   RequestKind = "question"   // the model asks the user
-	RequestOther      RequestKind = "other"      // anything else; see Raw
-)
-
-// RequestResolved closes a request.
-type RequestResolved struct {
-	Request string  `json:"request"`
-	Outcome Outcome `json:"outcome"`
-	// Response is what the host wrote, if that is known.
-	Response json.RawMessage `json:"response,omitempty"`
-}
-
-// Outcome says how a request ended.
-type Outcome string
-
-// The outcomes of a request.
-const (
-	OutcomeAllowed   Outcome = "allowed"   // the tool may run
-	OutcomeDenied    Outcome = "denied"    // it may not
-	OutcomeAnswered  Outcome = "answered"  // any other answer, or one that was not seen
-	OutcomeCancelled Outcome = "cancelled" // no answer is wanted any more
-)
-
 // UsageUpdated gives the thread's totals at each result, suppressed or not.
-// They never go down.
+// They never go down. It also fires at an exit that makes them Partial.
 type UsageUpdated struct {
 	// TotalCost is nil until the provider has reported a cost.
 	TotalCost *Money           `json:"total_cost_usd,omitempty"`
@@ -175,6 +105,11 @@ type UsageUpdated struct {
 	// ContextUsed and ContextWindow are in tokens, and zero if unknown.
 	ContextUsed   int64 `json:"context_used,omitempty"`
 	ContextWindow int64 `json:"context_window,omitempty"`
+	// DrainCost is the part of TotalCost that came in at suppressed results.
+	DrainCost Money `json:"drain_cost_usd,omitempty"`
+	// Partial says that some of the totals is an estimate, or that some spend was
+	// never reported, as when a process is killed. It then stays set.
+	Partial bool `json:"partial,omitempty"`
 }
 
 // LimitsUpdated fires for each report on the account's usage limits. A status
@@ -205,6 +140,19 @@ type Notice struct {
 	StructuredOutput json.RawMessage `json:"structured_output,omitempty"`
 	// Replaces lists the [Item.MessageUUID] of items that the provider took back.
 	Replaces []string `json:"replaces,omitempty"`
+	// Fallback is set for [NoticeModelFallback].
+	Fallback *Fallback `json:"fallback,omitempty"`
+	// TaskID and OutputFile are set for [NoticeTaskEnded], whose Text is the report.
+	TaskID     string `json:"task_id,omitempty"`
+	OutputFile string `json:"output_file,omitempty"`
+}
+
+// Fallback is a change of model that the provider made by itself.
+type Fallback struct {
+	From string `json:"from,omitempty"`
+	To   string `json:"to,omitempty"`
+	// Reason is the provider's word, such as "overloaded" or "refusal".
+	Reason string `json:"reason,omitempty"`
 }
 
 // NoticeKind says what a notice is about.
@@ -216,12 +164,12 @@ const (
 	NoticeCompacted        NoticeKind = "compacted"         // the context was summarised
 	NoticeContextCleared   NoticeKind = "context_cleared"   // the conversation starts anew
 	NoticePermissionDenied NoticeKind = "permission_denied" // a call was refused without asking
-	NoticeHookBlocked      NoticeKind = "hook_blocked"      // a hook stopped the turn
+	NoticeHookBlocked      NoticeKind = "hook_blocked"      // a hook blocked the prompt, or stopped or deferred the turn
 	NoticeCommandOutput    NoticeKind = "command_output"    // what a slash command printed
 	NoticeSuperseded       NoticeKind = "superseded"        // earlier messages are replaced
-	NoticeTaskEnded        NoticeKind = "task_ended"        // work that was never announced has ended
+	NoticeTaskEnded        NoticeKind = "task_ended"        // a report on work that is no open task
 	NoticeLateFailure      NoticeKind = "late_failure"      // a failure came after its turn had ended
-	NoticeLateOutput       NoticeKind = "late_output"       // so did a structured output
+	NoticeLateOutput       NoticeKind = "late_output"       // so did a structured output or an answer
 	NoticeInfo             NoticeKind = "info"              // the provider's own remark
 	NoticeWarning          NoticeKind = "warning"           // the provider's own warning
 )
@@ -288,9 +236,9 @@ type DiagnosticCode string
 // The codes of a diagnostic.
 const (
 	CodeMalformed      DiagnosticCode = "malformed"       // no JSON object, or it lacks an id that it needs
-	CodeTooLarge       DiagnosticCode = "too_large"       // over the limit for a line
+	CodeTooLarge       DiagnosticCode = "too_large"       // over a limit for a line: bytes or fields
 	CodeTooDeep        DiagnosticCode = "too_deep"        // over the limit for nesting
-	CodeTooMany        DiagnosticCode = "too_many"        // over the limit for open things
+	CodeTooMany        DiagnosticCode = "too_many"        // over the limit for open things or steps
 	CodeUnknownMessage DiagnosticCode = "unknown_message" // a type that this release does not know
 	CodeDuplicateID    DiagnosticCode = "duplicate_id"    // the id is already open or pending
 	CodeUnknownID      DiagnosticCode = "unknown_id"      // the id is not open or pending

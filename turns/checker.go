@@ -14,7 +14,8 @@ import (
 //     event is scoped to it outside that span.
 //  2. Each accepted input is in exactly one turn, or is dropped. A turn has
 //     inputs at its start exactly when its initiator is an input.
-//  3. After a failed or interrupted turn, the next turn starts for an input.
+//  3. After a failed or interrupted turn, the next turn starts for an input. If
+//     that one is [TurnCompleted.Local], so does the one after it.
 //  4. An item starts once, takes deltas only while it is open, and completes
 //     once, before its turn or task. Its text starts with what was streamed.
 //  5. A task or request closes once for each time that it opens.
@@ -157,12 +158,12 @@ func (c *Checker) startTurn(id string, b *TurnStarted) {
 	case (len(b.Inputs) > 0) != (b.Initiator == InitiatorInput):
 		c.fail(2, fmt.Sprintf("initiator %q with inputs %q", b.Initiator, b.Inputs))
 	case c.gateClosed && len(b.Inputs) == 0:
-		c.fail(3, "phantom turn: it has no input, and follows a failed or interrupted turn")
+		c.fail(3, "phantom turn: it has no input, and follows a failed or interrupted turn, or local ones after it")
 	}
 	for _, input := range b.Inputs {
 		c.settle(input)
 	}
-	c.turn, c.inputs, c.gateClosed, c.usedTurns[id] = id, slices.Clone(b.Inputs), false, true
+	c.turn, c.inputs, c.usedTurns[id] = id, slices.Clone(b.Inputs), true
 }
 
 func (c *Checker) completeTurn(id string, b *TurnCompleted) {
@@ -172,7 +173,7 @@ func (c *Checker) completeTurn(id string, b *TurnCompleted) {
 	}
 	c.noneOpenIn(scope{turn: id})
 	c.turn, c.inputs = "", nil
-	c.gateClosed = b.Status == StatusFailed || b.Status == StatusInterrupted
+	c.gateClosed = b.Status == StatusFailed || b.Status == StatusInterrupted || b.Local && c.gateClosed
 }
 
 func (c *Checker) startItem(id string, owner scope) {

@@ -43,7 +43,7 @@ const (
 	KindFileRead   ItemKind = "file_read"   // Path
 	KindFileChange ItemKind = "file_change" // Path, Edits
 	KindSearch     ItemKind = "search"      // Query, Path
-	KindWebSearch  ItemKind = "web_search"  // Query
+	KindWebSearch  ItemKind = "web_search"  // Query, Links
 	KindWebFetch   ItemKind = "web_fetch"   // URL, Query
 	KindDelegation ItemKind = "delegation"  // Description, Prompt, Agent
 	KindTool       ItemKind = "tool"        // any other call; Server for an MCP tool
@@ -72,6 +72,20 @@ type Tool struct {
 	// Questions is what the model asks the user.
 	Questions []Question `json:"questions,omitempty"`
 	Output    string     `json:"output,omitempty"`
+	// Plan is the text of a plan that the model wants approved.
+	Plan string `json:"plan,omitempty"`
+	// Links lists the pages that a web search found.
+	Links []Link `json:"links,omitempty"`
+	// InputChanged is the provider's word that the call ran with another input than
+	// the model gave. A completed call has the input that ran if the host gave it, and
+	// otherwise the model's: the provider does not print what a hook script changed.
+	InputChanged bool `json:"input_changed,omitempty"`
+}
+
+// Link is a web page.
+type Link struct {
+	Title string `json:"title,omitempty"`
+	URL   string `json:"url"`
 }
 
 // Edit is one replacement in a file. For a whole file or notebook cell, Old is
@@ -89,6 +103,10 @@ type Question struct {
 	Options []string `json:"options,omitempty"`
 	// Multiple says that several options may be chosen.
 	Multiple bool `json:"multiple,omitempty"`
+	// Header is a word or two that labels the question.
+	Header string `json:"header,omitempty"`
+	// Descriptions is empty, or has one for each of the Options.
+	Descriptions []string `json:"descriptions,omitempty"`
 }
 
 // Step is one entry of a plan.
@@ -98,27 +116,4 @@ type Step struct {
 	Text string `json:"text"`
 	// Status is "pending", "in_progress" or "completed".
 	Status string `json:"status"`
-}
-
-// TaskInfo is all that is known of a task. Its id is [Event.Task].
-type TaskInfo struct {
-	// Kind is "agent", "command", or the provider's own word for other work.
-	Kind        string `json:"kind,omitempty"`
-	Description string `json:"description,omitempty"`
-	Status      Status `json:"status"`
-	// SpawnedBy is the turn, and ItemID the call, that launched the task.
-	SpawnedBy string `json:"spawned_by,omitempty"`
-	ItemID    string `json:"item_id,omitempty"`
-	// Summary is what the task is doing, or in the end what it reports.
-	Summary string    `json:"summary,omitempty"`
-	Usage   TaskUsage `json:"usage,omitzero"`
-	// Error is set on completion, if the task died on an API error.
-	Error *Error `json:"error,omitempty"`
-}
-
-// TaskUsage is what a task has used so far.
-type TaskUsage struct {
-	Tokens     int64 `json:"tokens"`
-	ToolCalls  int64 `json:"tool_calls"`
-	DurationMS int64 `json:"duration_ms"`
 }

@@ -43,7 +43,10 @@ func (a *app) retry(args []string) error {
 		var jitter float64
 		if done, ok := e.Body.(*turns.TurnCompleted); ok && len(done.Inputs) > 0 {
 			// The same file always gives the same answer, and other files another.
-			last, jitter = done, float64(crc32.ChecksumIEEE([]byte(done.Inputs[0]+done.Checkpoint)))/(1<<32)
+			jitter = float64(crc32.ChecksumIEEE([]byte(done.Inputs[0]+done.Checkpoint))) / (1 << 32)
+			if !done.Local {
+				last = done
+			}
 		}
 		planner.Observe(e, untimed, jitter)
 		storm.Observe("", e, untimed)
@@ -90,7 +93,8 @@ func explain(why retry.Reason) string {
 		retry.AttemptsUsed: "all attempts are used",
 		retry.NoReset:      "the usage limit gives no time for its reset",
 		retry.UnknownZone:  "the reset is in an unknown time zone",
-		retry.ResetTooFar:  "the limit resets more than 6 hours from now",
+		retry.ResetTooFar:  "the limit resets more than 6 hours after the failure",
+		retry.Expired:      "it has been due for over a day",
 		retry.ResetUsed:    "an attempt has already waited for this reset",
 	}[why], "the planner declined")
 }

@@ -85,8 +85,6 @@ type conversation struct {
 	statusShown string
 
 	seq         int64
-	agents      map[string]bool // the tasks to wait for
-	hadTask     bool
 	lastEvent   time.Time
 	latest      string // the last accepted input
 	failed      bool   // its turn has not completed
@@ -98,7 +96,7 @@ func (a *app) converse(opts bridge.Options, out printer, prompts []string) error
 	ctx, quit := context.WithCancel(context.Background())
 	defer quit()
 	c := &conversation{
-		app: a, session: bridge.Open(ctx, opts), out: out, quit: quit, agents: map[string]bool{},
+		app: a, session: bridge.Open(ctx, opts), out: out, quit: quit,
 		takesLines: len(prompts) == 0, interactive: a.terminal.in && a.terminal.err,
 	}
 	if c.takesLines || c.interactive {
@@ -177,8 +175,7 @@ func (c *conversation) idle() bool {
 	// The plan first: once it is sent it is no plan, and the state shows it.
 	_, why := c.session.PendingRetry()
 	state := c.session.State()
-	return why != "" && state.Seq == c.seq && state.Turn == "" && !state.Busy &&
-		len(state.Pending)+len(state.Requests)+len(c.agents) == 0 && (!c.hadTask || time.Since(c.lastEvent) >= wakeGrace)
+	return why != "" && state.Seq == c.seq && state.Settled && (!state.WakeMayFollow || time.Since(c.lastEvent) >= wakeGrace)
 }
 
 func (c *conversation) send(prompt string) {
@@ -199,16 +196,6 @@ func (c *conversation) event(e turns.Event) {
 		if slices.Contains(b.Inputs, c.latest) {
 			c.failed = b.Status != turns.StatusCompleted
 		}
-	case *turns.TaskStarted:
-		if c.hadTask = true; b.Kind != "command" { // a shell may be a server that never ends
-			c.agents[e.Task] = true
-		}
-	case *turns.TaskUpdated:
-		if b.Status != turns.StatusRunning {
-			delete(c.agents, e.Task)
-		}
-	case *turns.TaskCompleted:
-		delete(c.agents, e.Task)
 	case *turns.RequestOpened:
 		c.ask(b)
 	case *turns.RequestResolved:

@@ -17,29 +17,36 @@ const tailBytes = 2000
 type Player struct {
 	tr   *translator.Translator
 	tail string // of the running process's standard error
+	// running says that a process has started or printed, and has not exited.
+	running bool
 }
 
 // NewPlayer returns a player that drives tr.
 func NewPlayer(tr *translator.Translator) *Player { return &Player{tr: tr} }
 
 // Apply reports one record to the translator, and returns the events with the
-// record's time. An exit other than 0 quotes the tail of the standard error.
+// record's time. An exit other than 0 quotes the tail of the standard error. A
+// start ends the process before it, if that has no exit, as when its host was killed.
 func (p *Player) Apply(r Record) []turns.Event {
 	var events []turns.Event
 	switch r.Dir {
 	case Start:
-		p.tail = ""
+		if p.running || p.leftSomethingOpen() {
+			events = p.tr.Exited(errors.New("another one started, and no exit was recorded"))
+		}
+		p.tail, p.running = "", true
 	case In:
 		events = p.sent(r)
 	case Out:
 		events = p.tr.Received(r.Line)
+		p.running = p.running || len(events) > 0 && events[0].Type() != turns.TypeDiagnostic // a log may have lines of its own
 	case Stderr:
 		p.tail += r.Text[max(0, len(r.Text)-tailBytes):] + "\n"
 		p.tail = p.tail[max(0, len(p.tail)-tailBytes):]
 	case Error:
 		events = p.tr.BridgeFailed(errors.New(r.Text))
 	case Exit:
-		events, p.tail = p.tr.Exited(p.exitError(r.Status)), ""
+		events, p.tail, p.running = p.tr.Exited(p.exitError(r.Status)), "", false
 	}
 	for i := range events {
 		events[i].At = r.At.UTC()
@@ -47,10 +54,19 @@ func (p *Player) Apply(r Record) []turns.Event {
 	return events
 }
 
+// leftSomethingOpen is for a translator that was restored in the middle of a process.
+func (p *Player) leftSomethingOpen() bool {
+	s := p.tr.State()
+	return s.Turn != "" || s.Busy || len(s.Tasks)+len(s.Requests) > 0
+}
+
 func (p *Player) sent(r Record) []turns.Event {
 	if r.RetryOf != "" {
 		if prompt, ok := dialect.DecodeSent(r.Line, 0).Body.(*dialect.Prompt); ok {
-			return p.tr.Accepted(translator.Input{ID: prompt.ID, Text: prompt.Text, RetryOf: r.RetryOf})
+			return p.tr.Accepted(translator.Input{
+				ID: prompt.ID, Text: prompt.Text, RetryOf: r.RetryOf,
+				Attachments: prompt.Attachments, Priority: prompt.Priority, ContextOnly: prompt.ContextOnly, Verbatim: prompt.Verbatim,
+			})
 		}
 	}
 	return p.tr.Sent(r.Line)

@@ -16,7 +16,8 @@ type Plan struct {
 	RetryOf string `json:"retry_of"`
 	// Attempt counts the original request as 1, so the first retry is 2.
 	Attempt int `json:"attempt"`
-	// Text is the continuation, or the input's own text if that was undelivered.
+	// Text is the continuation, or the input's own text if that was undelivered or
+	// is a slash command.
 	Text string `json:"text"`
 }
 
@@ -39,6 +40,7 @@ const (
 	ResetTooFar    Reason = "reset_too_far"   // the reset is beyond [Options.LongestWait]
 	ResetUsed      Reason = "reset_used"      // an attempt has already waited for this reset
 	BeyondDeadline Reason = "beyond_deadline" // the wait and the attempt would not fit
+	Expired        Reason = "expired"         // it has been due for over [Options.LongestOverdue]
 )
 
 // Query is what a plan depends on besides the thread's events.
@@ -62,7 +64,8 @@ const (
 )
 
 // Plan returns the retry for the latest input, or the reason why there is none.
-// It changes nothing, and gives the same plan until something is observed.
+// It changes nothing, and gives the same plan until something is observed or the
+// plan expires.
 func (p *Planner) Plan(q Query) (Plan, Reason) {
 	r := &p.s.Latest
 	if why := cmp.Or(r.unfinished(), r.Stopped); why != "" {
@@ -73,17 +76,21 @@ func (p *Planner) Plan(q Query) (Plan, Reason) {
 	}
 	at := r.Manual
 	if at.IsZero() {
-		due, why := p.due(r, q.Now)
+		due, why := p.due(r)
 		if why != "" {
 			return Plan{}, why
 		}
 		at = q.Storm.RetryAt(due, r.Failure.Jitter)
+		if p.Options.expired(later(due, r.Failure.At), q.Now) {
+			return Plan{}, Expired
+		}
 	}
 	if !q.Deadline.IsZero() && later(at, q.Now).Add(q.AttemptTime).After(q.Deadline) {
 		return Plan{}, BeyondDeadline
 	}
 	plan := Plan{At: at, RetryOf: r.ID, Attempt: r.Attempt + 1, Text: cmp.Or(p.Options.Continuation, "Please continue.")}
-	if r.Failure.Undelivered && r.Text != "" {
+	input := turns.InputAccepted{Text: r.Text, Verbatim: r.Verbatim}
+	if r.Failure.Undelivered && r.Text != "" || input.Command() != "" {
 		plan.Text = r.Text
 	}
 	return plan, ""
@@ -105,14 +112,14 @@ func (r *request) unfinished() Reason {
 }
 
 // due is the policy: when to retry each kind of failure, storms aside.
-func (p *Planner) due(r *request, now time.Time) (at time.Time, why Reason) {
+func (p *Planner) due(r *request) (at time.Time, why Reason) {
 	if r.Status == turns.StatusInterrupted {
 		return at, Interrupted
 	}
 	f, doublings := r.Failure, min(max(r.Attempt-1, 0), maxDoublings)
 	switch f.Category {
 	case turns.CategoryUsageLimit:
-		at, why = f.Reset.Add(resetMargin+part(resetJitter, f.Jitter)), p.resetProblem(r, now)
+		at, why = f.Reset.Add(resetMargin+part(resetJitter, f.Jitter)), p.resetProblem(r)
 	case turns.CategoryRateLimit:
 		at = nextMinute(f.At.Add(minWait)).Add(part(boundaryJitter, f.Jitter))
 		if f.RetryAfterMS > 0 {
@@ -133,7 +140,7 @@ func (p *Planner) due(r *request, now time.Time) (at time.Time, why Reason) {
 	return at, why
 }
 
-func (p *Planner) resetProblem(r *request, now time.Time) Reason {
+func (p *Planner) resetProblem(r *request) Reason {
 	switch f := r.Failure; {
 	case f.UnknownZone:
 		return UnknownZone
@@ -141,7 +148,7 @@ func (p *Planner) resetProblem(r *request, now time.Time) Reason {
 		return NoReset
 	case slices.ContainsFunc(r.Resets, f.Reset.Equal):
 		return ResetUsed
-	case f.Reset.Sub(now) > cmp.Or(p.Options.LongestWait, 6*time.Hour):
+	case f.Reset.Sub(f.At) > cmp.Or(p.Options.LongestWait, 6*time.Hour):
 		return ResetTooFar
 	}
 	return ""

@@ -13,7 +13,6 @@ import (
 	"cmp"
 	"encoding/json"
 	"fmt"
-	"slices"
 	"time"
 
 	"github.com/claudeturns/claudeturns/turns"
@@ -23,9 +22,13 @@ import (
 type Options struct {
 	// Attempts is the most tries of one request, the first included. Zero means 5.
 	Attempts int
-	// LongestWait is how far off a usage limit's reset may be. Zero means 6 hours.
+	// LongestWait is how long after a failure its usage limit may reset. Zero means 6 hours.
 	LongestWait time.Duration
-	// Continuation is what a retry sends. Empty means "Please continue.".
+	// LongestOverdue is how long a plan lasts once it is due and has not been sent.
+	// Zero means a day, and a negative value for ever.
+	LongestOverdue time.Duration
+	// Continuation is what a retry sends. Empty means "Please continue.". A slash
+	// command is sent again as it was.
 	Continuation string
 	// LoadZone finds the zone of a reset that is given only as a clock time. Pass
 	// [time.LoadLocation]; this package reads no files. Without it only UTC is known.
@@ -34,8 +37,15 @@ type Options struct {
 
 func (o Options) attempts() int { return cmp.Or(o.Attempts, 5) }
 
-// Planner plans the retry of one thread's latest input. The zero value is ready.
-// It is not safe for concurrent use. Its JSON holds all but the Options.
+func (o Options) expired(due, now time.Time) bool {
+	return o.LongestOverdue >= 0 && now.Sub(due) > cmp.Or(o.LongestOverdue, 24*time.Hour)
+}
+
+// Planner plans the retry of one thread's latest input. An input that ends as a
+// local turn, or that the host withdraws, does not count as the latest.
+//
+// The zero value is ready. It is not safe for concurrent use. Its JSON holds all
+// but the Options.
 type Planner struct {
 	Options Options
 	s       state
@@ -43,45 +53,6 @@ type Planner struct {
 
 // stateFormat is the version of the JSON of a Planner and of a Storm.
 const stateFormat = 1
-
-type state struct {
-	Format   int     `json:"format"`
-	Seq      int64   `json:"seq,omitempty"`
-	TurnOpen bool    `json:"turn_open,omitempty"`
-	Latest   request `json:"latest,omitzero"`
-	// Retried is what Latest retries, until Latest is in a turn.
-	Retried request `json:"retried,omitzero"`
-}
-
-// request is an accepted input, and what has become of it.
-type request struct {
-	ID      string `json:"id"`
-	Text    string `json:"text,omitempty"`
-	Attempt int    `json:"attempt"`
-	// Resets holds those that the attempts before it waited for.
-	Resets []time.Time `json:"resets,omitempty"`
-
-	// Status is empty until it is in a turn.
-	Status  turns.Status `json:"status,omitempty"`
-	Failure failure      `json:"failure,omitzero"`
-
-	Dropped bool `json:"dropped,omitempty"`
-	// Drops counts its retries that were dropped.
-	Drops int `json:"drops,omitempty"`
-	// Stopped is why its plan has ended, if it has.
-	Stopped Reason    `json:"stopped,omitempty"`
-	Manual  time.Time `json:"manual,omitzero"`
-}
-
-type failure struct {
-	At           time.Time      `json:"at"`
-	Category     turns.Category `json:"category"`
-	RetryAfterMS int64          `json:"retry_after_ms,omitempty"`
-	Reset        time.Time      `json:"reset,omitzero"`
-	UnknownZone  bool           `json:"unknown_zone,omitempty"`
-	Undelivered  bool           `json:"undelivered,omitempty"`
-	Jitter       float64        `json:"jitter,omitempty"`
-}
 
 // Observe takes the thread's next event, in constant time. An event that it has
 // seen, or that is drain, changes nothing.
@@ -98,64 +69,20 @@ func (p *Planner) Observe(e turns.Event, now time.Time, random float64) {
 	case *turns.InputAccepted:
 		s.accept(b)
 	case *turns.InputDropped:
-		if b.Input == s.Latest.ID {
-			s.drop()
-		}
+		s.drop(b)
 	case *turns.InputJoined:
-		s.takenUp(b.Input)
+		s.takeUp(b.Input)
 	case *turns.TurnStarted:
 		s.TurnOpen = true
-		s.takenUp(b.Inputs...)
+		s.takeUp(b.Inputs...)
+	case *turns.Notice:
+		if s.TurnOpen && (b.Kind == turns.NoticeContextCleared || b.Kind == turns.NoticeHookBlocked) {
+			s.TurnReplaces = true
+		}
 	case *turns.TurnCompleted:
-		s.TurnOpen = false
-		if s.Latest.ID != "" && slices.Contains(b.Inputs, s.Latest.ID) {
-			s.Latest.Status, s.Retried = b.Status, request{}
-			s.Latest.Failure = p.failureOf(b, cmp.Or(e.At, now).UTC(), random)
-		}
+		s.complete(b, p.failureOf(b, cmp.Or(e.At, now).UTC(), random))
 	case *turns.InterruptRequested:
-		// While the input waits behind another turn, it is that turn that is stopped.
-		if s.Latest.Status != "" || !s.TurnOpen {
-			s.stop(Interrupted)
-		}
-	}
-}
-
-func (s *state) accept(in *turns.InputAccepted) {
-	last := s.Latest
-	s.Latest, s.Retried = request{ID: in.Input, Text: in.Text, Attempt: 1}, request{}
-	if in.RetryOf == "" {
-		return
-	}
-	s.Latest.Attempt = 2 // at least, if what it retries was not seen
-	if in.RetryOf == last.ID {
-		s.Latest.Attempt, s.Latest.Resets, s.Retried = last.Attempt+1, last.Resets, last
-		if reset := last.Failure.Reset; !reset.IsZero() && last.Manual.IsZero() {
-			s.Latest.Resets = append(slices.Clip(last.Resets), reset)
-		}
-	}
-}
-
-func (s *state) takenUp(inputs ...string) {
-	if s.Latest.ID != "" && slices.Contains(inputs, s.Latest.ID) {
-		s.Latest.Status, s.Retried = turns.StatusRunning, request{}
-	}
-}
-
-// drop restores the plan that a dropped retry came from, unless the retry was
-// itself told to stop.
-func (s *state) drop() {
-	if s.Retried.ID == "" {
-		s.Latest.Dropped = true
-		return
-	}
-	s.Retried.Stopped = s.Latest.Stopped
-	s.Retried.Drops++
-	s.Latest, s.Retried = s.Retried, request{}
-}
-
-func (s *state) stop(why Reason) {
-	if s.Latest.ID != "" {
-		s.Latest.Stopped = why
+		s.interrupt()
 	}
 }
 
@@ -185,8 +112,8 @@ func (p *Planner) zone(name string) *time.Location {
 	return nil
 }
 
-// Cancel ends the plan for the latest input, now or when it fails.
-func (p *Planner) Cancel() { p.s.stop(Cancelled) }
+// Cancel ends the plan for every input so far, now or when it fails.
+func (p *Planner) Cancel() { p.s.cancel() }
 
 // Manual plans a retry at now, as a person asks for one: whatever the error, the
 // attempt or the storm. The latest input's turn must have failed or been interrupted.

@@ -222,7 +222,8 @@ func Example() {
 		Send: func(plan retry.Plan) {
 			events := tr.Accepted(translator.Input{ID: "u2", Text: plan.Text, RetryOf: plan.RetryOf})
 			thread.Observe(events...)
-			fmt.Printf("%+v\n", events[0].Body.(*turns.InputAccepted)) // and write the prompt
+			accepted := events[0].Body.(*turns.InputAccepted)
+			fmt.Println(accepted.Input, "retries", accepted.RetryOf, "with:", accepted.Text) // and write the prompt
 			stop()
 		},
 	})
@@ -234,5 +235,5 @@ func Example() {
 	mu.Unlock()
 
 	_ = scheduler.Run(ctx)
-	// Output: &{Input:u2 Text:Please continue. RetryOf:u1}
+	// Output: u2 retries u1 with: Please continue.
 }

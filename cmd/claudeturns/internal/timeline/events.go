@@ -87,7 +87,11 @@ func (p *Printer) aside(e turns.Event) {
 
 func (p *Printer) sessionUpdated(b *turns.SessionUpdated) {
 	old := p.session
-	if p.session, old.SessionID = *b, b.SessionID; old == *b {
+	p.session = *b
+	if old.PermissionMode != "" && old.PermissionMode != b.PermissionMode {
+		p.row("", dim, "mode:", dim, b.PermissionMode)
+	}
+	if old.Model == b.Model && old.CWD == b.CWD && old.ProviderVersion == b.ProviderVersion {
 		return
 	}
 	version := b.ProviderVersion
@@ -99,12 +103,23 @@ func (p *Printer) sessionUpdated(b *turns.SessionUpdated) {
 
 func promptText(in *turns.InputAccepted) string {
 	switch {
-	case in == nil || in.Text == "":
+	case in == nil || in.Text == "" && in.Attachments == nil:
 		return "(prompt not recorded)"
 	case in.RetryOf != "":
-		return "(retry) " + in.Text
+		return join(" ", "(retry)", in.Text, attached(in.Attachments))
 	}
-	return in.Text
+	return join(" ", in.Text, attached(in.Attachments))
+}
+
+func attached(list *turns.Attachments) string {
+	if list == nil {
+		return ""
+	}
+	var kinds []string
+	for _, a := range *list {
+		kinds = append(kinds, "["+cmp.Or(a.MediaType, a.Kind)+"]")
+	}
+	return strings.Join(kinds, " ")
 }
 
 func (p *Printer) takePrompt(id string) string {
@@ -136,6 +151,9 @@ func (p *Printer) turnCompleted(e turns.Event, b *turns.TurnCompleted) {
 	verdict, facts := string(b.Status), []string{}
 	if b.Error != nil {
 		verdict += ": " + words(b.Error.Category)
+	}
+	if b.Local {
+		facts = append(facts, "local")
 	}
 	if b.Undelivered {
 		facts = append(facts, "undelivered")
@@ -184,6 +202,9 @@ func errorText(e *turns.Error) string {
 func requestText(b *turns.RequestOpened) string {
 	if b.Tool == nil {
 		return string(b.Raw)
+	}
+	if b.Tool.Plan != "" {
+		return "plan: " + b.Tool.Plan
 	}
 	return b.Tool.Name + " " + subject(b.Tool)
 }

@@ -49,11 +49,26 @@ func (t *totals) String() string {
 		some(t.dropped, "dropped"), some(t.suppressed, "suppressed"), some(t.skipped, "skipped"), t.spent())
 }
 
-// spent falls back on tokens, for a file that gives no cost.
 func (t *totals) spent() string {
 	if t.usage == nil {
 		return ""
 	}
+	var notes []string
+	if t.usage.DrainCost > 0 {
+		notes = append(notes, dollars(t.usage.DrainCost)+" in drain")
+	}
+	if t.usage.Partial {
+		notes = append(notes, "partial")
+	}
+	amount := t.amount()
+	if amount == "" || len(notes) == 0 {
+		return amount
+	}
+	return amount + " (" + join(", ", notes...) + ")"
+}
+
+// amount falls back on tokens, for a file that gives no cost.
+func (t *totals) amount() string {
 	if t.usage.TotalCost != nil {
 		return dollars(*t.usage.TotalCost)
 	}

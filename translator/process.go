@@ -1,0 +1,43 @@
+package translator
+
+import "github.com/claudeturns/claudeturns/dialect"
+
+// process is what the running CLI has shown of itself.
+type process struct {
+	printsLifecycle bool
+	// echoes says that it prints each prompt again as it takes it up.
+	echoes     bool
+	marksWakes bool
+	// restartsTotals says that it counts from zero in a resumed session.
+	restartsTotals bool
+	queueing       queueing
+}
+
+// queueing is which of its queued inputs a CLI gives to one cycle.
+type queueing string
+
+const (
+	// unknownQueueing is for a stream that names no version.
+	unknownQueueing queueing = ""
+	oneAtATime      queueing = "one_at_a_time"
+	allAtOnce       queueing = "all_at_once"
+	byKind          queueing = "by_kind"
+)
+
+func (p *process) learn(init *dialect.Session) {
+	p.marksWakes, p.restartsTotals = init.MarksWakes, init.RestartsTotals
+	switch {
+	case init.OneInputPerCycle:
+		p.queueing = oneAtATime
+	case init.BatchesByKind:
+		p.queueing = byKind
+	case init.ProviderVersion != "":
+		p.queueing = allAtOnce
+	default:
+		p.queueing = unknownQueueing
+	}
+}
+
+// echoesAll reports that a prompt which has had no echo has not been taken up. That
+// is known only of the CLIs that also mark their wakes.
+func (p process) echoesAll() bool { return p.echoes && p.marksWakes }

@@ -1,0 +1,39 @@
+package translator
+
+// wakes is what the CLI may still wake the main agent for.
+type wakes struct {
+	// unheard counts the background work that has ended, and has had no wake.
+	unheard int
+	// foldable is the part of it that had ended by the latest root tool result. The
+	// model hears of that as the cycle goes on.
+	foldable int
+	// order is where the latest report on such work stands among the inputs.
+	order reportOrder
+}
+
+// reportOrder is evidence for whether the next cycle is a wake or an input's.
+type reportOrder string
+
+const (
+	noReport reportOrder = ""
+	// reportAfterInput came between cycles, while an input was waiting.
+	reportAfterInput reportOrder = "after_input"
+	// reportBeforeInput came between cycles with no input waiting, or is about the
+	// work of an earlier process, which the CLI deals with before it reads its input.
+	reportBeforeInput reportOrder = "before_input"
+)
+
+func (w *wakes) workEnded() { w.unheard++ }
+
+func (w *wakes) reported(order reportOrder) {
+	w.unheard = max(w.unheard, 1)
+	if w.order != reportBeforeInput {
+		w.order = order
+	}
+}
+
+func (w *wakes) woke() { w.unheard = max(w.unheard-1, 0) }
+
+func (w *wakes) toolReturned() { w.foldable = w.unheard }
+
+func (w *wakes) folded() { w.unheard, w.foldable = max(w.unheard-w.foldable, 0), 0 }

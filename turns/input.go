@@ -1,0 +1,57 @@
+package turns
+
+import "regexp"
+
+// InputAccepted fires when the host accepts a user message. The input then
+// lands in exactly one turn, or is dropped.
+type InputAccepted struct {
+	// Input is its id. Inputs that have none count "input-1", "input-2", ….
+	Input string `json:"input"`
+	Text  string `json:"text,omitempty"`
+	// RetryOf is the input that this one retries. It marks the input as the
+	// system's, so a host can hide it.
+	RetryOf string `json:"retry_of,omitempty"`
+	// Attachments is nil if the input is only text.
+	Attachments *Attachments `json:"attachments,omitempty"`
+	// Verbatim says that the text goes to the model as it is, so it is no slash command.
+	Verbatim bool `json:"verbatim,omitempty"`
+}
+
+var slashCommand = regexp.MustCompile(`^/([\pL\pN_][\pL\pN_:.-]*)(?:\s|$)`)
+
+// Command returns the name of the slash command that the text is written as, or "".
+// "/compact now" gives "compact". A path, as in "/etc/hosts is wrong", is no command.
+func (in *InputAccepted) Command() string {
+	found := slashCommand.FindStringSubmatch(in.Text)
+	if in.Verbatim || found == nil {
+		return ""
+	}
+	return found[1]
+}
+
+// Attachments lists what an input holds besides its text.
+type Attachments []Attachment
+
+// Attachment describes an image or a document. Events never hold its bytes.
+type Attachment struct {
+	// Kind is "image" or "document".
+	Kind      string `json:"kind"`
+	MediaType string `json:"media_type,omitempty"`
+	// Size is in bytes, and zero if the input only refers to the data.
+	Size int64 `json:"size,omitempty"`
+}
+
+// InputJoined fires when the open turn takes up one more input. It does not
+// fire for the inputs that a turn starts with.
+type InputJoined struct {
+	Input string `json:"input"`
+}
+
+// InputDropped fires for an accepted input that will be in no turn.
+type InputDropped struct {
+	Input  string `json:"input"`
+	Reason string `json:"reason,omitempty"`
+	// Withdrawn says that the host took the input back, and the provider agreed. It
+	// is not set for an input that was lost, as to an exit or a failed write.
+	Withdrawn bool `json:"withdrawn,omitempty"`
+}
