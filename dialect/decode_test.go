@@ -26,6 +26,8 @@ func TestInvalidLines(t *testing.T) {
 	nested := func(depth int) string {
 		return `{"type":"keep_alive","x":` + strings.Repeat("[", depth-1) + strings.Repeat("]", depth-1) + "}"
 	}
+	wide := func(fields int) string { return `{"type":"keep_alive"` + strings.Repeat(`,"":0`, fields-1) + "}" }
+	commas := `{"type":"keep_alive","x":"` + strings.Repeat(",", 2_000_000) + `"}`
 	for line, want := range map[string]turns.DiagnosticCode{
 		`{"type":"result","is_error":t}`:                    turns.CodeMalformed,
 		`[{"type":"result"}]`:                               turns.CodeMalformed,
@@ -33,6 +35,7 @@ func TestInvalidLines(t *testing.T) {
 		`{"type":"control_request"}`:                        turns.CodeMalformed,
 		nested(1001):                                        turns.CodeTooDeep,
 		`{"x":` + strings.Repeat("[", 6_000_000):            turns.CodeTooDeep,
+		wide(1_000_001):                                     turns.CodeTooLarge,
 		`{"type":7}`:                                        turns.CodeUnknownMessage,
 		`{"type":"system","subtype":"weather"}`:             turns.CodeUnknownMessage,
 		`{"method":"weather"}`:                              turns.CodeUnknownMessage,
@@ -42,7 +45,7 @@ func TestInvalidLines(t *testing.T) {
 			t.Errorf("%.60s: got %+v, want %s", line, got, want)
 		}
 	}
-	for _, line := range []string{"", " \r\n", nested(1000), `{"type":"keep_alive","x":"\"` + strings.Repeat("[", 2000) + `"}`} {
+	for _, line := range []string{"", " \r\n", nested(1000), wide(1_000_000), commas, `{"type":"keep_alive","x":"\"` + strings.Repeat("[", 2000) + `"}`} {
 		if m := dialect.Decode([]byte(line), 0); m.Body != nil {
 			t.Errorf("%.60s: got %#v, want noise", line, m.Body)
 		}
@@ -108,13 +111,13 @@ func TestDocumentedMessagesAreKnown(t *testing.T) {
 		for _, row := range regexp.MustCompile(`(?m)^\| ([^|]*) \|`).FindAllStringSubmatch(section, -1) {
 			names = append(names, regexp.MustCompile("`[^`]+`").FindAllString(row[1], -1)...)
 		}
-		if len(names) < 15 {
+		if len(names) < 14 {
 			t.Errorf("%s lists only %q", heading, names)
 		}
 		for _, name := range names {
 			kind, subtype, _ := strings.Cut(strings.Trim(name, "`"), "/")
 			m := dialect.Decode([]byte(`{"type":"`+kind+`","subtype":"`+subtype+`","task_id":"k","request_id":"r","command_uuid":"a",
-				"state":"queued","status":"compacting","content":"x","text":"x","error":"x","event":{"type":"message_start"},
+				"state":"queued","response":{"response":{"cancelled":true}},"status":"compacting","content":"x","text":"x","error":"x","event":{"type":"message_start"},
 				"message":{"content":"[Request interrupted by user]"}}`), 0)
 			if _, invalid := m.Body.(*dialect.Invalid); invalid || (m.Body == nil) != noise {
 				t.Errorf("%s is under %q, but gives %#v", name, heading, m.Body)

@@ -75,3 +75,15 @@ func TestLineReader(t *testing.T) {
 		}
 	}
 }
+
+func TestLineReaderKeepsAnErrorThatComesOnce(t *testing.T) {
+	lines := dialect.NewLineReader(iotest.TimeoutReader(io.MultiReader(strings.NewReader("cut"), strings.NewReader("rest\n"))), 0)
+	var got []string
+	for range 4 {
+		line, err := lines.Next()
+		got = append(got, fmt.Sprintf("%s %v", line, err))
+	}
+	if want := []string{"cut <nil>", " timeout", "rest <nil>", " EOF"}; !slices.Equal(got, want) {
+		t.Errorf("got %q, want %q", got, want)
+	}
+}

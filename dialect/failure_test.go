@@ -105,7 +105,8 @@ func TestResets(t *testing.T) {
 }
 
 func TestACommandsOutputIsNoFailure(t *testing.T) {
-	for _, text := range []string{"Total cost: $0.01", "Status: the API was overloaded", "Your last weekly limit reached its end"} {
+	for _, text := range []string{"Total cost: $0.01", "Status: the API was overloaded", "Your last weekly limit reached its end",
+		"Overloaded functions are fine.", "You've reached your goal.", "Connection error handling is sound."} {
 		if got := failure(t, "", text, ""); got != nil {
 			t.Errorf("%q is the failure %+v", text, got)
 		}

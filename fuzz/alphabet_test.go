@@ -7,7 +7,7 @@ import (
 	"pgregory.net/rapid"
 )
 
-// core is the alphabet of the exhaustive search.
+// core is the exhaustive search's alphabet for the gate, named inputs and tasks.
 var core = []call{
 	accept("a"), accept(""), drop("a"), interrupt, brokenPipe, exit,
 	initLine(), lifecycle("a", "started"), lifecycle("a", "cancelled"),
@@ -16,8 +16,31 @@ var core = []call{
 	result("success", false), result("success", true), result("success", true, fromWake), result("success", false, names("a")),
 }
 
+// commands is the search's alphabet for local turns, and for slash commands that fail
+// or are interrupted.
+var commands = []call{
+	accept("a"), prompt("a", "/usage"), prompt("b", "/compact"), interrupt, exit,
+	initLine(), lifecycle("b", "started"), says("m", "Root text."), commandPrints("Output."),
+	compacting, compactionFails(limitText), compactionFails(abortText), skillStarts("skill"), skillEnds("skill", "completed"),
+	result("success", false, noModelCall), result("success", true), result("success", false, fromWake),
+}
+
+// guesses is the search's alphabet for a CLI that prints no lifecycle lines.
+var guesses = []call{
+	accept("a"), prompt("b", "A request.", now), cancels("a"), cancelConfirmed, exit,
+	initLine(version("2.1.190")), echo("a"), echo("b"), apiError("rate_limit", "Throttled."), returns("call"), interruptMarker,
+	taskNotification("task", "completed"), result("success", false), result("success", false, fromWake),
+}
+
 // alphabet is everything that the senseless sequences are made of.
-var alphabet = slices.Concat(core, rejected, []call{
+var alphabet = slices.Concat(core, commands, guesses, rejected, []call{
+	prompt("", "/clear"), prompt("c", "Context.", `"shouldQuery":false`), prompt("", "Later.", `"priority":"later"`), echo("unknown"),
+	initLine(version("2.1.358"), str("session_id", "s"), `"skills":["compact"]`), initLine(str("session_id", "other")),
+	line(controlLine, `"type":"control_response","response":{"request_id":"stop","response":{"cancelled":["b"]}}`),
+	says("f", "Forked text.", under("forked-command-survey")), skillEnds("skill", "stopped"), skillEnds("skill", "failed"),
+	taskStarted("task", "call", `"is_backgrounded":true,"run_id":"2"`), system(controlLine, "task_notification", `"task_id":"task","run_id":"1"`),
+	calls("plan", "TodoWrite"), returns("plan"),
+	result("success", false, `"total_cost_usd":2,"model_usage_since_last_result":{"m":{"inputTokens":1,"costUSD":0.5}}`),
 	accept("b"), accept("input-1"), drop("b"), resolve("r"), asks("r", "call"),
 	line(controlLine, `"type":"control_cancel_request","request_id":"r"`),
 	initLine(names("a")), initLine(names("b"), str("claude_code_version", "2.0.77")),

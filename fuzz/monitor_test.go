@@ -16,6 +16,7 @@ type monitor struct {
 	events  []turns.Event
 
 	gate          translator.Gate
+	reopened      bool // the open turn began while the gate was closed
 	turn          string
 	inputs        []string // of the open turn
 	pending       []string
@@ -117,10 +118,18 @@ func (m *monitor) observe(e turns.Event) error {
 		}
 		m.reach("a turn by " + string(b.Initiator))
 		settle(b.Inputs...)
+		m.reopened = m.gate != translator.GateOpen
 		m.gate, m.turn, m.inputs = translator.GateOpen, e.Turn, slices.Clone(b.Inputs)
 	case *turns.TurnCompleted:
-		if m.turn, m.inputs = "", nil; b.Status != turns.StatusCompleted {
+		if b.Status != turns.StatusCompleted || b.Local && m.reopened {
 			m.gate = translator.GateSuppressing
+		}
+		if b.Local && m.reopened {
+			m.reach("a local turn closes the gate again")
+		}
+		m.turn, m.inputs, m.reopened = "", nil, false
+		if b.Local && b.Status != turns.StatusCompleted {
+			return fmt.Errorf("a local turn is %s", b.Status)
 		}
 		if (b.Error != nil) != (b.Status == turns.StatusFailed) {
 			return fmt.Errorf("a turn is %s with error %v", b.Status, b.Error)
@@ -143,6 +152,9 @@ func (m *monitor) count(e turns.Event) error {
 		if b.TotalCost != nil {
 			if *b.TotalCost < m.cost {
 				return fmt.Errorf("the total cost fell from %v to %v", m.cost, b.TotalCost)
+			}
+			if b.DrainCost > *b.TotalCost {
+				return fmt.Errorf("drain cost %v of %v", b.DrainCost, b.TotalCost)
 			}
 			m.cost = *b.TotalCost
 		}
@@ -216,6 +228,9 @@ func (m *monitor) checkState(c call) error {
 		s.Turn != m.turn || !slices.Equal(s.Pending, m.pending) {
 		return fmt.Errorf("the state is %+v, but the events say gate %s, turn %q and pending %q", s, m.gate, m.turn, m.pending)
 	}
+	if s.Settled && (s.Busy || s.Turn != "" || len(s.Pending)+len(s.Requests) > 0) || c.class == exitCall && (!s.Settled || s.WakeMayFollow) {
+		return fmt.Errorf("the state is %+v after a %s", s, c.class)
+	}
 	if c.class == exitCall && (s.Busy || s.Turn != "" || len(s.Pending)+len(s.Tasks)+len(s.Requests)+m.items+m.others > 0) {
 		return fmt.Errorf("after an exit the state is %+v, with %d items, tasks and requests open", s, m.items+m.others)
 	}
@@ -227,6 +242,7 @@ type outcome struct {
 	Inputs   []string
 	Status   turns.Status
 	Category turns.Category
+	Local    bool
 	Says     []string
 }
 
@@ -239,7 +255,8 @@ func outcomes(events []turns.Event) (all []outcome, dropped []string) {
 				says = append(says, b.Item.Text)
 			}
 		case *turns.TurnCompleted:
-			o := outcome{Inputs: b.Inputs, Status: b.Status, Says: says}
+			// A turn with no input cannot follow a failure, so there the mark decides nothing.
+			o := outcome{Inputs: b.Inputs, Status: b.Status, Local: b.Local && len(b.Inputs) > 0, Says: says}
 			if b.Error != nil {
 				o.Category = b.Error.Category
 			}

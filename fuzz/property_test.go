@@ -69,6 +69,23 @@ func TestWithLifecycleEveryInputGetsItsTrueOutcomeAndAnswer(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) { checkTruth(t, simulate(t, withLifecycle, eagerHost)) })
 }
 
+func TestWithEchoesSoDoesEveryPrompt(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) { checkTruth(t, simulate(t, echoing, echoHost)) })
+}
+
+func TestStateWarnsOfEveryWakeByATask(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		m := newMonitor()
+		script := simulate(t, generations, calmHost).script
+		for i, c := range script {
+			if s := m.tr.State(); c.wakeDue && s.Settled && !s.WakeMayFollow {
+				t.Fatalf("a wake is due, and the state is %+v after %#v", s, script[:i])
+			}
+			m.run(t, c)
+		}
+	})
+}
+
 func TestWithoutRacesEveryGenerationGivesTheTruth(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) { checkTruth(t, simulate(t, generations, calmHost)) })
 }
@@ -142,6 +159,51 @@ func TestDrainNeverChangesTheRetryPlan(t *testing.T) {
 	if planned == 0 {
 		t.Error("no drain ever met a plan")
 	}
+}
+
+// A plan may wait while an input is pending, and is back once all of those that came
+// after it have proved local or were withdrawn.
+func TestALocalOrWithdrawnInputLeavesThePlan(t *testing.T) {
+	now, restored := time.Date(2026, 12, 25, 9, 0, 0, 0, time.UTC), 0
+	rapid.Check(t, func(t *rapid.T) {
+		var (
+			planner retry.Planner
+			waiting retry.Plan
+		)
+		m := newMonitor()
+		for _, e := range play(t, simulate(t, withLifecycle, eagerHost).script).events {
+			if err := m.observe(e); err != nil {
+				t.Fatal(err)
+			}
+			planner.Observe(e, now, 0.5)
+			plan, why := planner.Plan(retry.Query{Now: now})
+			if endsPlans(e) {
+				waiting = retry.Plan{}
+			}
+			if waiting.RetryOf != "" && len(m.pending)+len(m.inputs) == 0 && plan != waiting {
+				t.Fatalf("after event %d (%s) the plan is %+v (%s), and was %+v", e.Seq, e.Type(), plan, why, waiting)
+			}
+			if waiting.RetryOf != "" && e.Type() == turns.TypeTurnCompleted {
+				restored++
+			}
+			if why == "" {
+				waiting = plan
+			}
+		}
+	})
+	if restored == 0 {
+		t.Error("no local turn ever met a plan")
+	}
+}
+
+func endsPlans(e turns.Event) bool {
+	switch b := e.Body.(type) {
+	case *turns.TurnCompleted:
+		return !b.Local
+	case *turns.InputDropped:
+		return !b.Withdrawn
+	}
+	return e.Type() == turns.TypeInterruptRequested
 }
 
 func TestStreamedAndUnstreamedCompleteTheSameText(t *testing.T) {
@@ -233,6 +295,7 @@ func TestRunsReachTheStatesThatMatter(t *testing.T) {
 		"the flag is cleared by an input", "the flag is cleared by a turn", "the flag is set again by a drop", "a turn by provider",
 		"a held result", "merged inputs", "a cancelled input", "a resume with orphans", "a wake overtakes an input",
 		"an empty wake", "a cron wake", "an interrupt", "a kill", "a bridge error", "a broken stream", "a background shell",
+		"a local turn closes the gate again", "a command hits the limit", "a command is interrupted", "a forked skill", "a prompt for now", "echoes",
 	} {
 		counts[state] = 0
 	}

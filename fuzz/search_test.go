@@ -15,34 +15,57 @@ import (
 
 var searchDepth = flag.Int("depth", 5, "the longest sequence of the exhaustive search; 0 goes on to the fixed point")
 
-// TestEverySequenceKeepsTheGuarantee is a breadth-first search that merges equal
-// states. Once a round finds no new state, it has covered sequences of any length.
 func TestEverySequenceKeepsTheGuarantee(t *testing.T) {
+	for _, search := range []struct {
+		name  string
+		calls []call
+	}{{"core", core}, {"commands", commands}, {"guesses", guesses}} {
+		t.Run(search.name, func(t *testing.T) { searchAll(t, search.calls, *searchDepth) })
+	}
+}
+
+func TestShortSequencesOfAllAlphabetsKeepIt(t *testing.T) {
+	searchAll(t, slices.Concat(core, commands, guesses), 3)
+}
+
+// searchAll is a breadth-first search that merges equal states. Once a round finds
+// no new state, it has covered sequences of any length.
+func searchAll(t *testing.T, calls []call, maxDepth int) {
 	seen, frontier := map[[sha256.Size]byte]bool{newMonitor().fingerprint(): true}, [][]call{nil}
 	var steps, depth int
-	for ; len(frontier) > 0 && (*searchDepth == 0 || depth < *searchDepth); depth++ {
+	for ; len(frontier) > 0 && (maxDepth == 0 || depth < maxDepth); depth++ {
 		var next [][]call
 		for _, path := range frontier {
-			for _, c := range core {
-				longer, m := append(slices.Clip(path), c), newMonitor()
-				for _, c := range longer {
-					if err := m.step(c); err != nil {
-						t.Fatalf("%v, after %#v", err, longer)
-					}
-				}
+			for _, c := range calls {
+				longer := append(slices.Clip(path), c)
+				m := playOrFail(t, longer)
 				steps++
-				// Id-less inputs are the one thing that the alphabet can pile up without end.
-				if key := m.fingerprint(); !seen[key] && (*searchDepth > 0 || m.anonymous() <= maxAnonymous) {
+				if key := m.fingerprint(); !seen[key] && (maxDepth > 0 || !m.pilesUp()) {
 					seen[key], next = true, append(next, longer)
 				}
 			}
 		}
 		frontier = next
+		t.Logf("depth %d: %d states", depth+1, len(seen))
 	}
-	t.Logf("%d kinds of call, %d states, %d transitions, depth %d, fixed point: %t", len(core), len(seen), steps, depth, len(frontier) == 0)
+	t.Logf("%d kinds of call, %d states, %d transitions, depth %d, fixed point: %t", len(calls), len(seen), steps, depth, len(frontier) == 0)
 }
 
-const maxAnonymous = 1
+func playOrFail(t *testing.T, script []call) *monitor {
+	m := newMonitor()
+	for _, c := range script {
+		if err := m.step(c); err != nil {
+			t.Fatalf("%v, after %#v", err, script)
+		}
+	}
+	return m
+}
+
+// pilesUp bounds the two things that an alphabet can add to without end: inputs with
+// no id, and ended work that has had no wake. It allows one of each.
+func (m *monitor) pilesUp() bool {
+	return m.anonymous() > 1 || bytes.Contains(m.tr.Snapshot(), []byte(`"unheard":2`))
+}
 
 func (m *monitor) anonymous() int {
 	return strings.Count(strings.Join(slices.Concat(m.pending, m.inputs), " "), "input-")
@@ -56,8 +79,9 @@ func (m *monitor) fingerprint() [sha256.Size]byte {
 	return sha256.Sum256(withoutCounting(state))
 }
 
-// counting matches the counters that only number things, and the ids made from them.
-var counting = regexp.MustCompile(`"(?:seq|exit_seq|turn_count|count|unnamed)":\d+|"(?:t|i|input-)\d+"`)
+// counting matches the counters that only number things, and the ids made from them. It
+// also matches what only counts tokens and money, which no other decision reads.
+var counting = regexp.MustCompile(`"(?:seq|exit_seq|turn_count|count|unnamed)":\d+|,"last_text":\d+|"usage":\{[^{}]*\}|"(?:t|i|input-)\d+"`)
 
 // withoutCounting drops the counters, and numbers the ids in order of appearance.
 // Every other number stays, and so does which ids are the same.

@@ -15,6 +15,8 @@ type truth struct {
 	waiting []string // accepted, and in no turn
 	open    *outcome
 	failed  bool // the latest turn went badly, and none is open
+	// afterFailure says that the open turn began while that was so.
+	afterFailure bool
 }
 
 func (t *truth) accept(id string) { t.waiting = append(t.waiting, id) }
@@ -41,7 +43,7 @@ func (t *truth) takeUp(ids []string) {
 			continue
 		}
 		if t.open == nil {
-			t.open, t.failed = &outcome{}, false
+			t.open, t.afterFailure, t.failed = &outcome{}, t.failed, false
 		}
 		t.open.Inputs = append(t.open.Inputs, id)
 	}
@@ -50,7 +52,7 @@ func (t *truth) takeUp(ids []string) {
 // output is the main agent's. After a failure, a wake's is drain.
 func (t *truth) output(texts ...string) {
 	if t.open == nil && !t.failed {
-		t.open = &outcome{}
+		t.open, t.afterFailure = &outcome{}, false
 	}
 	if t.open != nil {
 		t.open.Says = append(t.open.Says, texts...)
@@ -60,14 +62,22 @@ func (t *truth) output(texts ...string) {
 // conclude is the end of a cycle, which a host may not learn of until later.
 func (t *truth) conclude(status turns.Status, category turns.Category) {
 	if t.open != nil {
-		t.open.Status, t.open.Category = status, category
+		t.open.Status, t.open.Category, t.open.Local = status, category, false
+	}
+}
+
+// noModelWasAsked follows the conclusion of a command that the CLI handled itself.
+func (t *truth) noModelWasAsked() {
+	if t.open != nil && len(t.open.Inputs) > 0 {
+		t.open.Local = true
 	}
 }
 
 // endShown is when it can: at a result, or at the start of another cycle.
 func (t *truth) endShown() {
 	if t.open != nil {
-		t.turns, t.failed, t.open = append(t.turns, *t.open), t.open.Status != turns.StatusCompleted, nil
+		t.failed = t.open.Status != turns.StatusCompleted || t.open.Local && t.afterFailure
+		t.turns, t.open = append(t.turns, *t.open), nil
 	}
 }
 

@@ -40,6 +40,8 @@ type call struct {
 	child  bool
 	// gap marks a point after a failure at which the CLI could run a whole wake.
 	gap bool
+	// wakeDue says that the simulated CLI has a wake queued before this call.
+	wakeDue bool
 }
 
 func (c call) apply(tr *translator.Translator) []turns.Event {
@@ -59,6 +61,42 @@ func accept(id string) call {
 		return tr.Accepted(translator.Input{ID: id, Text: "A request."})
 	}}
 }
+
+// sends is a line that the host writes.
+func sends(text string) call {
+	return call{class: hostCall, name: "send " + text, method: func(tr *translator.Translator) []turns.Event { return tr.Sent([]byte(text)) }}
+}
+
+// prompt has no uuid if the id is empty.
+func prompt(id, text string, fields ...string) call {
+	body := fmt.Sprintf(`"message":{"content":%q}`, text)
+	return sends(line(hostCall, append([]string{`"type":"user"`, body, when(id != "", str("uuid", id))}, fields...)...).line)
+}
+
+func cancels(id string) call {
+	return sends(`{"type":"control_request","request_id":"cancel","request":{"subtype":"cancel_async_message",` + str("message_uuid", id) + `}}`)
+}
+
+func echo(id string) call {
+	return line(controlLine, `"type":"user","message":{"content":"A request."},"isReplay":true`, str("uuid", id))
+}
+
+func version(number string) string { return str("claude_code_version", number) }
+
+func compactionFails(why string) call {
+	return system(message, "status", `"compact_result":"failed"`, str("compact_error", why))
+}
+
+func skillEnds(id, status string) call {
+	return system(taskReport, "task_notification", str("task_id", id), str("status", status), `"skip_transcript":true`)
+}
+
+// skillStarts is a control line because it begins a cycle, as an init does.
+func skillStarts(id string) call {
+	return system(controlLine, "task_started", str("task_id", id), `"task_type":"local_agent","description":"/survey","skip_transcript":true`)
+}
+
+func commandPrints(text string) call { return assistant("output", "<synthetic>", textBlock(text)) }
 
 func drop(id string) call {
 	return call{class: hostCall, name: "drop " + id, method: func(tr *translator.Translator) []turns.Event { return tr.Dropped(id) }}
@@ -105,9 +143,12 @@ func names(ids ...string) string {
 }
 
 const (
-	fromWake   = `"origin":{"kind":"task-notification"}`
-	resetEpoch = `1798200000`
-	limitText  = "You've hit your session limit · resets 12pm (UTC)"
+	fromWake    = `"origin":{"kind":"task-notification"}`
+	noModelCall = `"num_turns":0`
+	now         = `"priority":"now"`
+	abortText   = "API Error: Request was aborted."
+	resetEpoch  = `1798200000`
+	limitText   = "You've hit your session limit · resets 12pm (UTC)"
 )
 
 func system(c class, subtype string, fields ...string) call {
@@ -187,6 +228,9 @@ func asks(id, callID string) call {
 
 var (
 	interruptMarker = line(controlLine, `"type":"user"`, `"message":{"content":[`+textBlock("[Request interrupted by user]")+`]}`)
+	cancelConfirmed = line(controlLine, `"type":"control_response","response":{"request_id":"cancel","response":{"cancelled":true}}`)
+	compacting      = system(message, "status", `"status":"compacting"`)
+	compacted       = system(message, "compact_boundary")
 	noResponse      = assistant("none", "<synthetic>", textBlock("No response requested."))
 	apiRetry        = system(retryLine, "api_retry", `"attempt":1,"retry_delay_ms":500,"error_status":529,"error":"overloaded"`)
 )

@@ -1,6 +1,7 @@
 package translator_test
 
 import (
+	"bytes"
 	"encoding/json"
 	"fmt"
 	"runtime"
@@ -64,11 +65,46 @@ func manyTurns(count int) (w workload) {
 	return w
 }
 
+// pendingInputs are all queued first, and then get a turn each.
+func pendingInputs(count int) (w workload) {
+	for n := range count {
+		w = append(w, []byte(sends(fmt.Sprint(n), "Go.")), []byte(life(fmt.Sprint(n), "queued")))
+	}
+	for n := range count {
+		w = append(w, []byte(life(fmt.Sprint(n), "started")), []byte(initLine), []byte(says("x")), []byte(okResult))
+	}
+	return w
+}
+
+func joinedInputs(count int) (w workload) {
+	w.add(initLine)
+	for n := range count {
+		w = append(w, []byte(sends(fmt.Sprint(n), "Go.")), []byte(naming(says("x"), fmt.Sprint(n))))
+	}
+	w.add(okResult)
+	return w
+}
+
+func openRequests(count int) (w workload) {
+	for n := range count {
+		id := fmt.Sprintf(`"%d"`, n)
+		w.add(strings.NewReplacer(`"r"`, id, `"c"`, id).Replace(asks))
+	}
+	for n := range count {
+		w.add(returns(fmt.Sprint(n)))
+	}
+	return w
+}
+
 func (w workload) translate() *translator.Translator {
 	tr := translator.New(translator.Options{})
 	tr.Accepted(translator.Input{ID: "a"})
 	for _, line := range w {
-		tr.Received(line)
+		if sent, ok := bytes.CutPrefix(line, []byte("send ")); ok {
+			tr.Sent(sent)
+		} else {
+			tr.Received(line)
+		}
 	}
 	return tr
 }
@@ -113,7 +149,10 @@ func BenchmarkTranslate(b *testing.B) {
 
 // BenchmarkScaling gives the time for ten times the work, where 10 is linear.
 func BenchmarkScaling(b *testing.B) {
-	for name, generate := range map[string]func(int) workload{"one_answer": longText, "open_calls": openCalls, "turns": manyTurns} {
+	for name, generate := range map[string]func(int) workload{
+		"one_answer": longText, "open_calls": openCalls, "turns": manyTurns,
+		"pending_inputs": pendingInputs, "joined_inputs": joinedInputs, "open_requests": openRequests,
+	} {
 		b.Run(name, func(b *testing.B) {
 			small, large := generate(1000), generate(10_000)
 			var once, tenfold float64

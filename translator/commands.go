@@ -59,8 +59,21 @@ func (t *Translator) commandOutput(m *dialect.Message, b *dialect.Notice) {
 	t.showNotice(m, turns.DrainNotice, b.Notice)
 }
 
+// preludeMove tells whose a compaction or a reset is. Inside a cycle it is that cycle's
+// own, unless the cycle looks finished and a command is next: its result is then held
+// back or lost, and the command has begun.
+func (s *state) preludeMove() cycleMove {
+	isCommand := func(in *input) bool { return in.kind.isCommand() }
+	next := s.untracked().oldestRow()
+	looksFinished := s.cycle.phase == running && (s.turn == nil || s.turn.hasShownOutput())
+	if s.inputs.named.first(isCommand) != nil || looksFinished && next != nil && (next.kind == clearCommand || next.kind == compactCommand) {
+		return commandLine
+	}
+	return preludeLine
+}
+
 func (t *Translator) reset(m *dialect.Message) {
-	t.advance(preludeLine, m.Inputs)
+	t.advance(t.preludeMove(), m.Inputs)
 	t.usage.doubtBaseline(afterReset)
 	t.showCleared(m)
 }
@@ -94,7 +107,7 @@ func (t *Translator) showCleared(m *dialect.Message) {
 func (t *Translator) forkedSkill(b *dialect.Task) {
 	switch {
 	case b.Stage == dialect.Started:
-		t.advance(preludeLine, nil)
+		t.advance(commandLine, nil)
 		t.turn.noteSideCall(sideCallRuns, nil)
 	case t.turn == nil || t.turn.seen.sideCall != sideCallRuns:
 	case b.Info.Status == turns.StatusCompleted:
@@ -110,7 +123,7 @@ func (t *Translator) forkedSkill(b *dialect.Task) {
 
 func (t *Translator) compaction(m *dialect.Message, b *dialect.Compaction) {
 	if b.Stage == dialect.Started {
-		t.advance(preludeLine, m.Inputs)
+		t.advance(t.preludeMove(), m.Inputs)
 	}
 	switch {
 	case b.Stage == dialect.Reported:

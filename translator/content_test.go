@@ -71,10 +71,10 @@ func TestTaskFields(t *testing.T) {
 		okResult, task("notification", "k", `"status":"stopped"`))
 	info := turns.TaskInfo{Kind: "agent", Description: "Survey", Status: turns.StatusRunning, SpawnedBy: "t1", ItemID: "i1"}
 	expect(t, events, &turns.TaskStarted{TaskInfo: info})
-	info.Summary, info.Usage = "Reading", turns.TaskUsage{Tokens: 7, ToolCalls: 1, DurationMS: 30}
+	info.Summary, info.Step, info.Usage = "Reading", "Reading", turns.TaskUsage{Tokens: 7, ToolCalls: 1, DurationMS: 30}
 	expect(t, events, &turns.TaskUpdated{TaskInfo: info})
 	expect(t, events, &turns.TurnCompleted{Status: turns.StatusCompleted, Inputs: []string{"a"}, RunningTasks: []string{"k"}})
-	info.Summary, info.Status = "", turns.StatusInterrupted
+	info.Summary, info.Step, info.Status = "", "", turns.StatusInterrupted
 	expect(t, events, &turns.TaskCompleted{TaskInfo: info})
 }
 
@@ -93,12 +93,12 @@ func TestRequests(t *testing.T) {
 	th := start(t, then(inTurn, calls("d", "Agent"), background("k", "d"), under("d", calls("c", "Bash")))...)
 	expect(t, th.do(asks, `{"type":"control_request","request_id":"h","request":{"subtype":"hook_callback"}}`),
 		&turns.RequestOpened{
-			Request: "r", Kind: turns.RequestPermission, ItemID: "i2", TaskID: "k",
+			Request: "r", Kind: turns.RequestPermission, ItemID: "i2", TaskID: "k", Subtype: "can_use_tool",
 			Tool: &turns.Tool{Name: "Bash", CallID: "c", Input: json.RawMessage(`{"command":"ls"}`), Command: "ls"},
 			Raw:  json.RawMessage(`{"subtype":"can_use_tool","tool_name":"Bash","tool_use_id":"c","input":{"command":"ls"}}`),
 		},
-		&turns.RequestOpened{Request: "h", Kind: turns.RequestOther, Raw: json.RawMessage(`{"subtype":"hook_callback"}`)})
-	want := translator.State{Seq: 7, Turn: "t1", Tasks: []string{"k"}, Requests: []string{"r", "h"}, Busy: true, Gate: translator.GateOpen}
+		&turns.RequestOpened{Request: "h", Kind: turns.RequestOther, Subtype: "hook_callback", Raw: json.RawMessage(`{"subtype":"hook_callback"}`)})
+	want := translator.State{Seq: 7, Turn: "t1", Tasks: []string{"k"}, Requests: []string{"r", "h"}, Busy: true, Gate: translator.GateOpen, WakeMayFollow: true}
 	if diff := cmp.Diff(want, th.State()); diff != "" {
 		t.Error(diff)
 	}

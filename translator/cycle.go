@@ -42,7 +42,8 @@ const (
 type cycleMove string
 
 const (
-	preludeLine    cycleMove = "a compaction, a reset or a forked skill"
+	preludeLine    cycleMove = "a compaction or a reset"
+	commandLine    cycleMove = "the start of a slash command"
 	initLine       cycleMove = "init"
 	rootOutput     cycleMove = "root output"
 	rootToolResult cycleMove = "a root tool result"
@@ -53,7 +54,7 @@ const (
 // beginsAt reports whether a line is the first of a new cycle.
 func (c cycle) beginsAt(move cycleMove) bool {
 	switch move {
-	case initLine:
+	case initLine, commandLine:
 		return c.phase != prelude
 	case preludeLine, rootOutput:
 		return c.phase == idle
@@ -69,15 +70,20 @@ func (c cycle) after(move cycleMove) cycle {
 	case move == resultLine || move == noResponse:
 		return cycle{phase: idle, owed: trailing, errorPrinted: c.errorPrinted}
 	case c.beginsAt(move) && c.phase != idle:
-		return cycle{phase: running, owed: overlapped, errorPrinted: c.errorPrinted}
-	case c.beginsAt(move) && move == preludeLine:
-		return cycle{phase: prelude, owed: nothingOwed}
+		return cycle{phase: firstPhase(move), owed: overlapped, errorPrinted: c.errorPrinted}
 	case c.beginsAt(move):
-		return cycle{phase: running, owed: nothingOwed}
+		return cycle{phase: firstPhase(move), owed: nothingOwed}
 	case move == initLine || move == rootOutput:
 		c.phase = running
 	case move == rootToolResult && c.phase == running:
 		c.phase = afterTool
 	}
 	return c
+}
+
+func firstPhase(move cycleMove) phase {
+	if move == preludeLine || move == commandLine {
+		return prelude
+	}
+	return running
 }

@@ -38,7 +38,7 @@ func TestDiagramsAreCurrent(t *testing.T) {
 		owed  owed
 	}
 	start := []place{{idle, nothingOwed}}
-	cycleMoves := []cycleMove{preludeLine, initLine, rootOutput, rootToolResult, resultLine, noResponse}
+	cycleMoves := []cycleMove{preludeLine, commandLine, initLine, rootOutput, rootToolResult, resultLine, noResponse}
 	moveCycle := func(p place, move cycleMove) place {
 		c := cycle{phase: p.phase, owed: p.owed}.after(move)
 		return place{c.phase, c.owed}

@@ -2,8 +2,8 @@
 // stream, and the errors of whatever runs it, to turn events.
 //
 // It guarantees two things. From the end of a failed or interrupted turn until
-// a turn starts for an accepted input, no turn starts. And an accepted input is
-// never swallowed: it lands in exactly one turn, or is reported dropped.
+// a model is asked about an accepted input, no turn starts without an input. And an
+// accepted input is never swallowed: it lands in exactly one turn, or is reported dropped.
 //
 // # Calling it
 //
@@ -28,7 +28,15 @@
 //
 // The CLI runs in cycles, each from an init line to a result. Some cycles take
 // up inputs; the others are wakes, which it starts by itself. A turn is a cycle
-// that is shown. Three decisions make a turn: whose cycle it is (cycle.go),
-// whether it may start (gate.go) and how it ended (outcome.go). The rest is
-// ledgers of what is open, all plain data. docs/rules.md has the rules by number.
+// that is shown.
+//
+// Three small machines say where things stand, each with all of its transitions in
+// a method named after: where the CLI is in its loop and which results it owes
+// (cycle.go), how sure it is that the cycle is the open turn's (claim.go), and
+// whether a turn may start with no input (gate.go). Three decisions read them and
+// change nothing: where an input goes that the CLI does not name (guess.go), whose
+// result a line is (verdict.go), and how a turn went (outcome.go). The Translator
+// acts on those, and keeps a ledger for each kind of thing that can be open.
+//
+// docs/rules.md has the rules by number, with a trace for each.
 package translator

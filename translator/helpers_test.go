@@ -14,7 +14,7 @@ import (
 )
 
 // A script is a list of steps. A step is a wire line, or a call of the host:
-// "accept ID", "drop ID", "resolve ID", "interrupt", "bridge" or "exit".
+// "accept ID", "drop ID", "resolve ID", "send LINE", "interrupt", "bridge" or "exit".
 
 const (
 	initLine   = `{"type":"system","subtype":"init"}`
@@ -31,7 +31,35 @@ const (
 	plain429   = `{"type":"result","is_error":true,"api_error_status":429}`
 	noResponse = `{"type":"assistant","message":{"model":"<synthetic>","content":[{"type":"text","text":"No response requested."}]}}`
 	asks       = `{"type":"control_request","request_id":"r","request":{"subtype":"can_use_tool","tool_name":"Bash","tool_use_id":"c","input":{"command":"ls"}}}`
+
+	noModelCall     = `{"type":"result","subtype":"success","num_turns":0}`
+	aborted         = `{"type":"result","subtype":"success","terminal_reason":"aborted_streaming"}`
+	boundary        = `{"type":"system","subtype":"compact_boundary"}`
+	cancelConfirmed = `{"type":"control_response","response":{"request_id":"x","response":{"cancelled":true}}}`
+	limitText       = "You've hit your limit"
+	abortText       = "API Error: Request was aborted."
 )
+
+func initOf(version string) string { return with(initLine, `"claude_code_version":"`+version+`"`) }
+
+// sends writes a prompt. An empty id is none.
+func sends(id, text string, fields ...string) string {
+	return "send " + with(fmt.Sprintf(`{"type":"user","message":{"content":%q}}`, text), append(fields, fmt.Sprintf(`"uuid":%q`, id))...)
+}
+
+func cancels(id string) string {
+	return `send {"type":"control_request","request_id":"x","request":{"subtype":"cancel_async_message","message_uuid":"` + id + `"}}`
+}
+
+func echo(id string) string {
+	return `{"type":"user","isReplay":true,"uuid":"` + id + `","message":{"content":"Go."}}`
+}
+
+func compactionFails(why string) string {
+	return fmt.Sprintf(`{"type":"system","subtype":"status","compact_result":"failed","compact_error":%q}`, why)
+}
+
+func ends(id, status string) string { return task("updated", id, `"patch":{"status":"`+status+`"}`) }
 
 // with adds fields to a line.
 func with(line string, fields ...string) string {
@@ -184,11 +212,14 @@ func brief(e turns.Event) string {
 	case *turns.InputJoined:
 		return b.Input + " joins " + e.Turn
 	case *turns.InputDropped:
+		if b.Withdrawn {
+			return "withdrawn " + b.Input
+		}
 		return "dropped " + b.Input
 	case *turns.TurnStarted:
 		return fmt.Sprint(e.Turn, " starts ", b.Inputs)
 	case *turns.TurnCompleted:
-		return fmt.Sprintln(e.Turn, b.Status, category(b.Error), flagged(b.Undelivered, "undelivered"))
+		return fmt.Sprintln(e.Turn, b.Status, category(b.Error), flagged(b.Undelivered, "undelivered"), flagged(b.Local, "local"))
 	case *turns.ItemStarted, *turns.SessionUpdated:
 		return ""
 	case *turns.ItemDelta:

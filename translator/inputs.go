@@ -34,10 +34,11 @@ type input struct {
 type inputKind string
 
 const (
-	prompt       inputKind = ""
-	contextOnly  inputKind = "context"
-	command      inputKind = "command"
-	clearCommand inputKind = "clear"
+	prompt         inputKind = ""
+	contextOnly    inputKind = "context"
+	command        inputKind = "command"
+	clearCommand   inputKind = "clear"
+	compactCommand inputKind = "compact"
 	// skill is a command that the CLI lists as one, so it calls a model. It is known at init.
 	skill inputKind = "skill"
 )
@@ -49,8 +50,10 @@ func newInput(in Input, commandName string) *input {
 	switch {
 	case in.ContextOnly:
 		row.kind = contextOnly
-	case dialect.ClearsContext(commandName):
+	case dialect.EffectOf(commandName) == dialect.Clears:
 		row.kind = clearCommand
+	case dialect.EffectOf(commandName) == dialect.Compacts:
+		row.kind = compactCommand
 	case commandName != "":
 		row.kind, row.name = command, strings.Clone(commandName)
 	}

@@ -96,7 +96,7 @@ func TestRule2TrackedInputs(t *testing.T) {
 	queued := steps("accept a", life("a", "queued"))
 	check(t, []scenario{
 		{"are not guessed", queued, steps(initLine, says("x")), "t1 starts []; t1: message x"},
-		{"are dropped when cancelled", queued, steps(life("a", "cancelled")), "dropped a"},
+		{"are dropped when cancelled", queued, steps(life("a", "cancelled")), "withdrawn a"},
 		{"are not dropped once started", then(queued, life("a", "started")), steps(life("a", "cancelled")), ""},
 		{"need an id", steps(life("z", "started"), "accept"), steps(initLine), "t1 starts [input-1]"},
 		{"need this process's lifecycle", then(queued, "exit", "accept b"), steps(initLine), "t1 starts [b]"},

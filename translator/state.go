@@ -63,8 +63,8 @@ func (s *state) noteInterrupt() {
 	s.inputs.interruptedUpTo = s.inputs.lastSerial
 	if s.turn != nil {
 		s.turn.interruptSent = true
-	} else if next := s.inputs.pending.first(func(*input) bool { return true }); next != nil && s.cycle.phase == idle {
-		next.interrupted = true
+	} else if s.inputs.pending.len() > 0 && s.cycle.phase == idle {
+		s.inputs.pending.oldestRow().interrupted = true
 	}
 }
 

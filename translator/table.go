@@ -69,6 +69,9 @@ func (t *table[R]) rows() iter.Seq[*R] {
 	}
 }
 
+// oldestRow is nil if the table is empty.
+func (t *table[R]) oldestRow() *R { return t.first(func(*R) bool { return true }) }
+
 // first returns the oldest row that matches, or nil.
 func (t *table[R]) first(match func(*R) bool) *R {
 	for row := range t.rows() {

@@ -37,6 +37,41 @@ func TestThreadTotals(t *testing.T) {
 	}
 }
 
+func TestExactAndPartialTotals(t *testing.T) {
+	grew := func(total, dollars string, tokens int) string {
+		return with(spent(total, 999, 1), fmt.Sprintf(`"model_usage_since_last_result":{"opus":{"inputTokens":%d,"costUSD":%s}}`, tokens, dollars))
+	}
+	first, exact := spent("0.1", 100, 100), grew("5", "0.1", 100)
+	for name, c := range map[string]struct {
+		script []string
+		want   string
+	}{
+		"a resumed session":          {steps(exact), "0.1 100 false 0"},
+		"across a clear and a kill":  {steps(exact, reset, grew("0", "0.2", 1), "exit", grew("2", "0.3", 1)), "0.6 102 false 0"},
+		"a growth with no cost":      {steps(with(first, `"model_usage_since_last_result":{"opus":{"inputTokens":1}}`)), "0.1 100 false 0"},
+		"drain":                      {then(inTurn, with(exact, `"is_error":true`), initLine, grew("6", "0.2", 1)), "0.3 101 false 0.2"},
+		"a wake in a guessed turn":   {then(inTurn, with(exact, `"origin":{"kind":"x"}`)), "0.1 100 false 0.1"},
+		"an empty wake is no drain":  {steps(initLine, exact), "0.1 100 false 0"},
+		"a kill in mid-turn":         {steps(exact, says("x"), "exit"), "0.1 100 true 0"},
+		"stays partial":              {steps(under("c", says("x")), "exit", exact, exact), "0.2 200 true 0"},
+		"a kill with an agent":       {steps(background("k", "c"), exact, "exit"), "0.1 100 true 0"},
+		"an exit after a result":     {steps(says("x"), exact, "exit"), "0.1 100 false 0"},
+		"an old CLI that restarts":   {steps(first, "exit", oldCLI, spent("0.4", 400, 100)), "0.5 500 false 0"},
+		"a clear that zeroes":        {steps(first, reset, spent("0", 0, 0), spent("0.4", 400, 100)), "0.5 500 false 0"},
+		"with spend before it":       {steps(first, under("c", says("x")), reset, spent("0", 0, 0)), "0.1 100 true 0"},
+		"totals that plainly go on":  {steps(first, "exit", spent("0.2", 200, 100)), "0.2 200 false 0"},
+		"or plainly restart":         {steps(first, "exit", first), "0.2 200 false 0"},
+		"a subagent hides which":     {steps(first, "exit", spent("0.4", 400, 100)), "0.4 400 true 0"},
+		"a fall to some earlier sum": {steps(spent("0.4", 400, 400), "exit", spent("0.2", 200, 100)), "0.6 600 true 0"},
+	} {
+		updates := bodies[*turns.UsageUpdated](start(t).do(c.script...))
+		last := updates[len(updates)-1]
+		if got := fmt.Sprint(last.TotalCost, " ", last.Models["opus"].Input, " ", last.Partial, " ", last.DrainCost); got != c.want {
+			t.Errorf("%s: the cost, tokens, partial and drain are %s, want %s", name, got, c.want)
+		}
+	}
+}
+
 func TestATurnReportsItsOwnShare(t *testing.T) {
 	events := start(t).do("accept a", initLine, with(spent("0.1", 100, 100), `"is_error":true`),
 		initLine, spent("0.4", 400, 300), // drain
@@ -65,6 +100,7 @@ func TestContext(t *testing.T) {
 		{steps(message("opus", 2000), windows), 2007, 1_000_000},
 		{steps(`{"type":"system","subtype":"compact_boundary","compact_metadata":{"post_tokens":300}}`, okResult), 300, 1_000_000},
 		{steps(reset, okResult), 0, 1_000_000},
+		{steps(message("haiku", 10), okResult), 17, 0},
 		{steps(message("haiku", 10), windows), 17, 200_000},
 	} {
 		if got := bodies[*turns.UsageUpdated](th.do(step.script...))[0]; got.ContextUsed != step.used || got.ContextWindow != step.window {

@@ -152,9 +152,7 @@ func (t *Translator) reportOnRetiredWork(b *dialect.Task) {
 	if known.failed {
 		b.Info.Error = nil
 	}
-	if known.reportOwed {
-		t.noteReport(b, i < 0)
-	}
+	t.noteReport(b, i < 0)
 	if known.reportOwed || t.gate.closed() {
 		t.showLateReport(b)
 	}

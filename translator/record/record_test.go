@@ -106,3 +106,39 @@ func TestOnlyTheTailOfStderrIsQuoted(t *testing.T) {
 		t.Errorf("got %q", exit.Reason)
 	}
 }
+
+func TestAStartEndsAProcessThatHasNoExit(t *testing.T) {
+	out := func(line string) record.Record { return record.Record{Dir: record.Out, Line: []byte(line)} }
+	start, exit := record.Record{Dir: record.Start}, record.Record{Dir: record.Exit}
+	prompt := record.Record{Dir: record.In, Line: []byte(`{"type":"user","uuid":"a"}`)}
+	init := out(`{"type":"system","subtype":"init"}`)
+	for name, c := range map[string]struct {
+		before    []record.Record
+		newPlayer bool
+		want      string
+	}{
+		"the first":              {nil, false, "[]"},
+		"after an exit":          {[]record.Record{start, prompt, init, exit}, false, "[]"},
+		"after its own prompt":   {[]record.Record{out("A banner."), prompt}, false, "[]"},
+		"in a turn":              {[]record.Record{start, prompt, init}, false, "[turn.completed process.exited]"},
+		"before any output":      {[]record.Record{start, prompt}, false, "[input.dropped process.exited]"},
+		"of a restored thread":   {[]record.Record{start, prompt, init}, true, "[turn.completed process.exited]"},
+		"that had no start line": {[]record.Record{out(`{"type":"result"}`)}, false, "[process.exited]"},
+	} {
+		tr := translator.New(translator.Options{})
+		player := record.NewPlayer(tr)
+		for _, r := range c.before {
+			player.Apply(r)
+		}
+		if c.newPlayer {
+			player = record.NewPlayer(tr)
+		}
+		var types []turns.Type
+		for _, e := range player.Apply(start) {
+			types = append(types, e.Type())
+		}
+		if got := fmt.Sprint(types); got != c.want {
+			t.Errorf("%s: got %s, want %s", name, got, c.want)
+		}
+	}
+}

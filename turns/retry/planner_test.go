@@ -146,7 +146,6 @@ func TestResetsGivenAsAClockTime(t *testing.T) {
 }
 
 func TestWhatEndsAPlan(t *testing.T) {
-	type bodies = []turns.Body
 	var (
 		retried   = &turns.InputAccepted{Input: "b", RetryOf: "a"}
 		newer     = &turns.InputAccepted{Input: "b"}
