@@ -118,6 +118,8 @@ var (
 	quotaWording = regexp.MustCompile(`(?i)per[- _]?(day|week|month)|\b(daily|weekly|monthly|TPD|RPD)\b|usage[ _]limit|` +
 		`insufficient_quota|exceeded your (current )?quota|(plan|subscription|allocated|usage|hour) quota|` +
 		`quota[ _](has been |is )?(exhausted|used up|will reset)|\b(plan|subscription)['’]?s? limit|使用上限|额度`)
+	moneyWording = regexp.MustCompile(`(?i)credit balance is too low|your (specified )?(workspace )?API usage limits|spend(ing)? (limit|cap)|` +
+		`insufficient (balance|credits|funds)|budget has been exceeded|(usage credits|extra usage) (is |are )?required`)
 	// briefWording marks a quota that refills within a minute, which is throttling.
 	briefWording = regexp.MustCompile(`(?i)per[- _]?(minute|second)|\b[TR]PM\b`)
 )
@@ -139,9 +141,7 @@ var wordings = []struct {
 }{
 	{turns.CategoryUsageLimit, isPlanLimit, refused},
 	{turns.CategoryAuth, says(`This service is disabled for your org`), refused},
-	{turns.CategoryBilling, says(`(?i)credit balance is too low|your (specified )?(workspace )?API usage limits|spend(ing)? (limit|cap)|` +
-		`insufficient (balance|credits|funds)|budget has been exceeded|(usage credits|extra usage) (is |are )?required`),
-		slices.Concat(refused, invalidRequest)},
+	{turns.CategoryBilling, isOutOfMoney, slices.Concat(refused, invalidRequest)},
 	{turns.CategoryUsageLimit, isLongQuota, []turns.Category{turns.CategoryRateLimit, turns.CategoryAuth}},
 	{turns.CategoryRateLimit, says(throttleWording + `|^API Error: Rate limit reached`), nil},
 	{turns.CategoryRefusal, says(`violate our Usage Policy|safeguards flagged`), invalidRequest},
@@ -157,6 +157,10 @@ func says(pattern string) func(string) bool { return regexp.MustCompile(pattern)
 
 func isPlanLimit(text string) bool {
 	return limitWording.MatchString(text) && !strings.Contains(text, throttleWording)
+}
+
+func isOutOfMoney(text string) bool {
+	return moneyWording.MatchString(text) && !briefWording.MatchString(text)
 }
 
 func isLongQuota(text string) bool {

@@ -99,6 +99,7 @@ func TestWhatA429Is(t *testing.T) {
 		turns.CategoryAuth:    {"This service is disabled for your org"},
 		turns.CategoryRateLimit: {
 			rejected + "This request would exceed your organization's rate limit of 50 requests per minute",
+			rejected + "Over 50 requests per minute. Raise your spend limit for more.",
 			rejected + "You exceeded your current quota: GenerateRequestsPerMinute", rejected + "Too many tokens, please wait",
 			rejected + "Resource has been exhausted (e.g. check quota).", rejected + "The engine is overloaded",
 			"Server is temporarily limiting requests (not your usage limit)",

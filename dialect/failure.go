@@ -129,9 +129,13 @@ func resultFailure(o object) *turns.Error {
 	if !strings.HasPrefix(subtype, "error") {
 		subtype = ""
 	}
+	text := o.str("result")
+	if len(listed) > 0 && !unlabelledError(text) {
+		text = "" // it is only the model's last words
+	}
 	reason, discarded := o.str("terminal_reason"), label(o.object("prompt_ending"), "kind", "no_verdict")
 	e := evidence{
-		text:   cmp.Or(o.str("result"), strings.Join(listed, "; "), subtype, "the CLI reported an error"),
+		text:   cmp.Or(text, strings.Join(listed, "; "), subtype, "the CLI reported an error"),
 		status: httpStatus(o, "api_error_status"),
 		labels: []string{
 			o.str("startup_failure_reason"), discarded, o.str("api_error_code"), o.str("api_error"), label(o, "stop_reason", "refusal"),

@@ -68,6 +68,7 @@ func TestFailuresOfResults(t *testing.T) {
 		`"subtype":"error_max_turns","api_error_status":429`:  {Category: turns.CategoryMaxTurns, Message: "error_max_turns", Code: "error_max_turns", HTTPStatus: 429},
 		`"subtype":"error_max_budget_usd","errors":["a","b"]`: {Category: turns.CategoryBudget, Message: "a; b", Code: "error_max_budget_usd"},
 		`"is_error":true,"errors":["[ede_diagnostic] x"]`:     {Category: turns.CategoryUnknown, Message: "the CLI reported an error"},
+		`"is_error":true,"result":"Launched.","errors":["a"]`: {Category: turns.CategoryUnknown, Message: "a"},
 		`"is_error":true,"result":"No conversation found"`:    {Category: turns.CategoryUnknown, Message: "No conversation found", Code: dialect.CodeSessionNotFound},
 	} {
 		if got := body[*dialect.Result](t, `{"type":"result",`+fields+`}`).Failure; *got != want {

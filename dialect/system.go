@@ -37,17 +37,18 @@ func (m *Message) decodeSystem(o object) {
 
 func decodeInit(o object) *Session {
 	cli := o.str("claude_code_version")
+	v := parseVersion(cli)
 	return &Session{
 		SessionUpdated: turns.SessionUpdated{
 			SessionID: o.str("session_id"), Model: o.str("model"), CWD: o.str("cwd"), ProviderVersion: cli,
 			PermissionMode: o.str("permissionMode"), Catalog: decodeCatalog(o),
 		},
 		Init:             true,
-		OneInputPerCycle: predates(cli, firstMerging),
-		UnmarkedWakes:    predates(cli, firstOrigin) && !predates(cli, firstWaking),
-		MarksWakes:       reaches(cli, firstOrigin),
-		BatchesByKind:    reaches(cli, firstLifecycle),
-		RestartsTotals:   predates(cli, firstUntriedTotals),
+		OneInputPerCycle: v.predates(firstMerging),
+		UnmarkedWakes:    v.predates(firstOrigin) && !v.predates(firstWaking),
+		MarksWakes:       v.reaches(firstOrigin),
+		BatchesByKind:    v.reaches(firstLifecycle),
+		RestartsTotals:   v.predates(firstUntriedTotals),
 	}
 }
 

@@ -24,18 +24,16 @@ var (
 // from zero in a resumed session. Later ones are judged by their numbers.
 var firstUntriedTotals = version{2, 1, 239}
 
-// predates and reaches are both false for a version that they cannot read.
-func predates(text string, change version) bool {
-	v, ok := parseVersion(text)
-	return ok && slices.Compare(v[:], change[:]) < 0
+// parseVersion returns the zero version, which neither predates nor reaches any, for a
+// text that it cannot read.
+func parseVersion(text string) version {
+	var v version
+	if _, err := fmt.Sscanf(text, "%d.%d.%d", &v[0], &v[1], &v[2]); err != nil {
+		return version{}
+	}
+	return v
 }
 
-func reaches(text string, change version) bool {
-	_, ok := parseVersion(text)
-	return ok && !predates(text, change)
-}
+func (v version) predates(change version) bool { return v != version{} && !v.reaches(change) }
 
-func parseVersion(text string) (v version, ok bool) {
-	_, err := fmt.Sscanf(text, "%d.%d.%d", &v[0], &v[1], &v[2])
-	return v, err == nil
-}
+func (v version) reaches(change version) bool { return slices.Compare(v[:], change[:]) >= 0 }

@@ -134,7 +134,7 @@ func (c *cli) step() {
 	case len(c.queue) > 0 && !c.anonymous && !c.stdinClosed && c.chance("a cancelled input", 35):
 		c.print(cancels(c.queue[0]))
 		c.life("cancelled", c.queue[0])
-		c.print(cancelConfirmed)
+		c.printIf(!c.tracks() || c.chance("a reply", 50), cancelConfirmed)
 		c.truth.drop(c.queue[0])
 		c.queue = c.queue[1:]
 	case c.lifecycle && c.agentRuns() && !c.stdinClosed && c.chance("stdin closes", 10):

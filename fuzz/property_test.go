@@ -280,8 +280,8 @@ func TestStateDoesNotGrowOver100000Turns(t *testing.T) {
 			early = len(tr.Snapshot())
 		}
 	}
-	const digits = 16 // that its counters have gained
-	if late := len(tr.Snapshot()); late > early+digits || tr.State().Seq < 500_000 {
+	const gained = 16 // digits, by its counters
+	if late := len(tr.Snapshot()); late > early+gained || tr.State().Seq < 500_000 {
 		t.Errorf("the state grew from %d to %d bytes, over %d events", early, late, tr.State().Seq)
 	}
 }

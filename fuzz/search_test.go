@@ -5,8 +5,8 @@ import (
 	"crypto/sha256"
 	"flag"
 	"fmt"
-	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 	"testing"
 
@@ -31,7 +31,8 @@ func TestShortSequencesOfAllAlphabetsKeepIt(t *testing.T) {
 // searchAll is a breadth-first search that merges equal states. Once a round finds
 // no new state, it has covered sequences of any length.
 func searchAll(t *testing.T, calls []call, maxDepth int) {
-	seen, frontier := map[[sha256.Size]byte]bool{newMonitor().fingerprint(): true}, [][]call{nil}
+	versioned := slices.ContainsFunc(calls, func(c call) bool { return strings.Contains(c.line, "claude_code_version") })
+	seen, frontier := map[[sha256.Size]byte]bool{newMonitor().fingerprint(versioned): true}, [][]call{nil}
 	var steps, depth int
 	for ; len(frontier) > 0 && (maxDepth == 0 || depth < maxDepth); depth++ {
 		var next [][]call
@@ -40,7 +41,7 @@ func searchAll(t *testing.T, calls []call, maxDepth int) {
 				longer := append(slices.Clip(path), c)
 				m := playOrFail(t, longer)
 				steps++
-				if key := m.fingerprint(); !seen[key] && (maxDepth > 0 || !m.pilesUp()) {
+				if key := m.fingerprint(versioned); !seen[key] && (maxDepth > 0 || !m.pilesUp(versioned)) {
 					seen[key], next = true, append(next, longer)
 				}
 			}
@@ -63,8 +64,8 @@ func playOrFail(t *testing.T, script []call) *monitor {
 
 // pilesUp bounds the two things that an alphabet can add to without end: inputs with
 // no id, and ended work that has had no wake. It allows one of each.
-func (m *monitor) pilesUp() bool {
-	return m.anonymous() > 1 || bytes.Contains(m.tr.Snapshot(), []byte(`"unheard":2`))
+func (m *monitor) pilesUp(versioned bool) bool {
+	return m.anonymous() > 1 || versioned && bytes.Contains(m.tr.Snapshot(), []byte(`"unheard":2`))
 }
 
 func (m *monitor) anonymous() int {
@@ -72,31 +73,50 @@ func (m *monitor) anonymous() int {
 }
 
 // fingerprint is the translator's state and the monitor's, but for how they count.
-func (m *monitor) fingerprint() [sha256.Size]byte {
+// versioned says that the alphabet names a version of the CLI.
+func (m *monitor) fingerprint(versioned bool) [sha256.Size]byte {
 	_, state, _ := bytes.Cut(m.tr.Snapshot(), []byte("\n"))
+	if !versioned { // then ended work decides nothing but State.WakeMayFollow
+		state = withoutWakes(state)
+	}
 	justExited := len(m.events) > 0 && m.events[len(m.events)-1].Type() == turns.TypeProcessExited
 	state = fmt.Appendf(state, "%q %q %q %q %d %d %t", m.gate, m.turn, m.inputs, m.pending, m.items, m.others, justExited)
 	return sha256.Sum256(withoutCounting(state))
 }
 
-// counting matches the counters that only number things, and the ids made from them. It
-// also matches what only counts tokens and money, which no other decision reads.
-var counting = regexp.MustCompile(`"(?:seq|exit_seq|turn_count|count|unnamed)":\d+|,"last_text":\d+|"usage":\{[^{}]*\}|"(?:t|i|input-)\d+"`)
-
-// withoutCounting drops the counters, and numbers the ids in order of appearance.
-// Every other number stays, and so does which ids are the same.
-func withoutCounting(state []byte) []byte {
-	var ids []string
-	return counting.ReplaceAllFunc(state, func(found []byte) []byte {
-		if bytes.Contains(found, []byte(":")) {
-			return nil
-		}
-		if !slices.Contains(ids, string(found)) {
-			ids = append(ids, string(found))
-		}
-		return fmt.Appendf(nil, "%s#%d", bytes.TrimRight(found, `0123456789"`), slices.Index(ids, string(found)))
-	})
+func withoutWakes(state []byte) []byte {
+	before, wakes, found := bytes.Cut(state, []byte(`"wakes":`))
+	if !found {
+		return state
+	}
+	_, after, _ := bytes.Cut(wakes, []byte("},"))
+	return slices.Concat(before, after)
 }
+
+// withoutCounting drops the counters that only number things, and numbers the ids made
+// from them in order of appearance. Every other number stays, and so does which ids are
+// the same. It also drops what only counts tokens and money, which no other decision reads.
+func withoutCounting(state []byte) []byte {
+	before, totals, _ := strings.Cut(string(state), `"usage":`)
+	_, after, _ := strings.Cut(totals, `"limits":`)
+	var ids []string
+	parts := strings.Split(before+after, `"`) // every second one is inside quotes
+	for i := 1; i+1 < len(parts); i += 2 {
+		stem := strings.TrimRight(parts[i], digits)
+		switch {
+		case slices.Contains([]string{"seq", "exit_seq", "turn_count", "count", "unnamed", "last_text"}, parts[i]):
+			parts[i+1] = strings.TrimLeft(parts[i+1], ":"+digits)
+		case stem != parts[i] && (stem == "t" || stem == "i" || stem == "input-"):
+			if !slices.Contains(ids, parts[i]) {
+				ids = append(ids, parts[i])
+			}
+			parts[i] = stem + "#" + strconv.Itoa(slices.Index(ids, parts[i]))
+		}
+	}
+	return []byte(strings.Join(parts, `"`))
+}
+
+const digits = "0123456789"
 
 func TestTheFingerprintMergesOnlyWhatCountsAlike(t *testing.T) {
 	for _, c := range []struct {

@@ -26,7 +26,7 @@ func (t *Translator) advance(move cycleMove, named []string) {
 	guessed, doubt := t.guessNewCycle()
 	t.cycle.doubt, t.wakes.order, t.inputs.foldGuessed = doubt, noReport, false
 	if len(guessed) > 0 {
-		t.inputs.skippedUpTo = t.inputs.lastSerial
+		t.markSkipped()
 	}
 	t.takeUp(inOrder(taken, guessed), awaited)
 	if len(taken) > 0 {
@@ -54,6 +54,16 @@ func (t *Translator) takeUp(ids []string, c claim) {
 	for _, id := range ids {
 		t.joinTurn(id)
 		t.emitInTurn(&turns.InputJoined{Input: id})
+	}
+}
+
+// takeUpInGap is for inputs that are folded into a running cycle. Context alone asks for
+// no answer, so it does not make a turn of a suppressed wake: its own ends at once.
+func (t *Translator) takeUpInGap(ids []string) {
+	suppressed := t.gate.closed()
+	t.takeUp(ids, promised)
+	if suppressed && t.turn.onlyHolds(func(in *input) bool { return in.kind == contextOnly }) {
+		t.endTurn(ending{})
 	}
 }
 
@@ -94,8 +104,8 @@ func (t *Translator) openFoldGap() {
 // foldIn is for a line that shows that the model was called again after a tool result.
 func (t *Translator) foldIn(named []string) {
 	folded := t.guessFolded()
-	t.inputs.foldGuessed = t.inputs.foldGuessed || len(folded) > 0
-	t.takeUp(keysOf(folded), promised)
+	t.inputs.foldGuessed = t.inputs.foldGuessed || len(folded) > 0 && t.process.marksWakes
+	t.takeUpInGap(keysOf(folded))
 	t.rootLine(named)
 	t.turn.learn(modelGoesOn)
 }
@@ -103,7 +113,7 @@ func (t *Translator) foldIn(named []string) {
 // attributeOutput settles whose cycle a root message is in. It starts no wake's turn.
 func (t *Translator) attributeOutput(named []string) {
 	if t.cycle.phase == afterTool {
-		t.inputs.skippedUpTo = t.inputs.lastSerial // one that came in the gap may have been in time
+		t.markSkipped() // one that came in the gap may have been in time
 		t.wakes.folded()
 	}
 	t.advance(rootOutput, named)
@@ -140,7 +150,9 @@ func (t *Translator) anonymousEcho() {
 // cycle may be over, with its result held back, and an init would then end it first.
 func (t *Translator) inputsStarted(ids ...string) {
 	t.inputs.markNamed(ids...)
-	if !t.turn.begun() {
+	if t.turn == nil && t.cycle.phase == afterTool {
+		t.takeUpInGap(inOrder(t.inputs.named.all()))
+	} else if !t.turn.begun() {
 		t.takeUpNamed()
 	}
 }

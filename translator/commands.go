@@ -82,9 +82,8 @@ func (t *Translator) reset(m *dialect.Message) {
 // session id, or as a turn that prints nothing.
 func (u *turn) clearedUnseen() bool { return u.holdsKind(clearCommand) && !u.hasShownOutput() }
 
-// markSkills may be called on nil.
 func (u *turn) markSkills(catalog *turns.Catalog) {
-	if u == nil || catalog == nil {
+	if catalog == nil {
 		return
 	}
 	for in := range u.inputs.rows() {

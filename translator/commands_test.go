@@ -98,6 +98,7 @@ func TestHowASlashCommandEnds(t *testing.T) {
 			steps(synthetic("", "API Error: 500 is handled."), noModelCall), "t1: message API Error: 500 is handled.; usage; t1 completed"},
 		{"an old CLI's refused skill", then(survey, initLine), steps(commandPrints(`\n`+limitText+`\n`), noModelCall), "usage; t1 failed usage_limit"},
 		{"an old CLI's interrupted skill", then(survey, "interrupt"), steps(initLine, noModelCall), "t1 starts [a]; usage; t1 interrupted"},
+		{"or one cut short by a prompt for now", then(survey, sends("b", "Go.", `"priority":"now"`)), steps(oldCLI, noModelCall), "t1 starts [a]; usage; t1 interrupted"},
 		{"a command that printed before the interrupt", then(survey, "interrupt", initLine, synthetic("", "Done.")), steps(noModelCall),
 			"usage; t1 completed local"},
 

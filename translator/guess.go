@@ -51,8 +51,8 @@ func (s *state) guessNewCycle() ([]*input, doubt) {
 	}
 	switch {
 	case s.process.echoesAll() && !batch[0].anonymous:
-		return firstOfAKind(batch)[:1], noDoubt // the echo names the others
-	case batch[len(batch)-1].serial <= s.inputs.skippedUpTo && s.process.queueing != oneAtATime:
+		return batch[:1], noDoubt // the echo names the others
+	case !slices.ContainsFunc(batch, func(in *input) bool { return in.serial > s.inputs.skippedUpTo }):
 		return batch, behindSkipped
 	}
 	return batch, noDoubt
@@ -67,9 +67,11 @@ func (s *state) wakeComesBefore(in *input) bool {
 	switch {
 	case !s.process.marksWakes:
 		return false
-	case s.process.queueing == byKind:
-		// An input with a uuid needs no guess here: this CLI is about to name it.
-		return in.anonymous && s.wakes.order == reportBeforeInput
+	case s.process.queueing == byKind && !in.anonymous:
+		return false // this CLI is about to name it
+	case s.process.queueing == byKind || in.kind.isCommand():
+		// These reports are not held back for a wake. A forked skill prints those of its own work.
+		return s.wakes.order == reportBeforeInput
 	}
 	return s.wakes.order != noReport
 }
@@ -93,25 +95,25 @@ func (s *state) nextBatch() []*input {
 			break
 		}
 	}
-	if s.process.queueing == byKind {
-		return firstOfAKind(batch)
+	if s.process.queueing == unknownQueueing {
+		return batch
 	}
-	return batch
+	return mergeable(batch, s.process.queueing)
 }
 
-// firstOfAKind takes the oldest input of the highest priority. If that is a plain
-// prompt, the ones behind it in that priority come along, up to one that is not.
-func firstOfAKind(queue []*input) []*input {
-	for _, priority := range [...]dialect.Priority{dialect.PriorityNow, dialect.PriorityNext, dialect.PriorityLater} {
-		batch := slices.DeleteFunc(slices.Clone(queue), func(in *input) bool { return in.priority != priority })
-		if end := slices.IndexFunc(batch, func(in *input) bool { return in.kind != prompt }); end >= 0 {
-			batch = batch[:max(end, 1)]
-		}
-		if len(batch) > 0 {
-			return batch
+// mergeable sorts a queue by priority, and returns as much of its start as goes into one
+// cycle. No CLI merges context with prompts.
+func mergeable(queue []*input, q queueing) []*input {
+	order := []dialect.Priority{dialect.PriorityNow, dialect.PriorityNext, dialect.PriorityLater}
+	slices.SortStableFunc(queue, func(a, b *input) int { return slices.Index(order, a.priority) - slices.Index(order, b.priority) })
+	for i, in := range queue {
+		first := queue[0]
+		otherKind := in.priority != first.priority || in.kind.isCommand() || first.kind.isCommand()
+		if i > 0 && ((in.kind == contextOnly) != (first.kind == contextOnly) || q == byKind && otherKind) {
+			return queue[:i]
 		}
 	}
-	return nil
+	return queue
 }
 
 // guessFolded returns the inputs that a cycle takes up as it goes on after a tool result.

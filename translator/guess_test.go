@@ -6,6 +6,8 @@ import (
 	"github.com/claudeturns/claudeturns/turns"
 )
 
+const context = `"shouldQuery":false`
+
 var (
 	// oldCLI prints no lifecycle lines. newCLI prints none for inputs with no uuid.
 	oldCLI, newCLI = initOf("2.1.190"), initOf("2.1.358")
@@ -30,6 +32,8 @@ func TestWhichInputsACycleIsGiven(t *testing.T) {
 		{"all, after a lost result", then(running, "accept b", "accept c"), steps(oldCLI), "t1 completed; t2 starts [b c]"},
 		{"now is not merged with the one before", steps("accept a", sends("b", "Now.", `"priority":"now"`)), steps(initLine, aborted, initLine),
 			"t1 starts [a]; usage; t1 interrupted; t2 starts [b]"},
+		{"context is merged only with context", then(running, "accept b", sends("c", "x", context), sends("d", "x", context), "accept e", okResult),
+			steps(oldCLI, oldCLI, oldCLI), "t2 starts [b]; t2 completed; t3 starts [c d]; t3 completed local; t4 starts [e]"},
 		{"a new CLI goes by priority and kind", queue, steps(newCLI, newCLI, newCLI, newCLI, newCLI),
 			"t2 starts [input-7]; t2 completed; t3 starts [input-3 input-4]; t3 completed; t4 starts [input-5]; t4 completed local; " +
 				"t5 starts [input-6]; t5 completed; t6 starts [input-2]"},
@@ -41,6 +45,10 @@ func TestWhichInputsAreFoldedIn(t *testing.T) {
 	check(t, []scenario{
 		{"no command, and no other priority", then(calling, sends("b", "/usage"), sends("c", "x", `"priority":"later"`),
 			sends("n", "x", `"priority":"now"`), "accept e", returns("d")), steps(says("x")), "e joins t1; t1: message x"},
+		{"context does not show a suppressed wake", then(failedWithTask, oldCLI, calls("d", "Bash"), sends("c", "x", context), returns("d")),
+			steps(says("x")), "t2 starts [c]; t2 completed local; drain wake message"},
+		{"even if it is named", then(failedWithTask, oldCLI, calls("d", "Bash"), sends("c", "x", context), returns("d")),
+			steps(life("c", "started"), naming(says("x"), "c")), "t2 starts [c]; t2 completed local; drain wake message"},
 		{"before an interrupt", then(calling, "accept b", returns("d"), "accept c"), steps(marker), "b joins t1"},
 		{"not before one in a tool", then(calling, "accept b", returns("d")),
 			steps(`{"type":"user","message":{"content":"[Request interrupted by user for tool use]"}}`), ""},
@@ -60,6 +68,7 @@ func TestAReportPointsToAWake(t *testing.T) {
 			"b joins t2; usage; t2 completed"},
 		{"not if the work was stopped", then(failedWithTask, task("notification", "k", `"status":"stopped"`), "accept b"), steps(oldCLI), "t2 starts [b]"},
 		{"unless an earlier process left it", steps("accept a", task("notification", "old", `"status":"stopped"`)), steps(oldCLI), ""},
+		{"nor before a command's init", then(failedWithTask, sends("b", "/survey"), report), steps(oldCLI), "t2 starts [b]"},
 		{"not with no version", then(withTask, report, "accept b"), steps(initLine), "t2 starts [b]"},
 		{"on a new CLI, if it came first", then(failedAnew, report, "accept"), steps(newCLI), ""},
 		{"and only then", then(failedAnew, "accept", report), steps(newCLI), "t2 starts [input-2]"},

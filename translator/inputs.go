@@ -21,8 +21,8 @@ type input struct {
 	name string
 	// serial is its place in the order of acceptance, from 1.
 	serial int64
-	// interrupted says that an interrupt was sent after an idle CLI had been given the
-	// input, and before it had printed anything for it.
+	// interrupted says that it is a command, and that an interrupt or a prompt for "now"
+	// was sent while the CLI worked on it.
 	interrupted bool
 	// cancelRequest is the id of the host's latest request to take it back.
 	cancelRequest string
@@ -39,7 +39,7 @@ const (
 	command        inputKind = "command"
 	clearCommand   inputKind = "clear"
 	compactCommand inputKind = "compact"
-	// skill is a command that the CLI lists as one, so it calls a model. It is known at init.
+	// skill is a command that the CLI lists as one, so it calls a model.
 	skill inputKind = "skill"
 )
 

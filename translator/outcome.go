@@ -78,7 +78,7 @@ func (u *turn) commandWasStopped(end ending) bool {
 	// An older CLI prints nothing at all for a forked skill that was interrupted.
 	silent := !u.hasShownOutput() && end.result != nil && end.result.Text == ""
 	return silent && u.onlyHolds(func(in *input) bool {
-		return in.kind.isCommand() && in.kind != clearCommand && (u.interruptSent || in.interrupted)
+		return in.interrupted && in.kind != clearCommand
 	})
 }
 

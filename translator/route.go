@@ -77,7 +77,6 @@ func (t *Translator) sessionLine(m *dialect.Message, b *dialect.Session) {
 	t.process.learn(b)
 	t.advance(initLine, m.Inputs)
 	t.rootLine(m.Inputs)
-	t.turn.markSkills(b.Catalog)
 	if lastID != "" && lastID != t.session.SessionID && t.turn.clearedUnseen() {
 		t.showCleared(m)
 	}

@@ -1,6 +1,9 @@
 package translator
 
-import "github.com/claudeturns/claudeturns/turns"
+import (
+	"github.com/claudeturns/claudeturns/dialect"
+	"github.com/claudeturns/claudeturns/turns"
+)
 
 // state is everything that a translator remembers: the machines, and a ledger for
 // each kind of thing that can be open.
@@ -31,6 +34,9 @@ type state struct {
 func newState() state { return state{gate: open, cycle: noCycle()} }
 
 func (s *state) addInput(in *input) {
+	if in.priority == dialect.PriorityNow {
+		s.interruptCommand()
+	}
 	s.inputs.add(in)
 	s.gate = s.gate.after(inputAccepted)
 }
@@ -63,8 +69,29 @@ func (s *state) noteInterrupt() {
 	s.inputs.interruptedUpTo = s.inputs.lastSerial
 	if s.turn != nil {
 		s.turn.interruptSent = true
-	} else if s.inputs.pending.len() > 0 && s.cycle.phase == idle {
-		s.inputs.pending.oldestRow().interrupted = true
+	}
+	s.interruptCommand()
+}
+
+// interruptCommand marks the command that the CLI is working on, if it is on one. A
+// command can run for long before the first line of its cycle.
+func (s *state) interruptCommand() {
+	var current *input
+	if s.turn != nil {
+		current = s.turn.inputs.oldestRow()
+	} else if s.cycle.phase == idle {
+		current = s.inputs.pending.oldestRow()
+	}
+	if current != nil && current.kind.isCommand() {
+		current.interrupted = true
+	}
+}
+
+// markSkipped notes that the pending inputs were left out of a cycle on a guess. That can
+// be wrong only for a CLI that merges inputs, and is not tried without its version.
+func (s *state) markSkipped() {
+	if s.process.queueing == allAtOnce || s.process.queueing == byKind {
+		s.inputs.skippedUpTo = s.inputs.lastSerial
 	}
 }
 

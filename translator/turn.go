@@ -103,6 +103,7 @@ func (t *Translator) startTurn(inputIDs []string, c claim) {
 
 // endTurn is the only way in which a turn ends.
 func (t *Translator) endTurn(end ending) {
+	t.turn.markSkills(t.session.Catalog)
 	status, failure := t.turn.outcome(end)
 	done := &turns.TurnCompleted{Status: status, Inputs: t.turn.inputs.keys(), Checkpoint: t.turn.seen.checkpoint}
 	if failure != nil {
