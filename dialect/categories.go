@@ -115,13 +115,14 @@ var (
 		`\b(\d+-hour|session|(Opus )?weekly) limit reached|` +
 		`^(Spending cap reached|Usage limit reached|Limit reached –|(session|weekly|Opus) limit resets)`)
 	// quotaWording is other providers', for a day, a week, a month or a plan.
-	quotaWording = regexp.MustCompile(`(?i)per[- _]?(day|week|month)|\b(daily|weekly|monthly|TPD|RPD)\b|usage[ _]limit|` +
+	quotaWording = regexp.MustCompile(`(?i)per[- _]?(day|week|month)|\b[TR]PD\b|usage[ _]limit(\b|_)|` +
+		`\b(daily|weekly|monthly) [\w ()-]{0,30}(limit|quota|usage|cap|allowance)|` +
 		`insufficient_quota|exceeded your (current )?quota|(plan|subscription|allocated|usage|hour) quota|` +
 		`quota[ _](has been |is )?(exhausted|used up|will reset)|\b(plan|subscription)['’]?s? limit|使用上限|额度`)
 	moneyWording = regexp.MustCompile(`(?i)credit balance is too low|your (specified )?(workspace )?API usage limits|spend(ing)? (limit|cap)|` +
 		`insufficient (balance|credits|funds)|budget has been exceeded|(usage credits|extra usage) (is |are )?required`)
 	// briefWording marks a quota that refills within a minute, which is throttling.
-	briefWording = regexp.MustCompile(`(?i)per[- _]?(minute|second)|\b[TR]PM\b`)
+	briefWording = regexp.MustCompile(`(?i)per[- _]?(minute|second|min\b|sec\b)|\b[TR]PM\b|retry (in|after) [\d.]{1,6} ?(m?s|seconds?)\b`)
 )
 
 // The categories that a wording can narrow. An API refuses for want of allowance or
@@ -140,6 +141,7 @@ var wordings = []struct {
 	narrows  []turns.Category
 }{
 	{turns.CategoryUsageLimit, isPlanLimit, refused},
+	{turns.CategoryUsageLimit, says(`You['’]re out of extra usage`), invalidRequest},
 	{turns.CategoryAuth, says(`This service is disabled for your org`), refused},
 	{turns.CategoryBilling, isOutOfMoney, slices.Concat(refused, invalidRequest)},
 	{turns.CategoryUsageLimit, isLongQuota, []turns.Category{turns.CategoryRateLimit, turns.CategoryAuth}},
@@ -180,7 +182,7 @@ func (e evidence) category() turns.Category {
 		firm = byLabel
 	}
 	for _, w := range wordings {
-		if (firm == "" || slices.Contains(w.narrows, firm)) && w.matches(causeIn(headOf(e.text))) {
+		if (firm == "" || slices.Contains(w.narrows, firm) && e.status != 401) && w.matches(causeIn(headOf(e.text))) {
 			return w.category
 		}
 	}

@@ -100,6 +100,8 @@ func TestWhatA429Is(t *testing.T) {
 		turns.CategoryRateLimit: {
 			rejected + "This request would exceed your organization's rate limit of 50 requests per minute",
 			rejected + "Over 50 requests per minute. Raise your spend limit for more.",
+			rejected + "Rate limit exceeded for key weekly-batch.", rejected + "It is 60 per min; see usage limits",
+			rejected + "You exceeded your current quota. Please retry in 20.5s.",
 			rejected + "You exceeded your current quota: GenerateRequestsPerMinute", rejected + "Too many tokens, please wait",
 			rejected + "Resource has been exhausted (e.g. check quota).", rejected + "The engine is overloaded",
 			"Server is temporarily limiting requests (not your usage limit)",
@@ -123,6 +125,9 @@ func TestTheOrderOfEvidence(t *testing.T) {
 		`"api_error_status":400,"result":"bad text: You've hit your limit, Connection error"`:   turns.CategoryBadRequest,
 		`"api_error_status":400,"result":"You have reached your specified API usage limits"`:    turns.CategoryBilling,
 		`"api_error_status":500,"result":"Please run /login"`:                                   turns.CategoryServer,
+		`"api_error_status":400,"result":"API Error: 400 You're out of extra usage. Add more."`: turns.CategoryUsageLimit,
+		`"api_error_status":401,"result":"No daily quota without a key"`:                        turns.CategoryAuth,
+		`"api_error_status":403,"result":"Your weekly (7-day) usage is used up"`:                turns.CategoryUsageLimit,
 		`"api_error_status":408`:                                     turns.CategoryConnection,
 		`"api_error_status":400,"api_error_type":"rate_limit_error"`: turns.CategoryBadRequest,
 		`"api_error_type":"overloaded_error"`:                        turns.CategoryOverloaded,

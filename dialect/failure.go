@@ -80,7 +80,8 @@ func MergeFailures(f, result turns.Error) turns.Error {
 	return f
 }
 
-// withStatus judges a message again if it had only its words to go by.
+// withStatus judges a message again if its category came from its words alone. A message
+// that says "overloaded", and whose result has the status 400, is a bad request.
 func withStatus(f turns.Error, status int) turns.Category {
 	e := evidence{labels: []string{f.Code}}
 	byLabel := e.category()

@@ -168,6 +168,8 @@ type Result struct {
 	FlagOnly bool
 	// Aborted says that the cycle was interrupted.
 	Aborted bool
+	// InModelCall says that this was in a call to the model, not in a tool.
+	InModelCall bool
 	// Wake says that the CLI began the cycle for something other than a person.
 	Wake bool
 	// Unstarted says that the CLI reports no model call at all.

@@ -13,6 +13,7 @@ func decodeResult(o object) *Result {
 	r := &Result{
 		Totals:           decodeTotals(o),
 		Aborted:          strings.HasPrefix(o.peek("terminal_reason"), "aborted_"),
+		InModelCall:      o.peek("terminal_reason") == "aborted_streaming",
 		Wake:             isWake(o),
 		Unstarted:        counted && calls == 0,
 		Blocked:          o.object("prompt_ending").peek("kind") == "blocked_by_hook",

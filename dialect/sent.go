@@ -61,22 +61,8 @@ func sourceBytes(source object) int64 {
 	return int64(len(data))
 }
 
-// Effect is what a slash command does to the conversation.
-type Effect int
-
-// The effects. The zero value is none that the translator needs to foresee.
-const (
-	Clears   Effect = iota + 1 // it starts anew
-	Compacts                   // it is summarised
-)
-
-// EffectOf takes the name of a slash command, without its slash.
-func EffectOf(command string) Effect {
-	switch command {
-	case "clear", "reset", "new":
-		return Clears
-	case "compact":
-		return Compacts
-	}
-	return 0
+// ClearsContext reports whether a slash command, named without its slash, starts the
+// conversation anew. Older CLIs print no reset for it.
+func ClearsContext(command string) bool {
+	return command == "clear" || command == "reset" || command == "new"
 }

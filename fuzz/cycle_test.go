@@ -25,7 +25,7 @@ func (c *cli) naming(s *cycleState) string {
 
 func (c *cli) cycle(inputs []string) {
 	s := &cycleState{inputs: inputs, unnamed: inputs, wake: len(inputs) == 0}
-	if s.cron = s.wake && c.namesAll && len(c.held) == 0 && c.chance("a cron wake", 10); s.cron {
+	if s.cron = s.wake && c.namesAll && len(c.held) == 0 && c.chance("a cron wake", 20); s.cron {
 		c.print(lifecycle(c.next("cron"), "started"))
 	}
 	last := max(len(inputs)-1, 0)

@@ -24,13 +24,15 @@ func (t *Translator) advance(move cycleMove, named []string) {
 
 	taken := t.inputs.named.all()
 	guessed, doubt := t.guessNewCycle()
-	t.cycle.doubt, t.wakes.order, t.inputs.foldGuessed = doubt, noReport, false
+	t.cycle.doubt = doubt
+	t.wakes.cycleBegan()
+	t.inputs.foldGuessed = false
 	if len(guessed) > 0 {
 		t.markSkipped()
 	}
 	t.takeUp(inOrder(taken, guessed), awaited)
 	if len(taken) > 0 {
-		t.turn.learn(inputNamed)
+		t.turn.moveClaim(inputNamed)
 	}
 	if t.turn == nil && doubt != untilEcho {
 		t.wakes.woke()
@@ -72,7 +74,7 @@ func (t *Translator) takeUpInGap(ids []string) {
 func (t *Translator) takeUpNamed() {
 	if t.inputs.named.len() > 0 {
 		t.takeUp(inOrder(t.inputs.named.all()), promised)
-		t.turn.learn(inputNamed)
+		t.turn.moveClaim(inputNamed)
 	}
 }
 
@@ -82,10 +84,10 @@ func (t *Translator) rootLine(named []string) {
 	t.inputs.markNamed(named...)
 	t.takeUpNamed()
 	if t.cycle.phase != idle {
-		t.turn.learn(cycleRuns)
+		t.turn.moveClaim(cycleRuns)
 	}
 	if t.turn.holdsAny(named...) {
-		t.turn.learn(inputNamed)
+		t.turn.moveClaim(inputNamed)
 	}
 }
 
@@ -93,11 +95,11 @@ func (t *Translator) openFoldGap() {
 	if t.cycle.phase != idle {
 		t.cycle = t.cycle.after(rootToolResult)
 		t.inputs.toolReturned()
-		t.wakes.toolReturned()
-		if t.cycle.doubt == behindSkipped {
-			t.cycle.doubt = noDoubt // whatever waits is folded in now
-		}
-		t.turn.learn(toolReturns)
+		t.wakes.offer()
+		t.cycle.doubt = t.cycle.doubt.after(foldGapOpens)
+	}
+	if t.wouldFoldTurn() {
+		t.turn.moveClaim(toolReturns)
 	}
 }
 
@@ -107,14 +109,14 @@ func (t *Translator) foldIn(named []string) {
 	t.inputs.foldGuessed = t.inputs.foldGuessed || len(folded) > 0 && t.process.marksWakes
 	t.takeUpInGap(keysOf(folded))
 	t.rootLine(named)
-	t.turn.learn(modelGoesOn)
+	t.turn.moveClaim(modelGoesOn)
 }
 
 // attributeOutput settles whose cycle a root message is in. It starts no wake's turn.
 func (t *Translator) attributeOutput(named []string) {
 	if t.cycle.phase == afterTool {
 		t.markSkipped() // one that came in the gap may have been in time
-		t.wakes.folded()
+		t.wakes.offerTaken()
 	}
 	t.advance(rootOutput, named)
 	t.foldIn(named)
@@ -131,8 +133,9 @@ func (t *Translator) echo(m *dialect.Message, b *dialect.Echo) {
 	case in == nil:
 		t.anonymousEcho()
 	case t.process.printsLifecycle:
+		// Those lines name it, and more exactly.
 	case t.turn.holdsAny(in.id):
-		t.turn.learn(inputNamed)
+		t.turn.moveClaim(inputNamed)
 	default:
 		t.inputsStarted(in.id)
 	}
@@ -141,8 +144,8 @@ func (t *Translator) echo(m *dialect.Message, b *dialect.Echo) {
 func (t *Translator) anonymousEcho() {
 	if echoed := t.guessEchoed(); len(echoed) > 0 {
 		t.inputsStarted(keysOf(echoed)...)
-	} else if t.turn.begun() && t.turn.onlyHolds(func(in *input) bool { return in.anonymous }) {
-		t.turn.learn(inputNamed)
+	} else if t.turn.begun() && t.turn.claim.isGuess() && t.turn.onlyHolds(func(in *input) bool { return in.anonymous }) {
+		t.turn.moveClaim(inputNamed)
 	}
 }
 
@@ -178,17 +181,17 @@ func (t *Translator) lifecycle(b *dialect.Lifecycle) {
 		// It started and ended with no init in between, so it was folded into this cycle.
 		t.rootLine(nil)
 	case b.Stage == dialect.Cancelled:
-		t.dropCancelled(b.Input, !b.Refused)
+		t.drop(turns.InputDropped{Input: b.Input, Reason: cancelledReason, Withdrawn: !b.Refused})
 	}
 }
 
 func (t *Translator) lifecycleInTurn(b *dialect.Lifecycle) {
 	switch {
 	case b.Stage == dialect.Started:
-		t.turn.learn(inputNamed)
+		t.turn.moveClaim(inputNamed)
 	case b.Stage == dialect.Cancelled && t.turn.claim == awaited:
 		t.withdrawFromTurn(b.Input)
 	default:
-		t.turn.learn(inputFinished)
+		t.turn.moveClaim(inputFinished)
 	}
 }

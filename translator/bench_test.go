@@ -76,6 +76,17 @@ func pendingInputs(count int) (w workload) {
 	return w
 }
 
+// queuedCommands have no uuid, so each cycle takes one on a guess.
+func queuedCommands(count int) (w workload) {
+	for range count {
+		w = append(w, []byte(sends("", "/usage")))
+	}
+	for range count {
+		w = append(w, []byte(newCLI), []byte(noModelCall))
+	}
+	return w
+}
+
 func joinedInputs(count int) (w workload) {
 	w.add(initLine)
 	for n := range count {
@@ -151,7 +162,7 @@ func BenchmarkTranslate(b *testing.B) {
 func BenchmarkScaling(b *testing.B) {
 	for name, generate := range map[string]func(int) workload{
 		"one_answer": longText, "open_calls": openCalls, "turns": manyTurns,
-		"pending_inputs": pendingInputs, "joined_inputs": joinedInputs, "open_requests": openRequests,
+		"pending_inputs": pendingInputs, "joined_inputs": joinedInputs, "open_requests": openRequests, "queued_commands": queuedCommands,
 	} {
 		b.Run(name, func(b *testing.B) {
 			small, large := generate(1000), generate(10_000)

@@ -47,6 +47,7 @@ func (t *Translator) commandOutput(m *dialect.Message, b *dialect.Notice) {
 	case b.UUID != "" && slices.Contains(t.cycle.kept, b.UUID):
 		return // /compact prints the output of the commands before it again
 	case t.turn == nil || t.turn.seen.modelOutput:
+		// It is no turn's outcome, as when the host sets the model.
 	case b.Failure != nil && !t.turn.commandSucceeded():
 		t.turn.seen.apiError = b.Failure
 		return
@@ -54,19 +55,19 @@ func (t *Translator) commandOutput(m *dialect.Message, b *dialect.Notice) {
 		t.turn.noteSideCall(sideCallDone, nil)
 	}
 	if t.turn != nil {
-		t.turn.seen.explained = true
+		t.turn.seen.silenceExplained = true
 	}
 	t.showNotice(m, turns.DrainNotice, b.Notice)
 }
 
-// preludeMove tells whose a compaction or a reset is. Inside a cycle it is that cycle's
+// preludeMove tells whose a compaction, a reset or a forked skill is. Inside a cycle it is that cycle's
 // own, unless the cycle looks finished and a command is next: its result is then held
 // back or lost, and the command has begun.
 func (s *state) preludeMove() cycleMove {
 	isCommand := func(in *input) bool { return in.kind.isCommand() }
 	next := s.untracked().oldestRow()
 	looksFinished := s.cycle.phase == running && (s.turn == nil || s.turn.hasShownOutput())
-	if s.inputs.named.first(isCommand) != nil || looksFinished && next != nil && (next.kind == clearCommand || next.kind == compactCommand) {
+	if s.inputs.named.first(isCommand) != nil || looksFinished && next != nil && isCommand(next) {
 		return commandLine
 	}
 	return preludeLine
@@ -78,9 +79,9 @@ func (t *Translator) reset(m *dialect.Message) {
 	t.showCleared(m)
 }
 
-// clearedUnseen is for CLIs that print no reset. There a /clear shows only as a new
+// clearsWithNoReset is for CLIs that print no reset. There a /clear shows only as a new
 // session id, or as a turn that prints nothing.
-func (u *turn) clearedUnseen() bool { return u.holdsKind(clearCommand) && !u.hasShownOutput() }
+func (u *turn) clearsWithNoReset() bool { return u.holdsKind(clearCommand) && !u.hasShownOutput() }
 
 func (u *turn) markSkills(catalog *turns.Catalog) {
 	if catalog == nil {
@@ -96,7 +97,7 @@ func (u *turn) markSkills(catalog *turns.Catalog) {
 func (t *Translator) showCleared(m *dialect.Message) {
 	t.clearContext()
 	if t.turn != nil {
-		t.turn.seen.explained = true
+		t.turn.seen.silenceExplained = true
 	}
 	t.showNotice(m, turns.DrainReset, turns.Notice{Kind: turns.NoticeContextCleared, Text: "The conversation starts anew."})
 }
@@ -106,9 +107,11 @@ func (t *Translator) showCleared(m *dialect.Message) {
 func (t *Translator) forkedSkill(b *dialect.Task) {
 	switch {
 	case b.Stage == dialect.Started:
-		t.advance(commandLine, nil)
+		t.advance(t.preludeMove(), nil)
+		t.usage.unreported = true
 		t.turn.noteSideCall(sideCallRuns, nil)
 	case t.turn == nil || t.turn.seen.sideCall != sideCallRuns:
+		// The skill's end was noted at an earlier line.
 	case b.Info.Status == turns.StatusCompleted:
 		t.turn.noteSideCall(sideCallDone, nil)
 	case b.Info.Status == turns.StatusInterrupted:
@@ -123,6 +126,7 @@ func (t *Translator) forkedSkill(b *dialect.Task) {
 func (t *Translator) compaction(m *dialect.Message, b *dialect.Compaction) {
 	if b.Stage == dialect.Started {
 		t.advance(t.preludeMove(), m.Inputs)
+		t.usage.unreported = true
 	}
 	switch {
 	case b.Stage == dialect.Reported:
@@ -130,7 +134,9 @@ func (t *Translator) compaction(m *dialect.Message, b *dialect.Compaction) {
 		t.endCompaction(b)
 		t.showNotice(m, turns.DrainCompaction, turns.Notice{Kind: turns.NoticeCompacted, Text: compactedText(b)})
 	case t.gate.closed():
-		t.suppress(m, turns.DrainSuppressed{Kind: turns.DrainCompaction, Error: t.limits.explainIfAny(b.Failure)})
+		repeated := b.Failure != nil && t.cycle.errorPrinted // some CLIs print the status twice
+		t.suppress(m, turns.DrainSuppressed{Kind: turns.DrainCompaction, Error: t.limits.explainIfAny(b.Failure), Duplicate: repeated})
+		t.cycle.errorPrinted = t.cycle.errorPrinted || b.Failure != nil
 	case b.Stage == dialect.Finished:
 		t.endCompaction(b)
 	case t.turn != nil && t.items.open.get(compactionRef) == nil:

@@ -77,7 +77,7 @@ func (t *Translator) rootMessage(m *dialect.Message, a *dialect.Assistant) {
 		return
 	}
 	if t.cycle.doubt == untilEcho && t.turn == nil {
-		t.cycle.doubt = takenForWake
+		t.cycle.doubt = t.cycle.doubt.after(messageWithNoEcho)
 		t.wakes.woke()
 	}
 	if a.Failure != nil && a.Failure.Code == "" && t.turn.commandSucceeded() {

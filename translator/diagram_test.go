@@ -1,6 +1,7 @@
 package translator
 
 import (
+	"cmp"
 	"fmt"
 	"os"
 	"slices"
@@ -52,6 +53,8 @@ func TestDiagramsAreCurrent(t *testing.T) {
 			gate.after, func(g gate) string { return string(g) }),
 		draw(start, cycleMoves, moveCycle, func(p place) string { return string(p.phase) }),
 		draw(start, cycleMoves, moveCycle, func(p place) string { return string(p.owed) }),
+		draw([]doubt{untilEcho, behindSkipped}, []doubtMove{messageWithNoEcho, foldGapOpens}, doubt.after,
+			func(d doubt) string { return cmp.Or(string(d), "no_doubt") }),
 		draw([]claim{promised, awaited}, []claimMove{cycleRuns, inputNamed, inputFinished, toolReturns, modelGoesOn, wakeEndsInside},
 			claim.after, func(c claim) string { return string(c) }),
 	} {

@@ -30,10 +30,10 @@
 // up inputs; the others are wakes, which it starts by itself. A turn is a cycle
 // that is shown.
 //
-// Three small machines say where things stand, each with all of its transitions in
+// Four small machines say where things stand, each with all of its transitions in
 // a method named after: where the CLI is in its loop and which results it owes
-// (cycle.go), how sure it is that the cycle is the open turn's (claim.go), and
-// whether a turn may start with no input (gate.go). Three decisions read them and
+// (cycle.go), how sure it is that the cycle is the open turn's (claim.go), what a
+// guess has left in doubt (doubt.go), and whether a turn may start with no input (gate.go). Three decisions read them and
 // change nothing: where an input goes that the CLI does not name (guess.go), whose
 // result a line is (verdict.go), and how a turn went (outcome.go). The Translator
 // acts on those, and keeps a ledger for each kind of thing that can be open.

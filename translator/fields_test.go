@@ -127,7 +127,7 @@ func TestAWorkflowsProgress(t *testing.T) {
 		`{"type":"workflow_phase","index":1,"title":"Find"},{"type":"workflow_phase","index":2,"title":"Check"},`+
 		`{"type":"workflow_agent","phaseIndex":1,"state":"done"},{"type":"workflow_agent","phaseIndex":1,"state":"start"}]`)
 	events := start(t, then(inTurn, calls("c", "Workflow"), with(background("k", "c"), `"workflow_name":"audit"`))...).do(
-		with(returns("c"), `"tool_use_result":{"outputFile":"/out/k"}`), progress, progress, ends("k", "paused"), ends("k", "running"), report)
+		with(returns("c"), `"tool_use_result":{"outputFile":"/out/k"}`), progress, progress, becomes("paused"), becomes("running"), report)
 	launched := turns.TaskInfo{Status: turns.StatusRunning, SpawnedBy: "t1", ItemID: "i1", OutputFile: "/out/k", Workflow: &turns.Workflow{Name: "audit"}}
 	working := launched
 	working.Workflow = &turns.Workflow{Name: "audit", Phases: []turns.Phase{{Title: "Find", Agents: 2, Ended: 1}, {Title: "Check"}}}
@@ -146,16 +146,16 @@ func TestLateAndIdleWork(t *testing.T) {
 	run := func(line, id string) string { return with(line, `"run_id":"`+id+`"`) }
 	byCall := func(id string) string { return with(report, `"tool_use_id":"`+id+`"`) }
 	check(t, []scenario{
-		{"a late report, once", then(running, ends("k", "completed"), okResult), steps(report, report), "notice task_ended"},
-		{"an earlier run's report", then(running, ends("k", "completed"), run(background("k", "d"), "2")), steps(run(report, "1"), run(report, "2")),
+		{"a late report, once", then(running, becomes("completed"), okResult), steps(report, report), "notice task_ended"},
+		{"an earlier run's report", then(running, becomes("completed"), run(background("k", "d"), "2")), steps(run(report, "1"), run(report, "2")),
 			"notice task_ended; task k completed"},
-		{"with no run ids", then(running, ends("k", "completed"), background("k", "d")), steps(byCall("c"), byCall("d")), "notice task_ended; task k completed"},
+		{"with no run ids", then(running, becomes("completed"), background("k", "d")), steps(byCall("c"), byCall("d")), "notice task_ended; task k completed"},
 		{"a new run before the last has ended", running, steps(run(background("k", "d"), "2")), "task k completed; task k starts"},
 		{"an interrupted foreground agent", then(inTurn, calls("c", "Agent"), task("started", "k", `"tool_use_id":"c"`)),
-			steps(failed, ends("k", "killed"), report), "t1: delegation interrupted"},
+			steps(failed, becomes("killed"), report), "t1: delegation interrupted"},
 		{"housekeeping", inTurn, steps(task("started", "k", `"skip_transcript":true`), report), ""},
 	})
-	late := start(t, then(running, ends("k", "failed"), okResult)...).do(with(report, `"summary":"It broke.","output_file":"/out/k"`))
+	late := start(t, then(running, becomes("failed"), okResult)...).do(with(report, `"summary":"It broke.","output_file":"/out/k"`))
 	expect(t, late, &turns.Notice{Kind: turns.NoticeTaskEnded, Text: "It broke.", TaskID: "k", OutputFile: "/out/k"})
 
 	watching := start(t, inTurn...).do(task("started", "k", `"ambient":true`), okResult)
@@ -188,12 +188,13 @@ func TestPlansStayTrue(t *testing.T) {
 		given, when []string
 		want        string
 	}{
-		"through drain":      {drained, then(next, okResult, "accept c", initLine), "[{1 Write completed} {2 Ship pending}]"},
-		"a to-do list too":   {then(afterFailed, todo(`[{"content":"Think","status":"pending"}]`)...), next, "[{ Think pending}]"},
-		"an unknown step":    {planned, updates(`{"taskId":"7","status":"completed"}`), ""},
-		"one that is gone":   {planned, steps(callWith("p", "TaskUpdate", `{"taskId":"7","subject":"x"}`), strings.Replace(returns("p"), "ok", "Task not found", 1)), ""},
-		"odd steps in lists": {inTurn, todo(`[{"id":"1","content":"a"},{"id":"1","content":"b"},{"content":" "},{"content":"c","status":"deleted"}]`), "[{1 a }]"},
-		"after a clear":      {then(planned, reset), creates("1", "Anew"), "[{1 Anew pending}]"},
+		"through drain":       {drained, then(next, okResult, "accept c", initLine), "[{1 Write completed} {2 Ship pending}]"},
+		"a to-do list too":    {then(afterFailed, todo(`[{"content":"Think","status":"pending"}]`)...), next, "[{ Think pending}]"},
+		"an unknown step":     {planned, updates(`{"taskId":"7","status":"completed"}`), ""},
+		"one that is gone":    {planned, steps(callWith("p", "TaskUpdate", `{"taskId":"7","subject":"x"}`), strings.Replace(returns("p"), "ok", "Task not found", 1)), ""},
+		"odd steps in lists":  {inTurn, todo(`[{"id":"1","content":"a"},{"id":"1","content":"b"},{"content":" "},{"content":"c","status":"deleted"}]`), "[{1 a }]"},
+		"an empty to-do list": {then(planned, todo(`[]`)...), creates("2", "Ship"), "[{1 Write pending} {2 Ship pending}]"},
+		"after a clear":       {then(planned, reset), creates("1", "Anew"), "[{1 Anew pending}]"},
 	} {
 		if got := plansIn(start(t, c.given...).do(c.when...)); got != c.want {
 			t.Errorf("%s: got %s, want %s", name, got, c.want)

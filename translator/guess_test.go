@@ -29,6 +29,9 @@ func TestWhichInputsACycleIsGiven(t *testing.T) {
 			"t2 starts [b]; c joins t2; usage; t2 completed"},
 		{"or that came after a tool result", then(then(running, toolRound...), "accept b", says("x"), okResult, "accept c"), steps(oldCLI, okResult),
 			"t2 starts [b]; c joins t2; usage; t2 completed"},
+		{"not a command", steps("accept a", "accept b", oldCLI, okResult, sends("c", "/usage")), steps(oldCLI, okResult), "t2 starts [b]; usage; t2 completed"},
+		{"nor on a CLI that takes one at a time", steps("accept a", "accept b", initOf("2.0.77"), okResult, "accept c"), steps(initOf("2.0.77"), okResult),
+			"t2 starts [b]; usage; t2 completed"},
 		{"all, after a lost result", then(running, "accept b", "accept c"), steps(oldCLI), "t1 completed; t2 starts [b c]"},
 		{"now is not merged with the one before", steps("accept a", sends("b", "Now.", `"priority":"now"`)), steps(initLine, aborted, initLine),
 			"t1 starts [a]; usage; t1 interrupted; t2 starts [b]"},
@@ -45,11 +48,17 @@ func TestWhichInputsAreFoldedIn(t *testing.T) {
 	check(t, []scenario{
 		{"no command, and no other priority", then(calling, sends("b", "/usage"), sends("c", "x", `"priority":"later"`),
 			sends("n", "x", `"priority":"now"`), "accept e", returns("d")), steps(says("x")), "e joins t1; t1: message x"},
+		{"a command is not, so a wake stays one", then(failedWithTask, sends("b", "/usage"), oldCLI, calls("d", "Bash"), returns("d"), says("x")),
+			steps(wakeOK, oldCLI, noModelCall, oldCLI, says("y")), "drain wake result; usage; usage; t2 completed local; drain wake message"},
+		{"nor a prompt that has had no echo", then(steps("accept a", oldCLI, echo("a"), badResult, "accept b", oldCLI), calls("d", "Bash"), returns("d"), says("x")),
+			steps(wakeBad, oldCLI, echo("b"), says("Yes.")), "drain wake result server; usage; t2: message Yes."},
 		{"context does not show a suppressed wake", then(failedWithTask, oldCLI, calls("d", "Bash"), sends("c", "x", context), returns("d")),
 			steps(says("x")), "t2 starts [c]; t2 completed local; drain wake message"},
 		{"even if it is named", then(failedWithTask, oldCLI, calls("d", "Bash"), sends("c", "x", context), returns("d")),
 			steps(life("c", "started"), naming(says("x"), "c")), "t2 starts [c]; t2 completed local; drain wake message"},
 		{"before an interrupt", then(calling, "accept b", returns("d"), "accept c"), steps(marker), "b joins t1"},
+		{"before an abort with no mark", then(calling, "accept b", returns("d")), steps(aborted), "b joins t1; usage; t1 interrupted"},
+		{"not of a tool", then(calling, "accept b", returns("d")), steps(with(okResult, `"terminal_reason":"aborted_tools"`)), "usage; t1 interrupted"},
 		{"not before one in a tool", then(calling, "accept b", returns("d")),
 			steps(`{"type":"user","message":{"content":"[Request interrupted by user for tool use]"}}`), ""},
 	})
@@ -73,13 +82,18 @@ func TestAReportPointsToAWake(t *testing.T) {
 		{"on a new CLI, if it came first", then(failedAnew, report, "accept"), steps(newCLI), ""},
 		{"and only then", then(failedAnew, "accept", report), steps(newCLI), "t2 starts [input-2]"},
 		{"an answer after a wrong fold is noticed", misfolded, steps(answered), "drain wake result; notice late_output; usage"},
+		{"nor one that may be a wake's", steps("accept a", oldCLI, calls("d", "Bash"), "accept b", returns("d"), says("x"), background("k", "z"),
+			becomes("completed"), badResult, oldCLI), steps(answered), "drain wake result; usage"},
+		{"nor one in another process", then(misfolded[:len(misfolded)-1], "exit", oldCLI), steps(answered), "drain wake result; usage"},
+		{"a folded input is enough for its result", then(failedWithTask, "accept b", report, oldCLI, calls("d", "Bash"), returns("d"), says("x"),
+			sends("c", "/usage")), steps(answered), "usage; t2 completed"},
 		{"a wake's is not", misfolded, steps(with(wakeOK, `"result":"Yes."`)), "drain wake result; usage"},
 	})
 }
 
 func TestEchoes(t *testing.T) {
 	echoing := steps("accept a", oldCLI, echo("a"))
-	working := then(echoing, calls("c", "Agent"), background("k", "c"), returns("c"), says("x"), ends("k", "completed"))
+	working := then(echoing, calls("c", "Agent"), background("k", "c"), returns("c"), says("x"), becomes("completed"))
 	check(t, []scenario{
 		{"name a fold", then(then(echoing, "accept b", "accept c"), toolRound...), steps(echo("b"), says("x")), "b joins t1; t1: message x"},
 		{"also just before the result", then(echoing, "accept b"), steps(echo("b"), aborted), "b joins t1; usage; t1 interrupted"},
@@ -89,6 +103,12 @@ func TestEchoes(t *testing.T) {
 		{"are awaited if a wake may come", then(working, okResult, "accept b"), steps(oldCLI, begins("m"), delta("x"), echo("b"), says("y")),
 			"t2 starts [b]; t2: message y"},
 		{"and with none it is one", then(working, okResult, "accept b"), steps(oldCLI, says("y")), "t2 starts []; t2: message y"},
+		{"a command has none to wait for", then(working, okResult, sends("b", "/usage")), steps(oldCLI), "t2 starts [b]"},
+		{"nor is one awaited for a stopped agent", then(working[:len(working)-1], becomes("killed"), okResult, "accept b"), steps(oldCLI, delta("x")),
+			"t2 starts [b]; +x"},
+		{"the batch's last is the next in priority", then(echoing, sends("b", "x", `"priority":"later"`), "accept c", okResult), steps(oldCLI), "t2 starts [c]"},
+		{"a synthetic prompt is none", then(steps("accept", oldCLI, echo("u1"), "accept"), toolRound...), steps(with(echo("n"), `"isSynthetic":true`), says("x")),
+			"t1: message x"},
 		{"stand for inputs with no uuid", then(steps("accept", oldCLI, echo("u1"), "accept", "accept"), toolRound...), steps(echo("u2"), says("x")),
 			"input-2 joins t1; t1: message x"},
 		{"give way to lifecycle lines", steps("accept a", life("a", "queued")), steps(echo("a")), ""},
@@ -106,6 +126,8 @@ func TestWithdrawals(t *testing.T) {
 		{"after its lifecycle line", then(inTurn, "accept b", cancels("b")), steps(life("b", "cancelled"), cancelConfirmed), "withdrawn b"},
 		{"the CLI's own refusal", then(inTurn, "accept b"), steps(life("b", "refused")), "dropped b"},
 		{"an input that a guess took", then(inTurn, cancels("a")), steps(cancelConfirmed, says("x")), "t1 interrupted undelivered; drain wake message"},
+		{"not one that the CLI named", steps("accept a", naming(initLine, "a")),
+			steps(`{"type":"control_response","response":{"response":{"cancelled":["a"]}}}`), ""},
 		{"one of two that it took", steps("accept a", "accept b", initLine, cancels("a")), steps(cancelConfirmed), ""},
 		{"a whole queue", then(inTurn, "accept", "interrupt", "accept"), steps(queueCleared), "withdrawn input-1"},
 		{"not of an idle CLI", steps("accept", "interrupt"), steps(queueCleared), ""},
@@ -144,21 +166,27 @@ func TestSettledAndWakeMayFollow(t *testing.T) {
 		script             []string
 		settled, mayFollow bool
 	}{
-		"at first":                {nil, true, false},
-		"a pending input":         {steps("accept a"), false, false},
-		"a turn":                  {steps("accept a", life("a", "started")), false, false},
-		"a suppressed cycle":      {then(afterFailed, initLine), false, false},
-		"a request":               {steps(asks), false, false},
-		"an agent":                {then(agent, okResult), false, true},
-		"an agent begun in drain": {then(afterFailed, background("k", "z")), false, true},
-		"a shell":                 {then(shell, okResult), true, true},
-		"a watcher":               {then(launched(`"ambient":true`), okResult), true, false},
-		"work that has ended":     {then(agent, okResult, report), true, true},
-		"and has had its wake":    {then(agent, okResult, report, initLine, wakeOK), true, false},
-		"one wake for two":        {then(agent, background("j", "z"), report, task("notification", "j"), okResult, initLine, wakeOK), true, true},
-		"work that is folded in":  {then(then(then(agent, report), toolRound...), says("y"), okResult), true, false},
-		"or ends too late for it": {then(then(agent, toolRound...), report, says("y"), okResult), true, true},
-		"an exit":                 {then(agent, okResult, report, "exit"), true, false},
+		"at first":                 {nil, true, false},
+		"a pending input":          {steps("accept a"), false, false},
+		"a turn":                   {steps("accept a", life("a", "started")), false, false},
+		"a suppressed cycle":       {then(afterFailed, initLine), false, false},
+		"a request":                {steps(asks), false, false},
+		"an agent":                 {then(agent, okResult), false, true},
+		"an agent begun in drain":  {then(afterFailed, background("k", "z")), false, true},
+		"a shell":                  {then(shell, okResult), true, true},
+		"a watcher":                {then(launched(`"ambient":true`), okResult), true, false},
+		"work that has ended":      {then(agent, okResult, report), true, true},
+		"and has had its wake":     {then(agent, okResult, report, initLine, wakeOK), true, false},
+		"one wake for two":         {then(agent, background("j", "z"), report, task("notification", "j"), okResult, initLine, wakeOK), true, true},
+		"work that is folded in":   {then(then(then(agent, report), toolRound...), says("y"), okResult), true, false},
+		"or ends too late for it":  {then(then(agent, toolRound...), report, says("y"), okResult), true, true},
+		"a stopped shell":          {then(shell, okResult, task("notification", "k", `"status":"stopped"`)), true, false},
+		"a stopped agent":          {then(agent, okResult, task("notification", "k", `"status":"stopped"`)), true, true},
+		"until the next cycle":     {then(agent, okResult, becomes("killed"), "accept b", initLine, okResult), true, false},
+		"a wake that a guess took": {then(agent, okResult, report, "accept b", initLine, wakeOK), false, false},
+		"a watcher that has ended": {then(launched(`"ambient":true`), okResult, report), true, false},
+		"unknown housekeeping":     {steps(with(report, `"skip_transcript":true`)), true, false},
+		"an exit":                  {then(agent, okResult, report, "exit"), true, false},
 	} {
 		if s := start(t, c.script...).State(); s.Settled != c.settled || s.WakeMayFollow != c.mayFollow {
 			t.Errorf("%s: settled is %t, and a wake may follow: %t", name, s.Settled, s.WakeMayFollow)

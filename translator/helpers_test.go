@@ -59,7 +59,8 @@ func compactionFails(why string) string {
 	return fmt.Sprintf(`{"type":"system","subtype":"status","compact_result":"failed","compact_error":%q}`, why)
 }
 
-func ends(id, status string) string { return task("updated", id, `"patch":{"status":"`+status+`"}`) }
+// becomes is a change in the status of task k.
+func becomes(status string) string { return task("updated", "k", `"patch":{"status":"`+status+`"}`) }
 
 // with adds fields to a line.
 func with(line string, fields ...string) string {
@@ -162,6 +163,14 @@ func (th *thread) do(script ...string) (events []turns.Event) {
 	return events
 }
 
+func (th *thread) restore() {
+	th.t.Helper()
+	var err error
+	if th.Translator, err = translator.Restore(th.Snapshot(), translator.Options{}); err != nil {
+		th.t.Fatal(err)
+	}
+}
+
 // scenario says which events, in brief, some steps give after others.
 type scenario struct {
 	name        string
@@ -169,12 +178,24 @@ type scenario struct {
 	want        string
 }
 
+// check also runs each scenario from a snapshot, so that every rule's state must be saved.
 func check(t *testing.T, scenarios []scenario) {
 	t.Helper()
 	for _, s := range scenarios {
 		t.Run(s.name, func(t *testing.T) {
 			if got := briefs(start(t, s.given...).do(s.when...)); got != s.want {
 				t.Errorf("\n got: %s\nwant: %s", got, s.want)
+			}
+			th := start(t)
+			var events []turns.Event
+			for i, step := range then(s.given, s.when...) {
+				th.restore()
+				if gave := th.do(step); i >= len(s.given) {
+					events = append(events, gave...)
+				}
+			}
+			if got := briefs(events); got != s.want {
+				t.Errorf("restored before every step:\n got: %s\nwant: %s", got, s.want)
 			}
 		})
 	}

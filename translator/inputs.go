@@ -34,11 +34,10 @@ type input struct {
 type inputKind string
 
 const (
-	prompt         inputKind = ""
-	contextOnly    inputKind = "context"
-	command        inputKind = "command"
-	clearCommand   inputKind = "clear"
-	compactCommand inputKind = "compact"
+	prompt       inputKind = ""
+	contextOnly  inputKind = "context"
+	command      inputKind = "command"
+	clearCommand inputKind = "clear"
 	// skill is a command that the CLI lists as one, so it calls a model.
 	skill inputKind = "skill"
 )
@@ -50,10 +49,8 @@ func newInput(in Input, commandName string) *input {
 	switch {
 	case in.ContextOnly:
 		row.kind = contextOnly
-	case dialect.EffectOf(commandName) == dialect.Clears:
+	case dialect.ClearsContext(commandName):
 		row.kind = clearCommand
-	case dialect.EffectOf(commandName) == dialect.Compacts:
-		row.kind = compactCommand
 	case commandName != "":
 		row.kind, row.name = command, strings.Clone(commandName)
 	}
@@ -79,6 +76,7 @@ type inputs struct {
 	// anonymous and named are parts of pending. The CLI has taken the named ones
 	// up, and they wait for the line that shows in which cycle (rule 1).
 	anonymous, named table[input]
+	byCancelRequest  map[string]string
 
 	lastSerial   int64
 	unnamedCount int64
@@ -97,12 +95,29 @@ func (l *inputs) add(in *input) {
 	l.lastSerial++
 	in.serial = l.lastSerial
 	l.pending.add(in)
+	l.setCancelRequest(in, in.cancelRequest)
 	if in.anonymous {
 		l.anonymous.add(in)
 	}
 }
 
+// setCancelRequest also takes an input that is in the open turn.
+func (l *inputs) setCancelRequest(in *input, request string) {
+	delete(l.byCancelRequest, in.cancelRequest)
+	in.cancelRequest = request
+	if request == "" || l.pending.get(in.id) == nil {
+		return
+	}
+	if l.byCancelRequest == nil {
+		l.byCancelRequest = map[string]string{}
+	}
+	l.byCancelRequest[request] = in.id
+}
+
 func (l *inputs) remove(id string) {
+	if in := l.pending.get(id); in != nil {
+		delete(l.byCancelRequest, in.cancelRequest)
+	}
 	l.pending.remove(id)
 	l.anonymous.remove(id)
 	l.named.remove(id)

@@ -26,7 +26,7 @@ const (
 	noRejection rejection = ""
 	// armed makes a plain 429 a usage limit, and gives a usage limit its reset.
 	armed rejection = "armed"
-	// noted only gives the reset. It came in drain, or a turn has gone well since.
+	// noted only gives the reset. It came in drain.
 	noted rejection = "noted"
 	// lifted was followed by "allowed". That may have been another agent's, so until
 	// the cycle ends it still gives the seconds of a reset that a message confirms.
@@ -46,12 +46,6 @@ func (l *limits) report(b *dialect.Limits, inDrain bool) *turns.LimitsUpdated {
 		l.rejection = lifted
 	}
 	return &turns.LimitsUpdated{Status: b.Status, Windows: maps.Clone(l.windows), Overage: b.Overage}
-}
-
-func (l *limits) turnCompleted() {
-	if l.rejection == armed {
-		l.rejection = noted
-	}
 }
 
 func (l *limits) cycleEnded() {
@@ -97,13 +91,16 @@ func (l *limits) resetFits(c turns.ResetClock) bool {
 	case l.rejection == noRejection:
 		return false
 	case c.Zone == "UTC":
-		sameDate := c.Month == 0 || c.Month == at.Month() && c.Day == at.Day()
-		return sameDate && c.Hour == at.Hour() && c.Minute == at.Minute()
+		return dateFits(c, at) && c.Hour == at.Hour() && c.Minute == at.Minute()
 	case c.Zone != "":
 		// No zone can be loaded here, but each differs from UTC by quarters of an hour.
-		return l.rejection != lifted && c.Minute%15 == at.Minute()%15
+		return l.rejection != lifted && c.Minute%15 == at.Minute()%15 && dateFits(c, at.AddDate(0, 0, -1), at, at.AddDate(0, 0, 1))
 	}
 	return l.rejection != lifted
+}
+
+func dateFits(c turns.ResetClock, days ...time.Time) bool {
+	return c.Month == 0 || slices.ContainsFunc(days, func(day time.Time) bool { return c.Month == day.Month() && c.Day == day.Day() })
 }
 
 func (l *limits) explainIfAny(e *turns.Error) *turns.Error {

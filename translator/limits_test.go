@@ -24,6 +24,10 @@ func TestWhatARejectionSaysOfALaterFailure(t *testing.T) {
 		"another hour is newer":        {then(rejected, limit(" · resets 3pm (UTC)")), clock + "UTC"},
 		"so is another date":           {then(rejected, limit(" · resets Dec 26, 12pm (UTC)")), clock + "UTC"},
 		"and another minute, anywhere": {then(rejected, limit(" · resets 1:10pm (Europe/Oslo)")), clock + "Europe/Oslo"},
+		"or a date days away":          {then(rejected, limit(" · resets Dec 30 at 1am (Europe/Oslo)")), clock + "Europe/Oslo"},
+		"but not the next day":         {then(rejected, limit(" · resets Dec 26 at 1am (Pacific/Auckland)")), instant},
+		"a local turn does not":        {then(then(then(rejected, plain429, sends("c", "/usage"), initLine, noModelCall), next...), plain429), instant},
+		"a good turn forgets it":       {then(then(then(rejected, says("x"), okResult), next...), limit("")), clock},
 		"an exit forgets it":           {then(then(then(rejected, "exit"), next...), limit("")), clock},
 		"a plain rejection replaces it": {
 			then(rejected, `{"type":"rate_limit_event","rate_limit_info":{"status":"rejected"}}`, plain429), none,

@@ -19,7 +19,7 @@ func (t *Translator) load(s *savedState) error {
 	t.out.seq = s.Seq
 	t.state = state{
 		turnCount: s.TurnCount, exitSeq: s.ExitSeq, gate: gate(s.Gate), session: session{s.Session},
-		wakes:   wakes{unheard: s.Wakes.Unheard, foldable: s.Wakes.Foldable, order: reportOrder(s.Wakes.Order)},
+		wakes:   wakes{stopped: s.Wakes.Stopped, unheard: s.Wakes.Unheard, offered: s.Wakes.Offered, order: reportOrder(s.Wakes.Order)},
 		process: s.Process.load(), cycle: s.Cycle.load(), turn: s.Turn.load(), inputs: s.Inputs.load(),
 		items: s.Items.load(), stream: s.Stream.load(), tasks: s.Tasks.load(), requests: loadRequests(s.Requests),
 		plan: s.Plan.load(), usage: s.Usage.load(), limits: s.Limits.load(),
@@ -60,7 +60,7 @@ func (s *savedTurn) load() *turn {
 	}
 	u := &turn{id: s.ID, claim: s.claim(), interruptSent: s.Asked, seen: seen{
 		rootMessage: s.Spoke, modelOutput: s.Answered, apiError: s.Error, interruptMark: s.Marker,
-		rejection: s.Rejection, checkpoint: s.Checkpoint, explained: s.Explained, knownDenials: s.Refused,
+		rejection: s.Rejection, checkpoint: s.Checkpoint, silenceExplained: s.Explained, knownDenials: s.Refused,
 		sideCall: sideCall(s.SideCall), sideCallError: s.SideCallError, lastText: s.LastText, hookNoticed: s.HookNoticed, fallbackTo: s.FallbackTo,
 	}}
 	for _, in := range s.Holds {
@@ -186,7 +186,7 @@ func (s savedLimits) load() limits {
 
 // validate checks what the rest of the package takes for granted.
 func (t *Translator) validate() error {
-	for _, n := range [...]int64{t.out.seq, t.turnCount, t.items.count, t.inputs.unnamedCount, int64(t.wakes.unheard), int64(t.wakes.foldable)} {
+	for _, n := range [...]int64{t.out.seq, t.turnCount, t.items.count, t.inputs.unnamedCount, int64(t.wakes.unheard), int64(t.wakes.offered)} {
 		if n < 0 || n > math.MaxInt64/2 {
 			return errors.New("a counter is out of range")
 		}

@@ -25,8 +25,9 @@ func (t *Translator) notice(m *dialect.Message, b *dialect.Notice) {
 		t.commandOutput(m, b)
 		return
 	case t.turn == nil:
+		// The rest is evidence for a turn.
 	case b.Kind == turns.NoticeHookBlocked:
-		t.turn.seen.explained, t.turn.seen.hookNoticed = true, true
+		t.turn.seen.silenceExplained, t.turn.seen.hookNoticed = true, true
 	case b.Fallback != nil && t.turn.seen.fallbackTo == b.Fallback.To && len(b.Replaces) == 0 && b.Fallback.To != "":
 		t.turn.seen.fallbackTo = "" // a block of the message has said the same
 		return

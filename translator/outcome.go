@@ -14,8 +14,8 @@ import (
 type ending struct {
 	// result is the result that ends the turn, if one does.
 	result *dialect.Result
-	// foreign says that the result describes an earlier cycle.
-	foreign bool
+	// ofEarlierCycle says that the result describes an earlier cycle.
+	ofEarlierCycle bool
 	// failure and aborted are the result's, unless they may be about an earlier
 	// cycle (held_two_inputs_first_fails).
 	failure *turns.Error
@@ -105,7 +105,7 @@ func (u *turn) calledNoModel(end ending) bool {
 		return false
 	case u.holdsKind(skill) && !u.seen.hookNoticed: // 2.1.238 prints no other sign of a forked one
 		return false
-	case r == nil || end.foreign: // its own result was held back or lost
+	case r == nil || end.ofEarlierCycle: // its own result was held back or lost
 		return needsNoModel
 	case r.Unstarted:
 		return true
@@ -114,7 +114,7 @@ func (u *turn) calledNoModel(end ending) bool {
 	}
 }
 
-func (u *turn) hasShownOutput() bool { return u.seen.rootMessage || u.seen.explained }
+func (u *turn) hasShownOutput() bool { return u.seen.rootMessage || u.seen.silenceExplained }
 
 // endedByItself reports that the turn's last message already says how it ends.
 func (u *turn) endedByItself() bool { return u.seen.apiError != nil || u.seen.interruptMark }

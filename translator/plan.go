@@ -103,13 +103,15 @@ func (p *plan) showUnshown(out *output, in scope) {
 	p.unshownTodo, p.stepsUnshown = nil, false
 }
 
-// shown takes in a stored event. Only the steps of the task list have ids.
-func (p *plan) shown(b *turns.PlanUpdated) {
+// shown takes in a stored event. Unless it is known to be a to-do list, only its ids say
+// that it is the task list.
+func (p *plan) shown(b *turns.PlanUpdated, isTodo bool) {
 	switch {
 	case b.Parent != "":
-	case len(b.Steps) == 0 || b.Steps[0].ID != "":
-		p.steps, p.stepsUnshown = slices.Clone(b.Steps), false
-	default:
+		// A subagent's to-do list needs no ledger.
+	case isTodo || p.unshownTodo != nil || len(b.Steps) > 0 && b.Steps[0].ID == "":
 		p.unshownTodo = nil
+	default:
+		p.steps, p.stepsUnshown = slices.Clone(b.Steps), false
 	}
 }

@@ -24,7 +24,7 @@ const (
 	byKind          queueing = "by_kind"
 )
 
-func (p *process) learn(init *dialect.Session) {
+func (p *process) readInit(init *dialect.Session) {
 	p.marksWakes, p.restartsTotals = init.MarksWakes, init.RestartsTotals
 	switch {
 	case init.OneInputPerCycle:

@@ -43,6 +43,8 @@ func Recover(events []turns.Event, opts Options) (*Translator, error) {
 type recovery struct {
 	t     *Translator
 	texts map[string]*strings.Builder // what was streamed, by open item
+	// wroteTodo says that the event before this one completed a call that wrote a to-do list.
+	wroteTodo bool
 }
 
 func (r *recovery) apply(e turns.Event) {
@@ -50,6 +52,16 @@ func (r *recovery) apply(e turns.Event) {
 	r.applyToThread(e)
 	r.applyToTurn(e)
 	r.applyToLedgers(e)
+	r.wroteTodo = writesTodo(e)
+}
+
+func writesTodo(e turns.Event) bool {
+	done, ok := e.Body.(*turns.ItemCompleted)
+	if !ok || done.Item.Tool == nil {
+		return false
+	}
+	change := dialect.ToolResult{}.Plan(done.Item.Tool)
+	return change != nil && !change.Shared
 }
 
 func (r *recovery) applyToThread(e turns.Event) {
@@ -67,7 +79,7 @@ func (r *recovery) applyToThread(e turns.Event) {
 	case *turns.LimitsUpdated:
 		s.limits.merge(b.Windows)
 	case *turns.PlanUpdated:
-		s.plan.shown(b)
+		s.plan.shown(b, r.wroteTodo)
 	case *turns.Notice:
 		if b.Kind == turns.NoticeContextCleared {
 			s.clearContext()
@@ -110,7 +122,7 @@ func (r *recovery) applyToTurn(e turns.Event) {
 	switch b := e.Body.(type) {
 	case *turns.InputAccepted:
 		s.inputs.unnamedCount = highest(s.inputs.unnamedCount, b.Input, unnamedPrefix)
-		s.addInput(&input{id: b.Input})
+		s.addInput(newInput(Input{ID: b.Input}, b.Command()))
 	case *turns.InputDropped:
 		s.removeInput(b.Input)
 	case *turns.InputJoined:
@@ -146,7 +158,7 @@ func (r *recovery) applyToLedgers(e turns.Event) {
 	case *turns.TaskUpdated:
 		s.tasks.work.get(e.Task).info = copyTask(b.TaskInfo)
 	case *turns.TaskCompleted:
-		s.tasks.retire(s.tasks.work.get(e.Task), false)
+		s.tasks.retire(s.tasks.work.get(e.Task))
 	case *turns.RequestOpened:
 		s.requests.add(&request{id: b.Request, kind: b.Kind})
 	case *turns.RequestResolved:

@@ -10,6 +10,9 @@ import (
 // This file acts on the end of a cycle. verdict.go decides whose end it is.
 
 func (t *Translator) result(named []string, r *dialect.Result) {
+	if r.InModelCall && t.cycle.phase == afterTool && t.cycle.owed == nothingOwed {
+		t.foldIn(nil) // a prompt for "now" leaves no mark of its interrupt
+	}
 	var echoed []*input
 	if !t.process.printsLifecycle && t.cycle.phase != idle && t.cycle.owed == nothingOwed {
 		echoed = t.inputs.named.all() // no root line came between their echo and the cycle's end
@@ -36,7 +39,7 @@ func (t *Translator) result(named []string, r *dialect.Result) {
 			t.noticeLateResult(r, nil)
 			end.failure = nil
 		}
-		end.foreign = t.describesEarlierCycle(r)
+		end.ofEarlierCycle = t.describesEarlierCycle(r)
 		t.endTurn(end)
 	}
 	t.endCycle(resultLine)
@@ -56,7 +59,7 @@ func (t *Translator) endCycle(move cycleMove) {
 	t.cycle = t.cycle.after(move)
 	t.inputs.cycleEnded()
 	t.limits.cycleEnded()
-	t.wakes.foldable = 0
+	t.wakes.offered = 0
 	t.closeEndedTasks()
 	t.takeUpNamed()
 }
@@ -72,23 +75,24 @@ func (t *Translator) forgetWake(r *dialect.Result) {
 		drain.Error, drain.Duplicate = t.limits.explain(*failure), drain.Duplicate && t.turn.seen.apiError == nil
 	}
 	t.suppress(nil, drain)
-	t.spend(r.Totals, true)
+	t.spend(r.Totals, onDrain)
 	t.wakes.woke()
 	t.turn.seen = seen{}
-	t.turn.learn(wakeEndsInside)
+	t.turn.moveClaim(wakeEndsInside)
 }
 
 // countStrayResult handles a result that ends no turn. The money was still spent.
 func (t *Translator) countStrayResult(r *dialect.Result) {
-	if t.gate.closed() {
-		t.suppress(nil, t.resultAsDrain(r))
-	} else {
+	if !t.gate.closed() {
 		t.noticeLateResult(r, r.StructuredOutput)
+		t.spend(r.Totals, onShownWork)
+		return
 	}
-	if t.gate.closed() && t.answersMisplacedInput(r) {
+	t.suppress(nil, t.resultAsDrain(r))
+	if t.answersMisplacedInput(r) {
 		t.out.emit(&turns.Notice{Kind: turns.NoticeLateOutput, Text: r.Text})
 	}
-	t.spend(r.Totals, t.gate.closed())
+	t.spend(r.Totals, onDrain)
 }
 
 func (t *Translator) resultAsDrain(r *dialect.Result) turns.DrainSuppressed {
@@ -115,10 +119,21 @@ func (c cycle) hasPrinted(f *turns.Error) bool {
 	return c.errorPrinted && f.Category != turns.CategoryMaxTurns && f.Category != turns.CategoryBudget
 }
 
+// spending says what money went on.
+type spending int
+
+const (
+	onShownWork spending = iota
+	onDrain
+)
+
 // spend takes in totals, and returns what the cost grew by, if one is given.
-func (t *Translator) spend(totals dialect.Totals, isDrain bool) *turns.Money {
+func (t *Translator) spend(totals dialect.Totals, on spending) *turns.Money {
+	if !t.process.restartsTotals && t.tasks.work.len()+len(t.tasks.retired) == 0 {
+		t.usage.checkForInheritedTotals(totals)
+	}
 	share := t.usage.add(totals, t.process.restartsTotals)
-	if isDrain && share != nil {
+	if on == onDrain && share != nil {
 		t.usage.drainCost = plus(t.usage.drainCost, *share)
 	}
 	t.usage.noteWindow(totals.Windows, t.session.Model)

@@ -41,7 +41,7 @@ func (t *Translator) route(m *dialect.Message) {
 	case *dialect.Result:
 		t.result(m.Inputs, b)
 	case *dialect.Totals:
-		t.spend(*b, false)
+		t.spend(*b, onShownWork)
 	case *dialect.Task:
 		t.task(b)
 	case *dialect.Request:
@@ -74,10 +74,10 @@ func (t *Translator) sessionLine(m *dialect.Message, b *dialect.Session) {
 	if !b.Init {
 		return
 	}
-	t.process.learn(b)
+	t.process.readInit(b)
 	t.advance(initLine, m.Inputs)
 	t.rootLine(m.Inputs)
-	if lastID != "" && lastID != t.session.SessionID && t.turn.clearedUnseen() {
+	if lastID != "" && lastID != t.session.SessionID && t.turn.clearsWithNoReset() {
 		t.showCleared(m)
 	}
 }

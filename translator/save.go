@@ -6,7 +6,8 @@ package translator
 func (t *Translator) save() *savedState {
 	return &savedState{
 		Seq: t.out.seq, TurnCount: t.turnCount, ExitSeq: t.exitSeq, Gate: t.gate.position(), Reopened: t.gate == reopened,
-		Session: t.session.SessionUpdated, Wakes: savedWakes{Unheard: t.wakes.unheard, Foldable: t.wakes.foldable, Order: string(t.wakes.order)},
+		Session: t.session.SessionUpdated,
+		Wakes:   savedWakes{Stopped: t.wakes.stopped, Unheard: t.wakes.unheard, Offered: t.wakes.offered, Order: string(t.wakes.order)},
 		Process: t.process.save(), Cycle: t.cycle.save(), Turn: t.turn.save(), Inputs: t.inputs.save(),
 		Items: t.items.save(), Stream: t.stream.save(), Tasks: t.tasks.save(), Requests: t.requests.save(),
 		Plan: t.plan.save(), Usage: t.usage.save(), Limits: t.limits.save(),
@@ -35,7 +36,7 @@ func (u *turn) save() *savedTurn {
 		ID: u.id, Asked: u.interruptSent,
 		Guess: u.claim.isGuess(), Begun: u.claim.begun(), ToolReturned: u.claim == folding,
 		Spoke: u.seen.rootMessage, Answered: u.seen.modelOutput, Error: u.seen.apiError, Marker: u.seen.interruptMark,
-		Rejection: u.seen.rejection, Checkpoint: u.seen.checkpoint, Explained: u.seen.explained, Refused: u.seen.knownDenials,
+		Rejection: u.seen.rejection, Checkpoint: u.seen.checkpoint, Explained: u.seen.silenceExplained, Refused: u.seen.knownDenials,
 		SideCall: string(u.seen.sideCall), SideCallError: u.seen.sideCallError, LastText: u.seen.lastText,
 		HookNoticed: u.seen.hookNoticed, FallbackTo: u.seen.fallbackTo,
 	}

@@ -42,9 +42,10 @@ type savedProcess struct {
 }
 
 type savedWakes struct {
-	Unheard  int    `json:"unheard,omitempty"`
-	Foldable int    `json:"foldable,omitempty"`
-	Order    string `json:"order,omitempty"`
+	Unheard int    `json:"unheard,omitempty"`
+	Offered int    `json:"offered,omitempty"`
+	Stopped bool   `json:"stopped,omitempty"`
+	Order   string `json:"order,omitempty"`
 }
 
 type savedCycle struct {

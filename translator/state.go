@@ -59,7 +59,7 @@ func (s *state) openTurn(id string, c claim, inputIDs []string) {
 func (s *state) joinTurn(inputID string) {
 	in := s.inputs.pending.get(inputID)
 	if in == nil { // another producer's events may accept one id twice
-		in = &input{id: inputID}
+		in = newInput(Input{ID: inputID}, "")
 	}
 	s.inputs.remove(inputID)
 	s.turn.inputs.add(in)
@@ -99,7 +99,7 @@ func (s *state) closeTurn(done *turns.TurnCompleted) {
 	move := gateMoveAtEnd(done)
 	s.turn, s.gate = nil, s.gate.after(move)
 	if move == turnCompletes {
-		s.limits.turnCompleted()
+		s.limits.forgetRejection() // a model has answered since
 	}
 }
 

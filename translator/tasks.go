@@ -74,6 +74,12 @@ func (w *work) moveToBackground() {
 // keepsRunning is for background work that a host may want to wait for.
 func (w *work) keepsRunning() bool { return w.inBackground() && !w.ended() && !w.info.Ambient }
 
+// endMayWake is for work that has ended. The CLI does not wake for a shell that was stopped.
+func (w *work) endMayWake() bool {
+	stoppedShell := w.info.Kind == "command" && w.info.Status == turns.StatusInterrupted
+	return w.inBackground() && !w.info.Ambient && !stoppedShell
+}
+
 // isFromEarlierRun reports that a line is about a run of the work before this one. A
 // CLI that numbers no runs still names the call that began each.
 func (w *work) isFromEarlierRun(b *dialect.Task) bool {
@@ -127,13 +133,16 @@ func (l *tasks) add(w *work) {
 	delete(l.byCall, "")
 }
 
-func (l *tasks) retire(w *work, reportOwed bool) {
+func (l *tasks) retire(w *work) {
 	l.work.remove(w.id)
 	delete(l.byCall, w.callID)
 	delete(l.byCall, w.firstCall)
-	l.retired = append(l.retired, retired{id: w.id, firstCall: w.firstCall, reportOwed: reportOwed, failed: w.failure != nil})
+	l.retired = append(l.retired, retired{id: w.id, firstCall: w.firstCall, failed: w.failure != nil})
 	l.retired = slices.Delete(l.retired, 0, max(0, len(l.retired)-maxRetired))
 }
+
+// oweReport is for the work that was retired last.
+func (l *tasks) oweReport() { l.retired[len(l.retired)-1].reportOwed = true }
 
 func (l *tasks) retiredAt(id string) int {
 	return slices.IndexFunc(l.retired, func(r retired) bool { return r.id == id })
@@ -152,7 +161,7 @@ func (l *tasks) of(m *dialect.Message) *work {
 // callAbandoned forgets foreground work whose call will never be seen to return.
 func (l *tasks) callAbandoned(callID string) {
 	if w := l.ofCall(callID); w != nil && w.standing == foreground {
-		l.retire(w, false)
+		l.retire(w)
 	}
 }
 

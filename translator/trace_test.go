@@ -45,8 +45,9 @@ func spelledOut(t *testing.T, step string) string {
 		"result, too long": with(okResult, `"is_error":true,"terminal_reason":"blocking_limit"`),
 		"API error":        synthetic("rate_limit", limitText), "too long": synthetic("invalid_request", "Prompt is too long"),
 		"call": calls("c", "Bash"), "tool result": returns("c"), "task starts": background("k", "c"),
-		"task ends": ends("k", "completed"), "report": task("notification", "k"),
+		"task ends": becomes("completed"), "report": task("notification", "k"),
 		"compacting": compacting, "compaction refused": compactionFails(limitText), "compaction aborted": compactionFails(abortText),
+		"skill starts": skillTask, "skill stopped": skillEnds("stopped"), "skill calls": under("forked-command-survey", calls("c", "Bash")),
 		"interrupt mark": marker, "cancelled: true": cancelConfirmed, "No response requested.": noResponse,
 		"> interrupt": "interrupt", "bridge error": "bridge", "exit": "exit",
 	}

@@ -137,7 +137,7 @@ func (t *Translator) State() State {
 		Pending: t.inputs.pending.keys(), Tasks: t.tasks.running(), Requests: t.requests.open.keys(),
 		Busy: t.cycle.phase != idle, Gate: t.gate.position(),
 		SuppressUnacceptedTurnStart: t.gate == suppressing,
-		Settled:                     t.settled(), WakeMayFollow: t.wakes.unheard > 0 || t.tasks.anyRuns(),
+		Settled:                     t.settled(), WakeMayFollow: t.wakes.mayFollow() || t.tasks.anyRuns(),
 	}
 }
 

@@ -38,9 +38,9 @@ type seen struct {
 	checkpoint    string
 	// lastText is the digest of the last root text, which the turn's own result repeats.
 	lastText uint32
-	// explained says that a notice has told why there is no answer, and hookNoticed
+	// silenceExplained says that a notice has told why there is no answer, and hookNoticed
 	// that it was a hook's.
-	explained, hookNoticed bool
+	silenceExplained, hookNoticed bool
 	// fallbackTo is the model that a message has announced, until the CLI says the same.
 	fallbackTo string
 	// knownDenials holds the calls whose permission was asked for or noticed, so
@@ -65,7 +65,7 @@ func (u *turn) holdsKind(kind inputKind) bool {
 
 func (u *turn) begun() bool { return u != nil && u.claim.begun() }
 
-func (u *turn) learn(move claimMove) {
+func (u *turn) moveClaim(move claimMove) {
 	if u != nil {
 		u.claim = u.claim.after(move)
 	}
@@ -111,15 +111,15 @@ func (t *Translator) endTurn(end ending) {
 	}
 	done.Undelivered = end.undelivered && status != turns.StatusCompleted && len(done.Inputs) > 0
 	done.Local = status == turns.StatusCompleted && t.turn.calledNoModel(end)
-	if done.Local && t.turn.clearedUnseen() {
+	if done.Local && t.turn.clearsWithNoReset() {
 		t.showCleared(nil)
 	}
 	t.closeTurnItems()
 	t.closeEndedTasks()
 	if r := end.result; r != nil {
 		t.showResult(r, status)
-		done.Cost, done.StructuredOutput = t.spend(r.Totals, false), r.StructuredOutput
-		if !end.foreign {
+		done.Cost, done.StructuredOutput = t.spend(r.Totals, onShownWork), r.StructuredOutput
+		if !end.ofEarlierCycle {
 			done.Usage = r.Usage
 		}
 	}

@@ -76,6 +76,17 @@ func (u *usage) add(totals dialect.Totals, restartsOnResume bool) *turns.Money {
 	return &share
 }
 
+// checkForInheritedTotals is for a process that has run no subagent. If a thread's first
+// totals then hold more than their own cycle's, they include a session that was resumed.
+func (u *usage) checkForInheritedTotals(totals dialect.Totals) {
+	if u.cost != nil || totals.Growth != nil || totals.Usage == nil || !hasCost(totals) {
+		return
+	}
+	for _, used := range totals.Models {
+		u.partial = u.partial || used.Total() > totals.Usage.Total()
+	}
+}
+
 func hasCost(totals dialect.Totals) bool { return totals.Cost != nil && *totals.Cost > 0 }
 
 // isZero is for totals that say nothing, as those of a process that failed to start.

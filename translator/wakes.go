@@ -1,12 +1,17 @@
 package translator
 
+import "github.com/claudeturns/claudeturns/turns"
+
 // wakes is what the CLI may still wake the main agent for.
 type wakes struct {
 	// unheard counts the background work that has ended, and has had no wake.
 	unheard int
-	// foldable is the part of it that had ended by the latest root tool result. The
-	// model hears of that as the cycle goes on.
-	foldable int
+	// offered is the part of it that had ended by the latest root tool result. The model
+	// hears of that as the cycle goes on, with no wake.
+	offered int
+	// stopped says that an agent was stopped since the last cycle began. That wakes the
+	// CLI only sometimes, so it is no evidence of whose the next cycle is.
+	stopped bool
 	// order is where the latest report on such work stands among the inputs.
 	order reportOrder
 }
@@ -23,7 +28,17 @@ const (
 	reportBeforeInput reportOrder = "before_input"
 )
 
-func (w *wakes) workEnded() { w.unheard++ }
+func (w *wakes) workEnded(status turns.Status) {
+	if status == turns.StatusInterrupted {
+		w.stopped = true
+	} else {
+		w.unheard++
+	}
+}
+
+func (w *wakes) cycleBegan() { w.order, w.stopped = noReport, false }
+
+func (w *wakes) mayFollow() bool { return w.unheard > 0 || w.stopped }
 
 func (w *wakes) reported(order reportOrder) {
 	w.unheard = max(w.unheard, 1)
@@ -34,6 +49,6 @@ func (w *wakes) reported(order reportOrder) {
 
 func (w *wakes) woke() { w.unheard = max(w.unheard-1, 0) }
 
-func (w *wakes) toolReturned() { w.foldable = w.unheard }
+func (w *wakes) offer() { w.offered = w.unheard }
 
-func (w *wakes) folded() { w.unheard, w.foldable = max(w.unheard-w.foldable, 0), 0 }
+func (w *wakes) offerTaken() { w.unheard, w.offered = max(w.unheard-w.offered, 0), 0 }

@@ -7,6 +7,8 @@ import (
 
 // This file takes inputs back, on the CLI's word that it will not run them.
 
+const cancelledReason = "the CLI cancelled it"
+
 // findInput looks among the pending inputs and those of the open turn.
 func (s *state) findInput(id string) *input {
 	if s.turn.holdsAny(id) {
@@ -17,7 +19,7 @@ func (s *state) findInput(id string) *input {
 
 func (s *state) noteCancel(b *dialect.Cancel) {
 	if in := s.findInput(b.Input); in != nil {
-		in.cancelRequest = b.ID
+		s.inputs.setCancelRequest(in, b.ID)
 	}
 }
 
@@ -29,12 +31,11 @@ func (s *state) withdrawnBy(b *dialect.Withdrawal) []string {
 		// An idle CLI may have begun on one of them, and the reply cannot name these.
 		ids = append(ids, keysOf(s.inputs.anonymous.where(func(in *input) bool { return in.serial <= s.inputs.interruptedUpTo }))...)
 	case len(ids) == 0 && b.Request != "":
-		asked := func(in *input) bool { return in.cancelRequest == b.Request }
-		if in := s.inputs.pending.first(asked); in != nil {
-			return []string{in.id}
+		if id, pending := s.inputs.byCancelRequest[b.Request]; pending {
+			return []string{id}
 		}
-		if s.turn != nil {
-			return keysOf(s.turn.inputs.where(asked))
+		if s.turn != nil && s.turn.claim.isGuess() {
+			return keysOf(s.turn.inputs.where(func(in *input) bool { return in.cancelRequest == b.Request }))
 		}
 	}
 	return ids
@@ -46,13 +47,9 @@ func (t *Translator) withdrawal(b *dialect.Withdrawal) {
 		case t.turn.holdsAny(id):
 			t.withdrawFromTurn(id)
 		case t.inputs.pending.get(id) != nil:
-			t.dropCancelled(id, true)
+			t.drop(turns.InputDropped{Input: id, Reason: cancelledReason, Withdrawn: true})
 		}
 	}
-}
-
-func (t *Translator) dropCancelled(id string, byHost bool) {
-	t.drop(turns.InputDropped{Input: id, Reason: "the CLI cancelled it", Withdrawn: byHost})
 }
 
 // withdrawFromTurn is for an input that a guess has put into the open turn, which it

@@ -51,7 +51,7 @@ type InputJoined struct {
 type InputDropped struct {
 	Input  string `json:"input"`
 	Reason string `json:"reason,omitempty"`
-	// Withdrawn says that the host took the input back, and the provider agreed. It
-	// is not set for an input that was lost, as to an exit or a failed write.
+	// Withdrawn says that the provider cancelled it in its queue, as it does when the
+	// host takes an input back. It is not set for one that was lost or refused.
 	Withdrawn bool `json:"withdrawn,omitempty"`
 }

@@ -289,6 +289,10 @@ func TestLiveLimitDrainRetry(t *testing.T) {
 	first := l.send("Survey the notes in the background.")
 	await[*turns.TurnCompleted](l.run)
 	before, _ := l.PendingRetry()
+	l.send("/model sonnet") // a local turn must leave both the gate and the plan as they are
+	if done := await[*turns.TurnCompleted](l.run); !done.Local {
+		t.Errorf("the command ended as %+v", done)
+	}
 	close(failed)
 	for await[*turns.DrainSuppressed](l.run).Kind != turns.DrainResult {
 		continue
@@ -299,6 +303,7 @@ func TestLiveLimitDrainRetry(t *testing.T) {
 	}
 	await[*turns.TurnCompleted](l.run)
 	l.finish("turn by input", "completed: Starting a helper.", "failed: usage_limit",
+		"turn by input", "completed: Set model to `Sonnet 5.6` for this session only", "completed",
 		"retry: Please continue.", "turn by input", "completed: The helper counted three lines.", "completed", "exit")
 
 	sources := map[turns.DrainSource]int{}

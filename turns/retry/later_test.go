@@ -35,23 +35,26 @@ func TestWhatALaterInputDoesToAPlan(t *testing.T) {
 		then []bodies
 		want string
 	}{
-		"it is pending":             {[]bodies{accepts("b")}, "in_progress"},
-		"it is local":               {[]bodies{accepts("b"), runs("b", local)}, "7.5s"},
-		"it is withdrawn":           {[]bodies{accepts("b"), withdraws("b")}, "7.5s"},
-		"one of each":               {[]bodies{accepts("b"), accepts("c"), withdraws("b"), runs("c", local)}, "7.5s"},
-		"one is still pending":      {[]bodies{accepts("b"), accepts("c"), withdraws("c")}, "in_progress"},
-		"it clears":                 {[]bodies{accepts("b"), runs("b", local, notice(turns.NoticeContextCleared))}, "completed"},
-		"a hook blocks it":          {[]bodies{accepts("b"), runs("b", local, notice(turns.NoticeHookBlocked))}, "completed"},
-		"a notice between turns":    {[]bodies{{notice(turns.NoticeHookBlocked)}, accepts("b"), runs("b", local)}, "7.5s"},
-		"a model answers it":        {[]bodies{accepts("b"), accepts("c"), runs("b", turns.TurnCompleted{Status: turns.StatusCompleted}), runs("c", local)}, "completed"},
-		"it is lost":                {[]bodies{accepts("b"), accepts("c"), {&turns.InputDropped{Input: "b"}}, withdraws("c")}, "dropped"},
-		"an interrupt meanwhile":    {[]bodies{accepts("b"), runs("b", local, &turns.InterruptRequested{})}, "interrupted"},
-		"it has the same id":        {[]bodies{accepts("a"), runs("a", local)}, "7.5s"},
-		"the retry itself is local": {[]bodies{{&turns.InputAccepted{Input: "b", RetryOf: "a"}}, runs("b", local)}, "completed"},
+		"it is pending":                       {[]bodies{accepts("b")}, "in_progress"},
+		"it is local":                         {[]bodies{accepts("b"), runs("b", local)}, "7.5s"},
+		"it is withdrawn":                     {[]bodies{accepts("b"), withdraws("b")}, "7.5s"},
+		"one of each":                         {[]bodies{accepts("b"), accepts("c"), withdraws("b"), runs("c", local)}, "7.5s"},
+		"one is still pending":                {[]bodies{accepts("b"), accepts("c"), withdraws("c")}, "in_progress"},
+		"it is withdrawn from a guessed turn": {[]bodies{accepts("b"), runs("b", turns.TurnCompleted{Status: turns.StatusInterrupted, Undelivered: true})}, "7.5s"},
+		"it clears":                           {[]bodies{accepts("b"), runs("b", local, notice(turns.NoticeContextCleared))}, "completed"},
+		"a hook blocks it":                    {[]bodies{accepts("b"), runs("b", local, notice(turns.NoticeHookBlocked))}, "completed"},
+		"a notice between turns":              {[]bodies{{notice(turns.NoticeHookBlocked)}, accepts("b"), runs("b", local)}, "7.5s"},
+		"a model answers it":                  {[]bodies{accepts("b"), accepts("c"), runs("b", turns.TurnCompleted{Status: turns.StatusCompleted}), runs("c", local)}, "completed"},
+		"it is lost":                          {[]bodies{accepts("b"), accepts("c"), {&turns.InputDropped{Input: "b"}}, withdraws("c")}, "dropped"},
+		"an interrupt meanwhile":              {[]bodies{accepts("b"), runs("b", local, &turns.InterruptRequested{})}, "interrupted"},
+		"it has the same id":                  {[]bodies{accepts("a"), runs("a", local)}, "7.5s"},
+		"the retry itself is local":           {[]bodies{{&turns.InputAccepted{Input: "b", RetryOf: "a"}}, runs("b", local)}, "completed"},
 	} {
 		newThread(t).fails("a", "", overloaded).see(slices.Concat(c.then...)...).expect(name, c.want)
 	}
 
+	newThread(t).fails("z", "", overloaded).see(&turns.InputAccepted{Input: "b", RetryOf: "unseen"}).see(runs("b", local)...).
+		expect("a local retry does not go back to an older plan", "completed")
 	th := newThread(t).fails("a", "", overloaded).see(accepts("b")...)
 	th.Cancel()
 	th.see(withdraws("b")...).expect("a cancel meanwhile", "cancelled")
@@ -99,6 +102,24 @@ func TestASlashCommandIsSentAgain(t *testing.T) {
 		if plan, _ := newThread(t).see(&in).see(runs("a", failure)...).Plan(retry.Query{Now: t0}); plan.Text != want {
 			t.Errorf("the retry of %+v is %q, want %q", in, plan.Text, want)
 		}
+	}
+}
+
+func TestACommandInABatchIsNotSentAgain(t *testing.T) {
+	both := []string{"a", "b"}
+	th := newThread(t).see(&turns.InputAccepted{Input: "a"}, &turns.InputAccepted{Input: "b", Text: "/cost"},
+		&turns.TurnStarted{Inputs: both}, &turns.TurnCompleted{Status: turns.StatusFailed, Inputs: both, Error: &overloaded})
+	if plan, _ := th.Plan(retry.Query{Now: t0}); plan.Text != "Please continue." {
+		t.Errorf("the plan is %+v", plan)
+	}
+}
+
+func TestUndeliveredTextStaysVerbatim(t *testing.T) {
+	lost := failure
+	lost.Undelivered = true
+	th := newThread(t).see(&turns.InputAccepted{Input: "a", Text: "/clear the table", Verbatim: true}).see(runs("a", lost)...)
+	if plan, _ := th.Plan(retry.Query{Now: t0}); plan.Text != "/clear the table" || !plan.Verbatim {
+		t.Errorf("the plan is %+v", plan)
 	}
 }
 

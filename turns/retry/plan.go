@@ -19,6 +19,8 @@ type Plan struct {
 	// Text is the continuation, or the input's own text if that was undelivered or
 	// is a slash command.
 	Text string `json:"text"`
+	// Verbatim says that Text was sent as no slash command, and must be sent so again.
+	Verbatim bool `json:"verbatim,omitempty"`
 }
 
 // Reason says why there is no plan. It is empty if there is one. The set is open.
@@ -90,8 +92,8 @@ func (p *Planner) Plan(q Query) (Plan, Reason) {
 	}
 	plan := Plan{At: at, RetryOf: r.ID, Attempt: r.Attempt + 1, Text: cmp.Or(p.Options.Continuation, "Please continue.")}
 	input := turns.InputAccepted{Text: r.Text, Verbatim: r.Verbatim}
-	if r.Failure.Undelivered && r.Text != "" || input.Command() != "" {
-		plan.Text = r.Text
+	if r.Failure.Undelivered && r.Text != "" || input.Command() != "" && !r.Failure.Merged {
+		plan.Text, plan.Verbatim = r.Text, r.Verbatim
 	}
 	return plan, ""
 }

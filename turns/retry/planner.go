@@ -87,7 +87,7 @@ func (p *Planner) Observe(e turns.Event, now time.Time, random float64) {
 }
 
 func (p *Planner) failureOf(done *turns.TurnCompleted, at time.Time, random float64) failure {
-	f := failure{At: at, Category: turns.CategoryUnknown, Undelivered: done.Undelivered, Jitter: unit(random)}
+	f := failure{At: at, Category: turns.CategoryUnknown, Undelivered: done.Undelivered, Merged: len(done.Inputs) > 1, Jitter: unit(random)}
 	if e := done.Error; e != nil {
 		f.Category, f.RetryAfterMS, f.Reset = e.Category, e.RetryAfterMS, e.ResetsAt.UTC()
 		if f.Reset.IsZero() && e.ResetClock.Zone != "" {

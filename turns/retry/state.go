@@ -63,7 +63,9 @@ type failure struct {
 	Reset        time.Time      `json:"reset,omitzero"`
 	UnknownZone  bool           `json:"unknown_zone,omitempty"`
 	Undelivered  bool           `json:"undelivered,omitempty"`
-	Jitter       float64        `json:"jitter,omitempty"`
+	// Merged says that the turn had other inputs too.
+	Merged bool    `json:"merged,omitempty"`
+	Jitter float64 `json:"jitter,omitempty"`
 }
 
 // candidates returns a list of its own, oldest first, so that a copy of a planner
@@ -143,7 +145,9 @@ func (s *state) drop(b *turns.InputDropped) {
 }
 
 func (s *state) complete(done *turns.TurnCompleted, f failure) {
-	leavesPlans := done.Local && !s.TurnReplaces
+	// Only an input that was withdrawn, after a guess had given it a turn, ends like this.
+	withdrawn := done.Status == turns.StatusInterrupted && done.Undelivered
+	leavesPlans := done.Local && !s.TurnReplaces || withdrawn
 	s.TurnOpen, s.TurnReplaces = false, false
 	var kept []candidate
 	for _, c := range s.candidates() {

@@ -26,7 +26,7 @@ func (t *Translator) task(b *dialect.Task) {
 	case b.Stage == dialect.Started && (w.ended() || w.run != "" && b.Run > w.run):
 		// It was resumed before its report came, so that run is over.
 		w.merge(&dialect.Task{Info: turns.TaskInfo{Status: endStatusOf(w)}})
-		t.endWork(w, true)
+		t.endWork(w, beforeReport)
 		t.startWork(b)
 	default:
 		t.updateWork(w, b)
@@ -86,15 +86,15 @@ func (t *Translator) announceHeldTasks() {
 func (t *Translator) updateWork(w *work, b *dialect.Task) {
 	before := w.info
 	w.merge(b)
-	if w.inBackground() && w.ended() && before.Status == turns.StatusRunning {
-		t.wakes.workEnded()
+	if w.ended() && before.Status == turns.StatusRunning && w.endMayWake() {
+		t.wakes.workEnded(w.info.Status)
 	}
 	switch {
 	case b.Stage == dialect.Reported:
-		if w.inBackground() {
-			t.noteReport(b, false)
+		if w.endMayWake() {
+			t.noteReport(b, thisProcess)
 		}
-		t.endWork(w, false)
+		t.endWork(w, atReport)
 	case w.isAnnounced() && w.info != before:
 		t.out.emitIn(scope{task: w.id}, &turns.TaskUpdated{TaskInfo: copyTask(w.info)})
 	case !w.isAnnounced() && t.gate.closed():
@@ -104,20 +104,41 @@ func (t *Translator) updateWork(w *work, b *dialect.Task) {
 	}
 }
 
+// workOrigin says which process began some work.
+type workOrigin int
+
+const (
+	thisProcess workOrigin = iota
+	earlierProcess
+)
+
 // noteReport keeps a report on background work as evidence of the next cycle. Work that
 // was stopped seldom wakes the CLI, unless it was an earlier process's.
-func (s *state) noteReport(b *dialect.Task, ofEarlierProcess bool) {
-	switch {
-	case s.cycle.phase != idle || b.Hidden || b.Info.Status == turns.StatusInterrupted && !ofEarlierProcess:
-	case ofEarlierProcess || s.untracked().len() == 0:
+func (s *state) noteReport(b *dialect.Task, from workOrigin) {
+	stopped := b.Info.Status == turns.StatusInterrupted && from == thisProcess
+	if s.cycle.phase != idle || b.Hidden || stopped {
+		return
+	}
+	if from == earlierProcess || s.untracked().len() == 0 {
 		s.wakes.reported(reportBeforeInput)
-	default:
+	} else {
 		s.wakes.reported(reportAfterInput)
 	}
 }
 
-func (t *Translator) endWork(w *work, reportOwed bool) {
-	t.tasks.retire(w, reportOwed && w.inBackground())
+// closing says whether work is closed by its report, or before that has come.
+type closing int
+
+const (
+	atReport closing = iota
+	beforeReport
+)
+
+func (t *Translator) endWork(w *work, when closing) {
+	t.tasks.retire(w)
+	if when == beforeReport && w.inBackground() {
+		t.tasks.oweReport()
+	}
 	if w.isAnnounced() {
 		t.closeItems(scope{task: w.id})
 		w.info.Error = w.failure
@@ -144,15 +165,15 @@ func (t *Translator) reportOnRetiredWork(b *dialect.Task) {
 		}
 		return
 	}
-	known := retired{reportOwed: !b.Hidden}
+	known, from := retired{reportOwed: !b.Hidden}, earlierProcess
 	if i >= 0 {
-		known = t.tasks.retired[i]
+		known, from = t.tasks.retired[i], thisProcess
 		t.tasks.retired[i].reportOwed, t.tasks.retired[i].failed = false, known.failed || b.Info.Error != nil
 	}
 	if known.failed {
 		b.Info.Error = nil
 	}
-	t.noteReport(b, i < 0)
+	t.noteReport(b, from)
 	if known.reportOwed || t.gate.closed() {
 		t.showLateReport(b)
 	}
@@ -161,7 +182,7 @@ func (t *Translator) reportOnRetiredWork(b *dialect.Task) {
 func (t *Translator) reportOnEarlierRun(w *work, b *dialect.Task) {
 	if b.Stage == dialect.Reported && (w.earlierReportOwed || t.gate.closed()) {
 		w.earlierReportOwed, b.Info.Error = false, nil // the run's own end has had the error
-		t.noteReport(b, false)
+		t.noteReport(b, thisProcess)
 		t.showLateReport(b)
 	}
 }
@@ -186,7 +207,7 @@ func (t *Translator) workOutlivesCall(r dialect.ToolResult) {
 	case w.isAnnounced():
 		t.updateWork(w, &dialect.Task{Info: turns.TaskInfo{OutputFile: r.OutputFile()}})
 	case w.ended():
-		t.endWork(w, true)
+		t.endWork(w, beforeReport)
 	case r.Failed: // the call was interrupted, and the work's own end is still to be printed
 		t.tasks.callAbandoned(r.CallID)
 	default:
@@ -201,7 +222,7 @@ func (t *Translator) workOutlivesCall(r dialect.ToolResult) {
 func (t *Translator) closeEndedTasks() {
 	for _, w := range t.tasks.work.where((*work).ended) {
 		if t.tasks.work.get(w.id) != nil { // ending a task can retire the work below it
-			t.endWork(w, true)
+			t.endWork(w, beforeReport)
 		}
 	}
 }
@@ -209,7 +230,7 @@ func (t *Translator) closeEndedTasks() {
 func (t *Translator) stopTasks() {
 	for _, w := range t.tasks.work.all() {
 		if !w.isAnnounced() && w.failure == nil {
-			t.tasks.retire(w, false)
+			t.tasks.retire(w)
 		} else if !w.ended() {
 			w.info.Status, w.info.Summary = turns.StatusInterrupted, ""
 		}
