@@ -125,6 +125,7 @@ func TestVersion1IsUpgraded(t *testing.T) {
 	}{
 		`"inputs":{"pending":[{"id":"a"},{"id":"b"}]}`:                                        {oldCLI, "t1 starts [a b]"},
 		`"inputs":{"pending":[{"id":"a"},{"id":"b"}]},"process":{"one_input_per_cycle":true}`: {compacting, "t1 starts [a]"},
+		`"turn":{"id":"t1","begun":true,"spoke":true,"rejection":{"category":"usage_limit"}}`: {noModelCall, "usage; t1 failed usage_limit"},
 		`"usage":{"cost":1,"last_cost":1,"last_models":{"opus":{"input_tokens":5}},"may_restart":true},"turn":{"id":"t1"}`: {
 			spent("1", 5, 5), "1",
 		},
@@ -136,7 +137,7 @@ func TestVersion1IsUpgraded(t *testing.T) {
 		}
 		events := tr.Received([]byte(c.line))
 		got := briefs(events)
-		if done := bodies[*turns.TurnCompleted](events); len(done) > 0 {
+		if done := bodies[*turns.TurnCompleted](events); len(done) > 0 && done[0].Cost != nil {
 			got = done[0].Cost.String()
 		}
 		if got != c.want {

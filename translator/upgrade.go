@@ -13,9 +13,7 @@ func (s *savedState) upgrade(version int) {
 		s.Inputs.Pending[i].Due, s.Inputs.Pending[i].Skipped = true, true
 	}
 	if s.Turn != nil {
-		for _, id := range s.Turn.Inputs {
-			s.Turn.Holds = append(s.Turn.Holds, savedInput{ID: id})
-		}
+		s.Turn.upgrade()
 	}
 	if s.Usage.MayRestart {
 		s.Usage.Baseline = string(afterExit)
@@ -26,5 +24,15 @@ func (s *savedState) upgrade(version int) {
 		s.Limits.Rejection = string(armed)
 	default:
 		s.Limits.Rejection = string(noted)
+	}
+}
+
+func (s *savedTurn) upgrade() {
+	for _, id := range s.Inputs {
+		s.Holds = append(s.Holds, savedInput{ID: id})
+	}
+	// Version 1 kept a refused compaction as a rejection, and failed the turn for either.
+	if s.Rejection != nil && !s.Answered {
+		s.SideCall, s.SideCallError = string(sideCallFailed), s.Rejection
 	}
 }
