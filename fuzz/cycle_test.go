@@ -145,6 +145,9 @@ func (c *cli) conclude(s *cycleState) {
 func (c *cli) end(s *cycleState, status turns.Status, category turns.Category, subtype string, isError bool, fields ...string) {
 	if status != turns.StatusCompleted && c.host != calmHost && !c.stdinClosed && c.chance("an input behind a failure", 25) {
 		c.send()
+		// The failure's result is then held back, and comes during a later turn.
+		printedError := isError && category != turns.CategoryMaxTurns
+		c.stdinClosed = printedError && c.lifecycle && c.agentRuns() && c.chance("a failure is held back behind an input", 40)
 	}
 	c.truth.conclude(status, category)
 	if s.local {

@@ -148,6 +148,7 @@ func TestRule6AWakesResultAndAGuessedTurn(t *testing.T) {
 
 func TestRule7HeldAndLostResults(t *testing.T) {
 	overlapped := then(inTurn, says("x"), "accept b", initLine)
+	tracked := then(inTurn, says("x"), "accept b", life("b", "started"), initLine)
 	check(t, []scenario{
 		{"an init ends the turn", then(inTurn, synthetic("overloaded", "x")), steps(initLine), "t1 failed overloaded"},
 		{"is_error is ignored", overlapped, steps(badResult), "notice late_failure; usage; t2 completed"},
@@ -155,6 +156,10 @@ func TestRule7HeldAndLostResults(t *testing.T) {
 		{"a failure that was shown is not again", then(inTurn, synthetic("overloaded", "x"), "accept b", initLine), steps(badResult), "usage; t2 completed"},
 		{"a subtype still counts", overlapped, steps(`{"type":"result","subtype":"error_max_turns"}`), "usage; t2 failed max_turns"},
 		{"unless it is another's", overlapped, steps(naming(`{"type":"result","subtype":"error_max_turns"}`, "a")), "t2 completed; notice late_failure; usage"},
+		{"a CLI with lifecycle lines loses none: a cap", tracked, steps(`{"type":"result","subtype":"error_max_turns"}`),
+			"t2 completed; notice late_failure; usage"},
+		{"an abort", tracked, steps(aborted), "t2 completed; usage"},
+		{"an answer", tracked, steps(with(okResult, `"result":"x","structured_output":{}`)), "t2 completed; notice late_output; usage"},
 		{"later results only count", then(overlapped, okResult, "accept c"), steps(okResult, with(okResult, `"structured_output":{}`), badResult),
 			"usage; notice late_output; usage; notice late_failure; usage"},
 	})

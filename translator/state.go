@@ -112,7 +112,7 @@ func (s *state) forgetProcess() {
 	s.process, s.cycle, s.tasks, s.wakes = process{}, noCycle(), tasks{}, wakes{}
 	s.inputs.foldGuessed, s.plan.suppressedCalls = false, table[suppressedCall]{}
 	s.usage.doubtBaseline(afterExit)
-	s.limits.forgetRejection()
+	s.limits.forgetRejection() // the next process may be another account's
 }
 
 // turnScope is the open turn, or else the thread.

@@ -35,6 +35,8 @@ func (s *state) classifyResult(r *dialect.Result, named []string) verdict {
 		return wakesResult
 	case s.cycle.owed == nothingOwed:
 		return ownResult
+	case s.process.printsLifecycle:
+		return earlierResult // such a CLI loses no result, and prints held ones in order
 	case len(named) > 0:
 		return earlierResult // it names inputs, and none of the turn's
 	case s.turn.inputs.len() == 0 && !r.Wake:
@@ -57,10 +59,7 @@ func (c cycle) resultStandsAlone() bool { return c.phase == idle && c.owed == no
 
 // describesEarlierCycle looks at a doubtful result for what the open turn has not seen.
 func (s *state) describesEarlierCycle(r *dialect.Result) bool {
-	switch {
-	case s.process.printsLifecycle:
-		return true // such a CLI loses no result, and prints held ones in order
-	case r.Failure != nil:
+	if r.Failure != nil {
 		return r.FlagOnly && s.turn.seen.apiError == nil
 	}
 	return r.Text != "" && digest(r.Text) != s.turn.seen.lastText
