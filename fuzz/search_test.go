@@ -10,6 +10,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/claudeturns/claudeturns/translator"
 	"github.com/claudeturns/claudeturns/turns"
 )
 
@@ -37,9 +38,14 @@ func searchAll(t *testing.T, calls []call, maxDepth int) {
 	for ; len(frontier) > 0 && (maxDepth == 0 || depth < maxDepth); depth++ {
 		var next [][]call
 		for _, path := range frontier {
+			reached := play(t, path)
+			snapshot := reached.tr.Snapshot()
 			for _, c := range calls {
 				longer := append(slices.Clip(path), c)
-				m := playOrFail(t, longer)
+				m, err := stepFrom(snapshot, reached.events, c)
+				if err != nil {
+					t.Fatalf("%v, after %#v", err, longer)
+				}
 				steps++
 				if key := m.fingerprint(versioned); !seen[key] && (maxDepth > 0 || !m.pilesUp(versioned)) {
 					seen[key], next = true, append(next, longer)
@@ -52,14 +58,19 @@ func searchAll(t *testing.T, calls []call, maxDepth int) {
 	t.Logf("%d kinds of call, %d states, %d transitions, depth %d, fixed point: %t", len(calls), len(seen), steps, depth, len(frontier) == 0)
 }
 
-func playOrFail(t *testing.T, script []call) *monitor {
-	m := newMonitor()
-	for _, c := range script {
-		if err := m.step(c); err != nil {
-			t.Fatalf("%v, after %#v", err, script)
+// stepFrom makes one call on a copy of a state, which is cheaper than reaching it again.
+func stepFrom(snapshot []byte, past []turns.Event, c call) (*monitor, error) {
+	tr, err := translator.Restore(snapshot, translator.Options{})
+	if err != nil {
+		return nil, err
+	}
+	m := &monitor{tr: tr, gate: translator.GateOpen}
+	for _, e := range past {
+		if err := m.observe(e); err != nil {
+			return nil, err
 		}
 	}
-	return m
+	return m, m.step(c)
 }
 
 // pilesUp bounds the two things that an alphabet can add to without end: inputs with
