@@ -2,8 +2,9 @@
 // stream, and the errors of whatever runs it, to turn events.
 //
 // It guarantees two things. From the end of a failed or interrupted turn until
-// a model is asked about an accepted input, no turn starts without an input. And an
-// accepted input is never swallowed: it lands in exactly one turn, or is reported dropped.
+// a model is asked about an accepted input, no turn starts without an input. And
+// an accepted input is never swallowed: it lands in exactly one turn, or is
+// reported dropped.
 //
 // # Calling it
 //
@@ -30,13 +31,22 @@
 // up inputs; the others are wakes, which it starts by itself. A turn is a cycle
 // that is shown.
 //
-// Four small machines say where things stand, each with all of its transitions in
-// a method named after: where the CLI is in its loop and which results it owes
-// (cycle.go), how sure it is that the cycle is the open turn's (claim.go), what a
-// guess has left in doubt (doubt.go), and whether a turn may start with no input (gate.go). Three decisions read them and
-// change nothing: where an input goes that the CLI does not name (guess.go), whose
-// result a line is (verdict.go), and how a turn went (outcome.go). The Translator
-// acts on those, and keeps a ledger for each kind of thing that can be open.
+// Four small machines say where things stand. Each has all of its transitions in
+// a method named after.
+//
+//	cycle.go   where the CLI is in its loop, and which results it owes
+//	claim.go   how sure it is that the cycle is the open turn's
+//	doubt.go   what a guess has left in doubt
+//	gate.go    whether a turn may start with no input
+//
+// Three decisions read them, and change nothing.
+//
+//	guess.go     where an input goes that the CLI does not name
+//	verdict.go   whose result a line is
+//	outcome.go   how a turn went
+//
+// The Translator acts on those, and keeps a ledger for each kind of thing that
+// can be open.
 //
 // docs/rules.md has the rules by number, with a trace for each.
 package translator
