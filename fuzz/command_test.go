@@ -63,12 +63,15 @@ func (c *cli) dequeue() []string {
 func (c *cli) commandCycle(id string, kind inputKind) {
 	s := &cycleState{inputs: []string{id}}
 	status, category, output := turns.StatusCompleted, turns.Category(""), "Another command's output."
+	// A command that a bridge error has failed already looks like a wake, and its
+	// interrupt comes before that wake has a turn.
+	awaited := slices.Contains(c.truth.waiting, id)
 	switch {
 	case kind == localCommand:
 		s.local = true
 	case c.chance("a command hits the limit", 40):
 		status, category, output = turns.StatusFailed, turns.CategoryUsageLimit, limitText
-	case !c.stdinClosed && c.chance("a command is interrupted", 40):
+	case awaited && !c.stdinClosed && c.chance("a command is interrupted", 40):
 		status = turns.StatusInterrupted
 	}
 	c.life("started", id)
@@ -77,7 +80,9 @@ func (c *cli) commandCycle(id string, kind inputKind) {
 	c.printIf(kind == compactCommand && status == turns.StatusCompleted, compacted)
 	c.printIf(kind == skillCommand, calls("fork-"+id, "Bash", under("forked-command-survey")), returns("fork-"+id, under("forked-command-survey")))
 	c.print(commandPrints(output))
-	if status != turns.StatusFailed {
+	if status == turns.StatusFailed {
+		c.truth.output() // its words are the turn's error, and no text
+	} else {
 		c.truth.output(output)
 	}
 	c.end(s, status, category, "success", false, noModelCall)
