@@ -1,12 +1,3 @@
-// Package dialect reads and writes Claude Code's stream-json wire format.
-//
-// An adapter needs the encoders ([EncodePrompt], [EncodeInterrupt],
-// [EncodeAnswer]), [Flags] and the [LineReader]. [Decode] and [DecodeSent] are
-// what the translator uses: they reduce a line to one small message, with tools
-// and errors already classified. Decoding is pure and keeps no state.
-//
-// On the wire every field is optional, may be null or of the wrong type, and
-// every code is an open set. A field of the wrong type counts as absent.
 package dialect
 
 import (
@@ -285,47 +276,6 @@ type BridgeError struct {
 	Text string
 }
 
-// Prompt is a user message written to the CLI.
-type Prompt struct {
-	ID, Text string
-	// Attachments is nil if it is only text.
-	Attachments *turns.Attachments
-	Priority    Priority
-	// ContextOnly says that the model is not asked about it.
-	ContextOnly bool
-	// Verbatim says that the CLI looks for no slash command or @file in it.
-	Verbatim bool
-}
-
-// Priority says when the CLI takes up a prompt that comes during a turn.
-type Priority string
-
-// The priorities. The zero value means [PriorityNext].
-const (
-	PriorityNow   Priority = "now"   // it ends the turn, and gets the next
-	PriorityNext  Priority = "next"  // it joins the turn after a tool call, or else gets the next
-	PriorityLater Priority = "later" // it waits for a turn of its own
-)
-
-// Cancel is the host's request to take a queued input back.
-type Cancel struct {
-	// ID is the id of the request, and Input the uuid of the input.
-	ID, Input string
-}
-
-// Interrupt is an interrupt written to the CLI.
-type Interrupt struct {
-	// ID is the id of the host's request.
-	ID string
-}
-
-// Response is an answer to a request, written to the CLI.
-type Response struct {
-	turns.RequestResolved
-	// Input is what the answer lets a call run with, if it says. See [Response.Amend].
-	Input json.RawMessage
-}
-
 func (*Invalid) body()          {}
 func (*Session) body()          {}
 func (*Lifecycle) body()        {}
@@ -344,9 +294,5 @@ func (*Compaction) body()       {}
 func (*Reset) body()            {}
 func (*Notice) body()           {}
 func (*BridgeError) body()      {}
-func (*Prompt) body()           {}
-func (*Interrupt) body()        {}
-func (*Response) body()         {}
 func (*Echo) body()             {}
 func (*Withdrawal) body()       {}
-func (*Cancel) body()           {}

@@ -1,10 +1,59 @@
 package dialect
 
 import (
+	"encoding/json"
 	"strings"
 
 	"github.com/claudeturns/claudeturns/turns"
 )
+
+// This file has the lines that a host writes to the CLI. message.go has those that it prints.
+
+// Prompt is a user message written to the CLI.
+type Prompt struct {
+	ID, Text string
+	// Attachments is nil if it is only text.
+	Attachments *turns.Attachments
+	Priority    Priority
+	// ContextOnly says that the model is not asked about it.
+	ContextOnly bool
+	// Verbatim says that the CLI looks for no slash command or @file in it.
+	Verbatim bool
+}
+
+// Priority says when the CLI takes up a prompt that comes during a turn.
+type Priority string
+
+// The priorities. The zero value means [PriorityNext].
+const (
+	PriorityNow   Priority = "now"   // it ends the turn, and gets the next
+	PriorityNext  Priority = "next"  // it joins the turn after a tool call, or else gets the next
+	PriorityLater Priority = "later" // it waits for a turn of its own
+)
+
+// Cancel is the host's request to take a queued input back.
+type Cancel struct {
+	// ID is the id of the request, and Input the uuid of the input.
+	ID, Input string
+}
+
+// Interrupt is an interrupt written to the CLI.
+type Interrupt struct {
+	// ID is the id of the host's request.
+	ID string
+}
+
+// Response is an answer to a request, written to the CLI.
+type Response struct {
+	turns.RequestResolved
+	// Input is what the answer lets a call run with, if it says. See [Response.Amend].
+	Input json.RawMessage
+}
+
+func (*Prompt) body()    {}
+func (*Cancel) body()    {}
+func (*Interrupt) body() {}
+func (*Response) body()  {}
 
 // DecodeSent reads one line that was written to the CLI. Its body is a [Prompt], an
 // [Interrupt], a [Cancel], a [Response] or [Invalid]; other controls are noise.
