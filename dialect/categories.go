@@ -181,8 +181,9 @@ func (e evidence) category() turns.Category {
 	if firm == "" && byLabel != turns.CategoryServer && byLabel != turns.CategoryBadRequest {
 		firm = byLabel
 	}
+	cause := causeIn(headOf(e.text))
 	for _, w := range wordings {
-		if (firm == "" || slices.Contains(w.narrows, firm) && e.status != 401) && w.matches(causeIn(headOf(e.text))) {
+		if (firm == "" || slices.Contains(w.narrows, firm) && e.status != 401) && w.matches(cause) {
 			return w.category
 		}
 	}

@@ -81,8 +81,10 @@ func foldable(queue *table[input]) iter.Seq[*input] {
 		for in := range queue.rows() {
 			if !in.canFold() {
 				passedOver++
+			} else if !yield(in) {
+				return
 			}
-			if passedOver > maxPassedOver || in.canFold() && !yield(in) {
+			if passedOver > maxPassedOver {
 				return
 			}
 		}

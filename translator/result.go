@@ -59,7 +59,7 @@ func (t *Translator) endCycle(move cycleMove) {
 	t.cycle = t.cycle.after(move)
 	t.inputs.cycleEnded()
 	t.limits.cycleEnded()
-	t.wakes.offered = 0
+	t.wakes.cycleEnded()
 	t.closeEndedTasks()
 	t.takeUpNamed()
 }

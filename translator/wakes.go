@@ -38,6 +38,8 @@ func (w *wakes) workEnded(status turns.Status) {
 
 func (w *wakes) cycleBegan() { w.order, w.stopped = noReport, false }
 
+func (w *wakes) cycleEnded() { w.offered = 0 }
+
 func (w *wakes) mayFollow() bool { return w.unheard > 0 || w.stopped }
 
 func (w *wakes) reported(order reportOrder) {
