@@ -88,30 +88,31 @@ func (m *monitor) anonymous() int {
 func (m *monitor) fingerprint(versioned bool) [sha256.Size]byte {
 	_, state, _ := bytes.Cut(m.tr.Snapshot(), []byte("\n"))
 	if !versioned { // then ended work decides nothing but State.WakeMayFollow
-		state = withoutWakes(state)
+		state = withoutField(state, "wakes", "gate")
 	}
 	justExited := len(m.events) > 0 && m.events[len(m.events)-1].Type() == turns.TypeProcessExited
 	state = fmt.Appendf(state, "%q %q %q %q %d %d %t", m.gate, m.turn, m.inputs, m.pending, m.items, m.others, justExited)
 	return sha256.Sum256(withoutCounting(state))
 }
 
-func withoutWakes(state []byte) []byte {
-	before, wakes, found := bytes.Cut(state, []byte(`"wakes":`))
-	if !found {
+// withoutField cuts a field of the snapshot, up to the next. It goes by the last of that
+// name, since a task has a "usage" of its own.
+func withoutField(state []byte, field, next string) []byte {
+	start := bytes.LastIndex(state, []byte(`"`+field+`":`))
+	if start < 0 {
 		return state
 	}
-	_, after, _ := bytes.Cut(wakes, []byte("},"))
-	return slices.Concat(before, after)
+	length := bytes.Index(state[start:], []byte(`"`+next+`":`))
+	return slices.Concat(state[:start], state[start+length:])
 }
 
 // withoutCounting drops the counters that only number things, and numbers the ids made
 // from them in order of appearance. Every other number stays, and so does which ids are
 // the same. It also drops what only counts tokens and money, which no other decision reads.
 func withoutCounting(state []byte) []byte {
-	before, totals, _ := strings.Cut(string(state), `"usage":`)
-	_, after, _ := strings.Cut(totals, `"limits":`)
+	state = withoutField(state, "usage", "limits")
 	var ids []string
-	parts := strings.Split(before+after, `"`) // every second one is inside quotes
+	parts := strings.Split(string(state), `"`) // every second one is inside quotes
 	for i := 1; i+1 < len(parts); i += 2 {
 		stem := strings.TrimRight(parts[i], digits)
 		switch {
@@ -136,6 +137,8 @@ func TestTheFingerprintMergesOnlyWhatCountsAlike(t *testing.T) {
 	}{
 		{`{"seq":1,"turn":{"id":"t1"},"in":"t1"}`, `{"seq":90,"turn":{"id":"t12"},"in":"t12"}`, true},
 		{`{"turn":{"id":"t2"},"spawned_by":"t2"}`, `{"turn":{"id":"t2"},"spawned_by":"t1"}`, false},
+		{`{"usage":{"cost":1},"limits":{}}`, `{"usage":{"cost":2},"limits":{}}`, true},
+		{`{"tasks":{"usage":{}},"plan":1,"usage":{},"limits":{}}`, `{"tasks":{"usage":{}},"plan":2,"usage":{},"limits":{}}`, false},
 		{`{"phase":1}`, `{"phase":2}`, false},
 		{`{"id":"call1"}`, `{"id":"call2"}`, false},
 	} {
