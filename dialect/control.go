@@ -1,7 +1,9 @@
 package dialect
 
 import (
+	"bytes"
 	"cmp"
+	"regexp"
 
 	"github.com/claudeturns/claudeturns/turns"
 )
@@ -28,40 +30,58 @@ func (m *Message) decodeRequest(o object) {
 	m.Body = &Request{RequestOpened: opened, CallID: cmp.Or(request.str("tool_use_id"), request.object("input").str("tool_use_id"))}
 }
 
-func decodeSuggestions(list value) []turns.Suggestion {
-	var suggestions []turns.Suggestion
-	for element := range list.elements {
-		o := element.object()
-		s := turns.Suggestion{
-			Kind: suggestionKind(o.str("type")), Behavior: o.str("behavior"), Mode: o.str("mode"),
-			Directories: o.strings("directories"), Destination: o.str("destination"),
-		}
-		for element := range o.get("rules").elements {
-			rule := element.object()
-			s.Rules = append(s.Rules, turns.Rule{Tool: rule.str("toolName"), Pattern: rule.str("ruleContent")})
-		}
-		suggestions = append(suggestions, s)
+// DecodeControl reads a line that the CLI printed, for a host that makes calls, or that
+// has hooks or MCP servers. It returns a [Reply], a [HookRequest], an [MCPRequest], any
+// other [Request], a [RequestCancelled], or nil. Most other lines cost only a search.
+//
+// Someone waits even for a line that is too large or too deep to read. If its id can be
+// found, it gives a Request with nothing else, or a Reply with a Refusal.
+func DecodeControl(line []byte) Body {
+	if !bytes.Contains(line, []byte(`"control_`)) {
+		return nil
 	}
-	return suggestions
+	root, bad := parse(line, 0)
+	if bad != nil {
+		return decodeUnreadable(line, bad)
+	}
+	o := root.object()
+	id, request := o.str("request_id"), o.object("request")
+	switch kind, subtype := o.peek("type"), request.peek("subtype"); {
+	case kind == "control_response":
+		return decodeCallReply(o.object("response"))
+	case id == "":
+		return nil
+	case kind == "control_cancel_request":
+		return &RequestCancelled{Request: id}
+	case kind != "control_request":
+		return nil
+	case subtype == "hook_callback":
+		return decodeHookRequest(id, request)
+	case subtype == "mcp_message":
+		return &MCPRequest{Request: id, Server: request.str("server_name"), Message: request.get("message").raw()}
+	}
+	var m Message
+	m.decodeRequest(o)
+	return m.Body
 }
 
-func suggestionKind(word string) turns.SuggestionKind {
-	switch word {
-	case "addRules":
-		return turns.SuggestAddRules
-	case "replaceRules":
-		return turns.SuggestReplaceRules
-	case "removeRules":
-		return turns.SuggestRemoveRules
-	case "setMode":
-		return turns.SuggestSetMode
-	case "addDirectories":
-		return turns.SuggestAddDirectories
-	case "removeDirectories":
-		return turns.SuggestRemoveDirectories
+// controlHead matches the start of a request or a reply, as the CLI lays them out.
+var controlHead = regexp.MustCompile(`^\{"type":"control_(request|response)",(?:"response":\{"subtype":"\w+",)?"request_id":"([\w-]{1,200})"`)
+
+func decodeUnreadable(line []byte, bad *Invalid) Body {
+	found := controlHead.FindSubmatch(line)
+	switch {
+	case found == nil:
+		return nil
+	case string(found[1]) == "request":
+		return &Request{RequestOpened: turns.RequestOpened{Request: string(found[2]), Kind: turns.RequestOther}}
 	}
-	return turns.SuggestionKind(word)
+	return &Reply{Request: string(found[2]), Refusal: &Refusal{Message: "its reply cannot be read: " + bad.Message}}
 }
+
+func (*Reply) body()       {}
+func (*HookRequest) body() {}
+func (*MCPRequest) body()  {}
 
 // decodeReply keeps the CLI's replies that take inputs back. The rest are noise.
 func decodeReply(o object) Body {
@@ -101,6 +121,8 @@ func decodeResponse(o object) *Response {
 		r.Outcome, r.Input = turns.OutcomeAllowed, updatedInput(answer)
 	case answer.peek("behavior") == "deny":
 		r.Outcome = turns.OutcomeDenied
+	case hook.object("decision").peek("behavior") == "allow":
+		r.Input = updatedInput(hook.object("decision"))
 	case hook.peek("permissionDecision") != "deny" && hook.peek("permissionDecision") != "defer":
 		r.Input = updatedInput(hook)
 	}

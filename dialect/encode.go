@@ -1,12 +1,10 @@
 package dialect
 
 import (
-	"cmp"
+	"bytes"
 	"encoding/json"
 	"errors"
 	"fmt"
-
-	"github.com/claudeturns/claudeturns/turns"
 )
 
 // Flags returns the arguments that make the CLI speak this dialect on its
@@ -22,11 +20,7 @@ func Flags() []string {
 // fresh uuid: the CLI ignores one that it has seen, and without one it cannot
 // say which cycle answers the prompt.
 func EncodePrompt(id, text string) []byte {
-	uuid := ""
-	if id != "" {
-		uuid = `,"uuid":` + quote(id)
-	}
-	return fmt.Appendf(nil, `{"type":"user","message":{"role":"user","content":%s},"parent_tool_use_id":null%s}`+"\n", quote(text), uuid)
+	return encodeUser(id, []byte(quote(text)), "")
 }
 
 // EncodeInterrupt returns a request to stop the running cycle, ending in a
@@ -35,86 +29,35 @@ func EncodeInterrupt(id string) []byte {
 	return fmt.Appendf(nil, `{"type":"control_request","request_id":%s,"request":{"subtype":"interrupt"}}`+"\n", quote(id))
 }
 
-// Answer is the host's reply to a request. The zero value denies it.
-type Answer struct {
-	// Allow lets the tool run.
-	Allow bool
-	// Always also applies the request's "always allow" suggestions.
-	Always bool
-	// Input, if set, is a JSON object that the tool runs with in place of its own.
-	Input json.RawMessage
-	// Choices answers a question, and implies Allow. It maps each
-	// [turns.Question.Text] to an option, several joined by ", ", or free text.
-	Choices map[string]string
-	// Message tells the model why the request is denied.
-	Message string
-	// Raw, if set, is the whole response. A request of kind "other" needs it;
-	// without it, such a request is answered with an error that holds Message.
-	Raw json.RawMessage
+// EncodeError returns the reply that the host cannot answer one of the CLI's
+// requests, ending in a newline.
+func EncodeError(requestID, message string) []byte {
+	return fmt.Appendf(nil, `{"type":"control_response","response":{"subtype":"error","request_id":%s,"error":%s}}`+"\n",
+		quote(requestID), quote(message))
 }
 
-type response struct {
-	Subtype   string          `json:"subtype"`
-	RequestID string          `json:"request_id"`
-	Response  json.RawMessage `json:"response,omitempty"`
-	Error     string          `json:"error,omitempty"`
-}
-
-type decision struct {
-	Behavior    string                     `json:"behavior"`
-	Input       map[string]json.RawMessage `json:"updatedInput,omitzero"`
-	Permissions json.RawMessage            `json:"updatedPermissions,omitempty"`
-	Message     string                     `json:"message,omitempty"`
-}
-
-// EncodeAnswer returns the reply to a request, ending in a newline. It fails if
-// the answer holds invalid JSON, or allows what is no tool call.
-func EncodeAnswer(request *turns.RequestOpened, answer Answer) ([]byte, error) {
-	reply := response{Subtype: "success", RequestID: request.Request, Response: answer.Raw}
-	message := cmp.Or(answer.Message, "The host denied the request.")
-	var err error
-	switch allow := answer.Allow || len(answer.Choices) > 0; {
-	case len(answer.Raw) > 0:
-	case request.Tool == nil && allow:
-		err = errors.New("it is no tool call, so it needs a Raw answer")
-	case request.Tool == nil:
-		reply.Subtype, reply.Error = "error", message
-	case allow:
-		reply.Response, err = encodeAllow(request, answer)
-	default:
-		reply.Response, err = json.Marshal(decision{Behavior: "deny", Message: message})
-	}
-	var body []byte
-	if err == nil {
-		body, err = json.Marshal(reply)
-	}
+// encodeSuccess fails if the response is not valid JSON.
+func encodeSuccess(requestID string, response json.RawMessage) ([]byte, error) {
+	oneLine, err := json.Marshal(response)
 	if err != nil {
-		return nil, fmt.Errorf("answer to request %q: %w", request.Request, err)
+		return nil, err
 	}
-	return fmt.Appendf(nil, `{"type":"control_response","response":%s}`+"\n", body), nil
+	return fmt.Appendf(nil, `{"type":"control_response","response":{"subtype":"success","request_id":%s,"response":%s}}`+"\n",
+		quote(requestID), oneLine), nil
 }
 
-func encodeAllow(request *turns.RequestOpened, answer Answer) ([]byte, error) {
-	d, input := decision{Behavior: "allow"}, answer.Input
-	if len(input) == 0 {
-		input = request.Tool.Input
+// checkObject lets nothing pass but a JSON object, or no JSON at all.
+func checkObject(text json.RawMessage) error {
+	if len(text) > 0 && (!json.Valid(text) || !bytes.HasPrefix(bytes.TrimSpace(text), []byte("{"))) {
+		return errors.New("it is not a JSON object")
 	}
-	if len(input) > 0 {
-		if err := json.Unmarshal(input, &d.Input); err != nil {
-			return nil, fmt.Errorf("the tool's input: %w", err)
-		}
-	}
-	if d.Input == nil {
-		d.Input = map[string]json.RawMessage{} // older CLIs insist on the field
-	}
-	if len(answer.Choices) > 0 {
-		d.Input["answers"], _ = json.Marshal(answer.Choices) // strings always encode
-	}
-	if answer.Always {
-		raw, _ := parse(request.Raw, 0) // with no request to read, there are no suggestions
-		d.Permissions = raw.object().get("permission_suggestions").raw()
-	}
-	return json.Marshal(d)
+	return nil
+}
+
+// objectOf reads JSON that the host holds. What is no object has no fields.
+func objectOf(text json.RawMessage) object {
+	root, _ := parse(text, 0)
+	return root.object()
 }
 
 func quote(s string) string {

@@ -269,6 +269,8 @@ type Notice struct {
 	Failure *turns.Error
 	// Forked says that a command's output is the answer of a forked skill.
 	Forked bool
+	// PromptKept says that a hook stopped a prompt, which stays in the conversation.
+	PromptKept bool
 }
 
 // BridgeError is an envelope that reports a failure of the bridge.

@@ -128,8 +128,8 @@ func decodeNotice(subtype string, o object) Body {
 		}}
 	case "informational":
 		switch {
-		case o.is("prevent_continuation"):
-			return notice(turns.NoticeHookBlocked, content)
+		case o.is("prevent_continuation") && content != "":
+			return &Notice{Notice: turns.Notice{Kind: turns.NoticeHookBlocked, Text: content}, PromptKept: keepsPrompt(o)}
 		case o.peek("level") == "warning":
 			return notice(turns.NoticeWarning, content)
 		}
@@ -146,6 +146,14 @@ func decodeNotice(subtype string, o object) Body {
 		return notice(turns.NoticeWarning, "The worker is shutting down: "+o.peek("reason"))
 	}
 	return unknown("system subtype", subtype)
+}
+
+// keepsPrompt goes by the wording for a CLI that does not state it.
+func keepsPrompt(o object) bool {
+	if outcome := o.object("prompt_submit_outcome"); outcome != nil {
+		return outcome.is("prompt_kept")
+	}
+	return strings.HasPrefix(o.peek("content"), "Operation stopped by hook")
 }
 
 // notice is noise if there is nothing to say.

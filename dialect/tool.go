@@ -60,7 +60,7 @@ func describeCall(t *turns.Tool, in object) (turns.ItemKind, bool) {
 	case "Agent", "Task":
 		t.Description, t.Prompt, t.Agent = in.str("description"), in.str("prompt"), in.str("subagent_type")
 		return turns.KindDelegation, t.Prompt != "" || t.Description != ""
-	case "ExitPlanMode":
+	case planTool:
 		t.Plan = in.str("plan")
 	case questionTool:
 		t.Questions = decodeQuestions(in.get("questions"))
@@ -154,7 +154,7 @@ func (r ToolResult) Complete(call *turns.Item) {
 	switch call.Tool.Name {
 	case "WebSearch", "web_search":
 		call.Tool.Links = r.links()
-	case "ExitPlanMode":
+	case planTool:
 		call.Tool.Plan = cmp.Or(r.detail.object().str("plan"), call.Tool.Plan) // as it was approved
 	}
 	if r.Failed && interruptedCall(r.Output) {

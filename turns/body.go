@@ -218,6 +218,7 @@ const (
 	DrainTaskStarted  DrainKind = "task_started"  // work began
 	DrainTaskProgress DrainKind = "task_progress" // unannounced work went on
 	DrainTaskEnded    DrainKind = "task_ended"    // unannounced work ended
+	DrainHeld         DrainKind = "held"          // a whole wake, which a hook stopped before it called a model
 )
 
 // Diagnostic reports a line or a call that was not acted on.

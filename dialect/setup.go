@@ -1,0 +1,134 @@
+package dialect
+
+import (
+	"encoding/json"
+	"fmt"
+	"strings"
+	"time"
+)
+
+// This file writes the call that a process begins with, which the CLI names "initialize".
+
+// Setup is what a host tells a CLI before the first prompt. It holds for one process.
+type Setup struct {
+	// SystemPrompt replaces the CLI's own, and AppendSystemPrompt follows it.
+	SystemPrompt, AppendSystemPrompt string
+	// Agents adds kinds of subagent, by name.
+	Agents map[string]Agent
+	// Schema is a JSON Schema for the structured output of each turn.
+	Schema json.RawMessage
+	// SpareAgents lets background agents outlive an interrupt.
+	SpareAgents bool
+	// Hooks and Servers are the host's own hooks, and the names of its MCP servers. The
+	// CLI then waits for an answer to each [HookRequest] and [MCPRequest].
+	Hooks   []HookMatcher
+	Servers []string
+}
+
+// Agent defines a kind of subagent.
+type Agent struct {
+	// Description tells the model when to use it, and Prompt is its system prompt.
+	Description string `json:"description"`
+	Prompt      string `json:"prompt"`
+	// Tools lists all that it may use. Nil means those of the main agent.
+	Tools           []string `json:"tools,omitzero"`
+	DisallowedTools []string `json:"disallowedTools,omitempty"`
+	// Model and MaxTurns are optional.
+	Model    string `json:"model,omitempty"`
+	MaxTurns int    `json:"maxTurns,omitempty"`
+}
+
+// HookMatcher says when the CLI calls one of the host's hooks.
+type HookMatcher struct {
+	// Callback is the host's name for the hook. It comes back in each [HookRequest].
+	Callback string
+	// Event is the CLI's name, such as "PreToolUse", "UserPromptSubmit" or "Stop".
+	Event string
+	// Matcher narrows it to some tools, as in "Bash" or "Edit|Write". Empty means all.
+	Matcher string
+	// Timeout is how long the CLI waits. After it, the tool fails or the prompt is
+	// discarded. Zero means the CLI's default.
+	Timeout time.Duration
+	// BlockOnFailure makes an error count as a denial, where it would count as no opinion.
+	BlockOnFailure bool
+}
+
+// longestTimeout is just below what the CLI's timers can hold, which is 2³¹ ms.
+const longestTimeout = 24 * 24 * time.Hour
+
+type setupFields struct {
+	SystemPrompt       []string                   `json:"systemPrompt,omitempty"`
+	AppendSystemPrompt string                     `json:"appendSystemPrompt,omitempty"`
+	Agents             map[string]Agent           `json:"agents,omitempty"`
+	Schema             json.RawMessage            `json:"jsonSchema,omitempty"`
+	SpareAgents        bool                       `json:"perTaskStopAffordance,omitempty"`
+	Hooks              map[string][]matcherFields `json:"hooks,omitempty"`
+	Servers            []string                   `json:"sdkMcpServers,omitempty"`
+}
+
+type matcherFields struct {
+	Matcher   string   `json:"matcher,omitempty"`
+	Callbacks []string `json:"hookCallbackIds"`
+	Seconds   float64  `json:"timeout,omitempty"`
+	OnFailure string   `json:"onFailure,omitempty"`
+}
+
+// SetupCall returns the call that sets a process up. Its Fields are nil if the setup is
+// empty. A prompt may follow it at once. Read its reply with [Reply.Info].
+//
+// It fails if the schema is no JSON object, or an agent or a hook is incomplete.
+func SetupCall(setup Setup) (Call, error) {
+	if err := checkObject(setup.Schema); err != nil {
+		return Call{}, fmt.Errorf("the schema: %w", err)
+	}
+	for name, agent := range setup.Agents {
+		if name == "" || strings.TrimSpace(agent.Description) == "" || strings.TrimSpace(agent.Prompt) == "" {
+			return Call{}, fmt.Errorf("the agent %q needs a name, a description and a prompt", name)
+		}
+	}
+	fields := setupFields{
+		AppendSystemPrompt: setup.AppendSystemPrompt, Agents: setup.Agents, Schema: setup.Schema,
+		SpareAgents: setup.SpareAgents, Hooks: map[string][]matcherFields{}, Servers: setup.Servers,
+	}
+	if setup.SystemPrompt != "" {
+		fields.SystemPrompt = []string{setup.SystemPrompt}
+	}
+	for _, hook := range setup.Hooks {
+		if hook.Event == "" || hook.Callback == "" || hook.Timeout < 0 {
+			return Call{}, fmt.Errorf("the hook %q needs a name and an event, and a timeout that is not negative", hook.Callback)
+		}
+		fields.Hooks[hook.Event] = append(fields.Hooks[hook.Event], hook.fields())
+	}
+	text, err := json.Marshal(fields)
+	if string(text) == "{}" {
+		text = nil
+	}
+	return Call{"initialize", text}, err
+}
+
+func (h HookMatcher) fields() matcherFields {
+	fields := matcherFields{Matcher: h.Matcher, Callbacks: []string{h.Callback}, Seconds: min(h.Timeout, longestTimeout).Seconds()}
+	if h.BlockOnFailure {
+		fields.OnFailure = "block"
+	}
+	return fields
+}
+
+// Setup reads the hooks and the servers of a [SetupCall], as something that stands in for
+// the CLI needs them. Each hook has only its Callback and its Event. It reports false for
+// any other call.
+func (c Call) Setup() (Setup, bool) {
+	if c.Subtype != "initialize" {
+		return Setup{}, false
+	}
+	fields := objectOf(c.Fields)
+	setup := Setup{Servers: fields.strings("sdkMcpServers")}
+	for _, event := range fields.object("hooks") {
+		for matcher := range event.elements {
+			for _, callback := range matcher.object().strings("hookCallbackIds") {
+				setup.Hooks = append(setup.Hooks, HookMatcher{Callback: callback, Event: strings.Clone(event.key)})
+			}
+		}
+	}
+	return setup, true
+}
