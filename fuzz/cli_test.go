@@ -60,10 +60,12 @@ type cli struct {
 	truth  truth
 	serial int
 	gap    bool
+	hook   hookCall
 	did    map[string]bool // for the count of what runs cover
 
 	// The process.
 	alive, stdinClosed bool
+	bridgeBroke        bool
 	spoke              bool     // it has printed a lifecycle line
 	unread, queue      []string // inputs
 	jobs               []*job
@@ -100,6 +102,7 @@ func (c *cli) print(calls ...call) {
 	for _, one := range calls {
 		if one.class != streamEvent || c.partial {
 			one.gap, one.wakeDue, c.gap = c.gap, c.wakes > 0, false
+			one.hook, c.hook = c.hook, ""
 			c.script = append(c.script, one)
 		}
 	}
@@ -235,13 +238,14 @@ func (c *cli) stepJob(j *job) {
 func (c *cli) breakBridge() {
 	c.print(brokenPipe)
 	c.truth.bridgeError()
+	c.bridgeBroke = true
 }
 
 func (c *cli) die() {
 	c.print(exit)
 	c.truth.exit()
 	c.orphans = slices.DeleteFunc(c.jobs, func(j *job) bool { return !j.agent })
-	c.alive, c.stdinClosed, c.spoke = false, false, false
+	c.alive, c.stdinClosed, c.spoke, c.bridgeBroke = false, false, false, false
 	c.unread, c.queue, c.jobs, c.held, c.wakes, c.spent = nil, nil, nil, nil, 0, 0
 }
 

@@ -75,6 +75,7 @@ func (c *cli) commandCycle(id string, kind inputKind) {
 		status = turns.StatusInterrupted
 	}
 	c.life("started", id)
+	c.callHook(s.inputs)
 	c.sideCall(kind, status)
 	c.begin(s.inputs)
 	c.printIf(kind == compactCommand && status == turns.StatusCompleted, compacted)

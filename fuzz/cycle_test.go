@@ -31,6 +31,7 @@ func (c *cli) cycle(inputs []string) {
 	last := max(len(inputs)-1, 0)
 	c.echo(inputs[:last]...) // of a batch, only the last is echoed after the init
 	c.life("started", inputs...)
+	c.callHook(inputs)
 	c.begin(inputs)
 	c.echo(inputs[last:]...)
 	if s.wake && c.chance("an empty wake", 20) {
@@ -103,6 +104,9 @@ func (c *cli) round(s *cycleState) (goesOn bool) {
 	}
 	folded := slices.DeleteFunc(slices.Clone(c.queue), func(id string) bool { return c.kinds[id] != plainPrompt })
 	c.queue = slices.DeleteFunc(c.queue, func(id string) bool { return c.kinds[id] == plainPrompt })
+	if len(folded) > 0 {
+		c.callHook(folded)
+	}
 	c.echo(folded...)
 	c.life("started", folded...)
 	c.truth.takeUp(folded)

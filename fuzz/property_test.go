@@ -106,6 +106,7 @@ var wholeWakes = [][]call{
 	{initLine(), messageStart("w"), delta("A wake."), says("w", "A wake."), result("success", false, fromWake)},
 	{initLine(), calls("w", "Bash"), returns("w"), says("w", "A wake."), result("success", false)},
 	{initLine(), result("success", false, fromWake, `"num_turns":0`)},
+	{initLine(), heldNotice, heldResult},
 	{brokenPipe},
 }
 

@@ -90,6 +90,8 @@ func (m *monitor) fingerprint(versioned bool) [sha256.Size]byte {
 	if !versioned { // then ended work decides nothing but State.WakeMayFollow
 		state = withoutField(state, "wakes", "gate")
 	}
+	// This field decides nothing but MayHoldWake.
+	state = bytes.Replace(bytes.Replace(state, []byte(`,"untracked_input":true`), nil, 1), []byte(`"untracked_input":true`), nil, 1)
 	justExited := len(m.events) > 0 && m.events[len(m.events)-1].Type() == turns.TypeProcessExited
 	state = fmt.Appendf(state, "%q %q %q %q %d %d %t", m.gate, m.turn, m.inputs, m.pending, m.items, m.others, justExited)
 	return sha256.Sum256(withoutCounting(state))

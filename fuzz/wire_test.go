@@ -42,6 +42,8 @@ type call struct {
 	gap bool
 	// wakeDue says that the simulated CLI has a wake queued before this call.
 	wakeDue bool
+	// hook is set if the simulated CLI calls the hook for prompts just before this call.
+	hook hookCall
 }
 
 func (c call) apply(tr *translator.Translator) []turns.Event {
@@ -232,5 +234,8 @@ var (
 	compacting      = system(message, "status", `"status":"compacting"`)
 	compacted       = system(message, "compact_boundary")
 	noResponse      = assistant("none", "<synthetic>", textBlock("No response requested."))
-	apiRetry        = system(retryLine, "api_retry", `"attempt":1,"retry_delay_ms":500,"error_status":529,"error":"overloaded"`)
+	// A held wake's result gives no drain of its own, so it is no resultLine.
+	heldNotice = system(message, "informational", `"content":"Stopped.","prevent_continuation":true,"prompt_submit_outcome":{"prompt_kept":true}`)
+	heldResult = line(controlLine, `"type":"result","subtype":"success"`, fromWake, noModelCall)
+	apiRetry   = system(retryLine, "api_retry", `"attempt":1,"retry_delay_ms":500,"error_status":529,"error":"overloaded"`)
 )

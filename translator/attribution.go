@@ -170,6 +170,8 @@ func (t *Translator) showWake() {
 func (t *Translator) lifecycle(b *dialect.Lifecycle) {
 	t.process.printsLifecycle = true
 	switch {
+	case b.Stage == dialect.Queued && t.findInput(b.Input) == nil:
+		t.loseTrackOfInput()
 	case b.Stage == dialect.Queued:
 	case t.turn.holdsAny(b.Input):
 		t.lifecycleInTurn(b)

@@ -57,12 +57,16 @@ func (t *Translator) openRequest(m *dialect.Message, b *dialect.Request) {
 
 // respond takes the host's answer to a request, which may change the call's input.
 func (t *Translator) respond(b *dialect.Response) {
-	if r := t.requests.open.get(b.Request); r != nil && b.Input != nil {
-		if call := t.items.call(r.callID); call != nil {
-			b.Amend(&call.item)
-		}
+	if r := t.requests.open.get(b.Request); r != nil {
+		t.amend(r.callID, b)
 	}
 	t.requests.answer(&t.out, b.RequestResolved)
+}
+
+func (t *Translator) amend(callID string, b *dialect.Response) {
+	if call := t.items.call(callID); call != nil && b.Input != nil {
+		b.Amend(&call.item)
+	}
 }
 
 func (t *Translator) toolResult(m *dialect.Message, r dialect.ToolResult) {

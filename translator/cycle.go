@@ -10,6 +10,8 @@ type cycle struct {
 	// kept lists the messages that outlived a compaction in this cycle.
 	kept  []string
 	doubt doubt
+	// held says that this cycle has been reported as a held wake.
+	held bool
 }
 
 func noCycle() cycle { return cycle{phase: idle, owed: nothingOwed} }

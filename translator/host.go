@@ -32,6 +32,9 @@ func (t *Translator) accept(in Input) {
 }
 
 func (t *Translator) drop(dropped turns.InputDropped) {
+	if dropped.Reason != cancelledReason { // only then has the CLI said that it will not run it
+		t.loseTrackOfInput()
+	}
 	t.removeInput(dropped.Input)
 	t.out.emit(&dropped)
 }

@@ -37,11 +37,12 @@ func (t *Translator) load(s *savedState) error {
 func (s savedProcess) load() process {
 	return process{
 		printsLifecycle: s.Lifecycle, queueing: queueing(s.Queueing), echoes: s.Echoes, marksWakes: s.MarksWakes, restartsTotals: s.RestartsTotals,
+		hasUntrackedInput: s.UntrackedInput,
 	}
 }
 
 func (s savedCycle) load() cycle {
-	c := cycle{phase: phase(s.Phase), owed: nothingOwed, errorPrinted: s.ErrorSeen, kept: s.Kept, doubt: doubt(s.Doubt)}
+	c := cycle{phase: phase(s.Phase), owed: nothingOwed, errorPrinted: s.ErrorSeen, kept: s.Kept, doubt: doubt(s.Doubt), held: s.Held}
 	if s.Phase == "" {
 		c.phase = idle
 	}

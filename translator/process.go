@@ -11,6 +11,9 @@ type process struct {
 	// restartsTotals says that it counts from zero in a resumed session.
 	restartsTotals bool
 	queueing       queueing
+	// hasUntrackedInput says that it may run an input which would look like a wake: one with
+	// no uuid, or one that is no longer in the ledger.
+	hasUntrackedInput bool
 }
 
 // queueing is which of its queued inputs a CLI gives to one cycle.

@@ -88,7 +88,9 @@ func (t *Translator) countStrayResult(r *dialect.Result) {
 		t.spend(r.Totals, onShownWork)
 		return
 	}
-	t.suppress(nil, t.resultAsDrain(r))
+	if !t.cycle.held || !r.Unstarted || r.Failure != nil {
+		t.suppress(nil, t.resultAsDrain(r))
+	}
 	if t.answersMisplacedInput(r) {
 		t.out.emit(&turns.Notice{Kind: turns.NoticeLateOutput, Text: r.Text})
 	}

@@ -17,11 +17,14 @@ func (t *Translator) save() *savedState {
 func (p process) save() savedProcess {
 	return savedProcess{
 		Lifecycle: p.printsLifecycle, Queueing: string(p.queueing), Echoes: p.echoes, MarksWakes: p.marksWakes, RestartsTotals: p.restartsTotals,
+		UntrackedInput: p.hasUntrackedInput,
 	}
 }
 
 func (c cycle) save() savedCycle {
-	s := savedCycle{Overlaps: c.owed == overlapped, Trailing: c.owed == trailing, ErrorSeen: c.errorPrinted, Kept: c.kept, Doubt: string(c.doubt)}
+	s := savedCycle{
+		Overlaps: c.owed == overlapped, Trailing: c.owed == trailing, ErrorSeen: c.errorPrinted, Kept: c.kept, Doubt: string(c.doubt), Held: c.held,
+	}
 	if c.phase != idle {
 		s.Phase = string(c.phase)
 	}

@@ -39,6 +39,7 @@ type savedProcess struct {
 	Echoes           bool   `json:"echoes,omitempty"`
 	MarksWakes       bool   `json:"marks_wakes,omitempty"`
 	RestartsTotals   bool   `json:"restarts_totals,omitempty"`
+	UntrackedInput   bool   `json:"untracked_input,omitempty"`
 }
 
 type savedWakes struct {
@@ -55,6 +56,7 @@ type savedCycle struct {
 	ErrorSeen bool     `json:"error_seen,omitempty"`
 	Kept      []string `json:"kept,omitempty"`
 	Doubt     string   `json:"doubt,omitempty"`
+	Held      bool     `json:"held,omitempty"`
 }
 
 type savedTurn struct {

@@ -37,9 +37,14 @@ func (s *state) addInput(in *input) {
 	if in.priority == dialect.PriorityNow {
 		s.interruptCommand()
 	}
+	if in.anonymous {
+		s.loseTrackOfInput()
+	}
 	s.inputs.add(in)
 	s.gate = s.gate.after(inputAccepted)
 }
+
+func (s *state) loseTrackOfInput() { s.process.hasUntrackedInput = true }
 
 func (s *state) removeInput(id string) {
 	s.inputs.remove(id)
@@ -96,6 +101,9 @@ func (s *state) markSkipped() {
 }
 
 func (s *state) closeTurn(done *turns.TurnCompleted) {
+	if s.turn.hasInputs() && s.turn.claim != confirmed {
+		s.loseTrackOfInput() // nothing has shown that the CLI took them up, so it may yet
+	}
 	move := gateMoveAtEnd(done)
 	s.turn, s.gate = nil, s.gate.after(move)
 	if move == turnCompletes {

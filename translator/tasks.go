@@ -171,7 +171,7 @@ func (l *tasks) running() []string {
 
 func (l *tasks) anyRuns() bool { return l.work.first((*work).keepsRunning) != nil }
 
-// agentRuns counts any background work but a shell, which may never end.
-func (l *tasks) agentRuns() bool {
-	return l.work.first(func(w *work) bool { return w.keepsRunning() && w.info.Kind != "command" }) != nil
-}
+func (l *tasks) agentRuns() bool { return l.work.first((*work).isRunningAgent) != nil }
+
+// isRunningAgent counts any background work but a shell, which may never end.
+func (w *work) isRunningAgent() bool { return w.keepsRunning() && w.info.Kind != "command" }

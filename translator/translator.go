@@ -1,6 +1,8 @@
 package translator
 
 import (
+	"encoding/json"
+	"errors"
 	"fmt"
 	"strings"
 
@@ -74,8 +76,36 @@ func (t *Translator) Resolved(requestID string, outcome turns.Outcome) []turns.E
 // knows more: a request to cancel an input, and an answer that changes a call's input.
 func (t *Translator) Sent(line []byte) []turns.Event {
 	m := dialect.DecodeSent(line, t.opts.MaxLineBytes)
+	if _, unread := m.Body.(*dialect.Invalid); unread {
+		t.loseTrackOfInput()
+	}
 	t.route(&m)
 	return t.out.flush()
+}
+
+// CheckSent says why [Translator.Sent] would not follow a line, so that it can be refused
+// and never written: it is too large or malformed, or it is an input whose id is in use, or
+// for which there is no room. It changes nothing.
+func (t *Translator) CheckSent(line []byte) error {
+	switch b := dialect.DecodeSent(line, t.opts.MaxLineBytes).Body.(type) {
+	case *dialect.Invalid:
+		return errors.New(b.Message)
+	case *dialect.Prompt:
+		if t.findInput(b.ID) != nil {
+			return fmt.Errorf("input %.80q is already pending or in the open turn", b.ID)
+		}
+		if t.inputs.pending.len() >= maxOpen {
+			return fmt.Errorf("%d inputs are pending already", maxOpen)
+		}
+	}
+	return nil
+}
+
+// Amended reports that a tool call runs with another input, a JSON object. It is for a host
+// that answers hooks without reporting them; [Translator.Sent] sees this by itself. The
+// call's item has that input when it completes.
+func (t *Translator) Amended(callID string, input json.RawMessage) {
+	t.amend(clean(callID), &dialect.Response{Input: input})
 }
 
 // Dropped reports that a pending input could not be written after all.
@@ -139,6 +169,12 @@ func (t *Translator) State() State {
 		SuppressUnacceptedTurnStart: t.gate == suppressing,
 		Settled:                     t.settled(), WakeMayFollow: t.wakes.mayFollow() || t.tasks.anyRuns(),
 	}
+}
+
+// RunningAgents lists the task ids of the background work that keeps the thread from
+// settling, shown or suppressed, oldest first. It leaves out background shells.
+func (t *Translator) RunningAgents() []string {
+	return keysOf(t.tasks.work.where((*work).isRunningAgent))
 }
 
 // clean repairs the host's strings as the dialect repairs the CLI's, so that

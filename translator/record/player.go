@@ -13,12 +13,17 @@ import (
 // tailBytes is how much of the standard error is quoted when a process fails.
 const tailBytes = 2000
 
+// maxHooked keeps a recording that answers no hook from filling the memory.
+const maxHooked = 10_000
+
 // Player applies records to a translator.
 type Player struct {
 	tr   *translator.Translator
 	tail string // of the running process's standard error
 	// running says that a process has started or printed, and has not exited.
 	running bool
+	// hooked maps each handled hook that waits for its answer to the call that it is about.
+	hooked map[string]string
 }
 
 // NewPlayer returns a player that drives tr.
@@ -28,13 +33,17 @@ func NewPlayer(tr *translator.Translator) *Player { return &Player{tr: tr} }
 // record's time. An exit other than 0 quotes the tail of the standard error. A
 // start ends the process before it, if that has no exit, as when its host was killed.
 func (p *Player) Apply(r Record) []turns.Event {
+	if r.Handled {
+		p.followHandled(r)
+		return nil
+	}
 	var events []turns.Event
 	switch r.Dir {
 	case Start:
 		if p.running || p.leftSomethingOpen() {
 			events = p.tr.Exited(errors.New("another one started, and no exit was recorded"))
 		}
-		p.tail, p.running = "", true
+		p.tail, p.running, p.hooked = "", true, nil
 	case In:
 		events = p.sent(r)
 	case Out:
@@ -52,6 +61,29 @@ func (p *Player) Apply(r Record) []turns.Event {
 		events[i].At = r.At.UTC()
 	}
 	return events
+}
+
+// followHandled looks for the one thing in such traffic that shows in an event: a hook
+// that changes the input of a call.
+func (p *Player) followHandled(r Record) {
+	if r.Dir == In {
+		if answer, ok := dialect.DecodeSent(r.Line, 0).Body.(*dialect.Response); ok && p.hooked[answer.Request] != "" {
+			p.tr.Amended(p.hooked[answer.Request], answer.Input)
+			delete(p.hooked, answer.Request)
+		}
+		return
+	}
+	switch b := dialect.DecodeControl(r.Line).(type) {
+	case *dialect.RequestCancelled:
+		delete(p.hooked, b.Request)
+	case *dialect.HookRequest:
+		if p.hooked == nil {
+			p.hooked = map[string]string{}
+		}
+		if b.Tool != nil && len(p.hooked) < maxHooked {
+			p.hooked[b.Request] = b.Tool.CallID
+		}
+	}
 }
 
 // leftSomethingOpen is for a translator that was restored in the middle of a process.

@@ -39,6 +39,9 @@ type Record struct {
 	Text string
 	// Status is that of an [Exit]. It is negative for a signal.
 	Status int
+	// Handled marks an [In] or an [Out] that the bridge dealt with by itself, such as the call
+	// of a hook and its answer. It gives no event.
+	Handled bool
 }
 
 // Dir says what a record is. One that is not listed here has no effect.
@@ -60,6 +63,7 @@ type row struct {
 	Line    json.RawMessage `json:"line"`
 	Bytes   []byte          `json:"bytes"`
 	RetryOf string          `json:"retry_of"`
+	Handled bool            `json:"handled"`
 }
 
 type header struct {
@@ -89,6 +93,9 @@ func (w *Writer) Write(r Record) error {
 	line := fmt.Appendf(nil, `{"t_ms":%d,"dir":%s,`, millis, encode(string(r.Dir)))
 	if r.RetryOf != "" {
 		line = fmt.Appendf(line, `"retry_of":%s,`, encode(r.RetryOf))
+	}
+	if r.Handled {
+		line = append(line, `"handled":true,`...)
 	}
 	key, payload := payloadOf(r)
 	_, err := w.out.Write(fmt.Appendf(line, "%q:%s}\n", key, payload))
@@ -139,7 +146,7 @@ func (d *Decoder) Decode(data []byte) (Record, error) {
 	if err == nil && in.Dir == "" {
 		err = errors.New(`it has no "dir"`)
 	}
-	r := Record{Dir: in.Dir, RetryOf: in.RetryOf}
+	r := Record{Dir: in.Dir, RetryOf: in.RetryOf, Handled: in.Handled}
 	if err == nil {
 		err = d.decodePayload(&r, in)
 	}
