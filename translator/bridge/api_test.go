@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 	"sync/atomic"
 	"time"
 )
@@ -20,6 +21,10 @@ type apiRequest struct {
 	Stream   bool              `json:"stream"`
 	Messages []json.RawMessage `json:"messages"`
 	Tools    []json.RawMessage `json:"tools"`
+	System   json.RawMessage   `json:"system"`
+	Output   struct {
+		Effort string `json:"effort"`
+	} `json:"output_config"`
 }
 
 func (r apiRequest) opensWith(text string) bool {
@@ -44,6 +49,37 @@ type apiReply struct {
 type scriptedAPI struct {
 	script func(apiRequest) apiReply
 	count  atomic.Int64
+
+	mu    sync.Mutex
+	asked []apiRequest // all calls to the model, the CLI's own small ones too
+}
+
+func (a *scriptedAPI) requests() []apiRequest {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	return slices.Clone(a.asked)
+}
+
+// last returns the latest request of an agent's.
+func (a *scriptedAPI) last() apiRequest {
+	asked := slices.DeleteFunc(a.requests(), func(r apiRequest) bool { return len(r.Tools) == 0 })
+	return asked[len(asked)-1]
+}
+
+// inTurn is a script that gives its replies one after another, and then the last again.
+func inTurn(replies ...apiReply) func(apiRequest) apiReply {
+	var count atomic.Int64
+	return func(apiRequest) apiReply { return replies[min(int(count.Add(1)), len(replies))-1] }
+}
+
+func says(text string) apiReply { return apiReply{text: text} }
+
+func uses(tool, input string) apiReply { return apiReply{tool: tool, input: input} }
+
+func runs(command string) apiReply { return uses("Bash", `{"command":`+quote(command)+`}`) }
+
+func startsAgent(prompt string) apiReply {
+	return uses("Agent", `{"description":"Help","prompt":`+quote(prompt)+`,"subagent_type":"general-purpose","run_in_background":true}`)
 }
 
 const apiUsage = `{"input_tokens":100,"cache_creation_input_tokens":0,"cache_read_input_tokens":1000,"output_tokens":10}`
@@ -56,6 +92,13 @@ func (a *scriptedAPI) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		return
 	case r.URL.Path != "/v1/messages" || json.NewDecoder(r.Body).Decode(&request) != nil:
 		http.NotFound(w, r)
+		return
+	}
+	a.mu.Lock()
+	a.asked = append(a.asked, request)
+	a.mu.Unlock()
+	if strings.HasPrefix(request.Model, "no-such") {
+		http.Error(w, `{"type":"error","error":{"type":"not_found_error","message":"model: no such"}}`, http.StatusNotFound)
 		return
 	}
 	reply := apiReply{text: "OK"} // for the CLI's own small questions, which have no tools
@@ -108,20 +151,25 @@ func stream(w http.ResponseWriter, id, model string, reply apiReply) {
 		_ = http.NewResponseController(w).Flush()
 	}
 	send("message_start", `,"message":`+message(id, model, "", "null"))
-	send("content_block_start", `,"index":0,"content_block":{"type":"text","text":""}`)
-	for word := range strings.SplitAfterSeq(reply.text, " ") {
-		send("content_block_delta", `,"index":0,"delta":{"type":"text_delta","text":`+quote(word)+`}`)
+	index := 0
+	if reply.text != "" {
+		send("content_block_start", `,"index":0,"content_block":{"type":"text","text":""}`)
+		for word := range strings.SplitAfterSeq(reply.text, " ") {
+			send("content_block_delta", `,"index":0,"delta":{"type":"text_delta","text":`+quote(word)+`}`)
+		}
+		if reply.stall {
+			return
+		}
+		send("content_block_stop", `,"index":0`)
+		index++
 	}
-	if reply.stall {
-		return
-	}
-	send("content_block_stop", `,"index":0`)
 	stop := "end_turn"
 	if reply.tool != "" {
 		stop = "tool_use"
-		send("content_block_start", fmt.Sprintf(`,"index":1,"content_block":{"type":"tool_use","id":"toolu_%s","name":%q,"input":{}}`, id, reply.tool))
-		send("content_block_delta", `,"index":1,"delta":{"type":"input_json_delta","partial_json":`+quote(reply.input)+`}`)
-		send("content_block_stop", `,"index":1`)
+		at := `,"index":` + strconv.Itoa(index)
+		send("content_block_start", at+fmt.Sprintf(`,"content_block":{"type":"tool_use","id":"toolu_%s","name":%q,"input":{}}`, id, reply.tool))
+		send("content_block_delta", at+`,"delta":{"type":"input_json_delta","partial_json":`+quote(reply.input)+`}`)
+		send("content_block_stop", at)
 	}
 	send("message_delta", fmt.Sprintf(`,"delta":{"stop_reason":%q},"usage":%s`, stop, apiUsage))
 	send("message_stop", "")

@@ -5,13 +5,16 @@ import (
 	"context"
 	"fmt"
 	"iter"
+	"log/slog"
 	"strings"
+	"sync"
 	"testing"
 	"time"
 
 	"github.com/google/go-cmp/cmp"
 	"github.com/google/go-cmp/cmp/cmpopts"
 
+	"github.com/claudeturns/claudeturns/dialect"
 	"github.com/claudeturns/claudeturns/fixtures"
 	"github.com/claudeturns/claudeturns/translator/bridge"
 	"github.com/claudeturns/claudeturns/turns"
@@ -23,19 +26,27 @@ const patience = 90 * time.Second
 // run is a recorded session whose events are checked as they are read.
 type run struct {
 	*bridge.Session
-	t         *testing.T
-	cancel    context.CancelFunc
-	next      func() (turns.Event, bool)
-	checker   turns.Checker
-	events    []turns.Event
-	recording bytes.Buffer
+	t              *testing.T
+	cancel         context.CancelFunc
+	next           func() (turns.Event, bool)
+	checker        turns.Checker
+	events         []turns.Event
+	recording, log lockedBuffer
 }
 
 func open(t *testing.T, opts bridge.Options) *run {
 	t.Helper()
-	ctx, cancel := context.WithTimeout(t.Context(), patience)
+	return openFor(t, patience, opts)
+}
+
+func openFor(t *testing.T, lifetime time.Duration, opts bridge.Options) *run {
+	t.Helper()
+	ctx, cancel := context.WithTimeout(t.Context(), lifetime)
 	r := &run{t: t, cancel: cancel}
-	opts.Record = &r.recording
+	if opts.Record == nil {
+		opts.Record = &r.recording
+	}
+	opts.Log = slog.New(slog.NewTextHandler(&r.log, nil))
 	r.Session = bridge.Open(ctx, opts)
 	next, stop := iter.Pull(r.Events())
 	r.next = next
@@ -49,11 +60,47 @@ func open(t *testing.T, opts bridge.Options) *run {
 
 func (r *run) send(text string) string {
 	r.t.Helper()
-	id, err := r.Send(text)
+	return r.submit(dialect.Input{Text: text})
+}
+
+func (r *run) submit(in dialect.Input) string {
+	r.t.Helper()
+	id, err := r.Submit(in)
+	r.must(err)
+	return id
+}
+
+// turn sends a prompt, and reads to the end of the next turn.
+func (r *run) turn(text string) *turns.TurnCompleted {
+	r.t.Helper()
+	r.send(text)
+	return await[*turns.TurnCompleted](r)
+}
+
+// answer answers the next request, and returns it.
+func (r *run) answer(answer dialect.Answer) *turns.RequestOpened {
+	r.t.Helper()
+	request := await[*turns.RequestOpened](r)
+	r.must(r.Answer(request.Request, answer))
+	return request
+}
+
+func (r *run) must(err error) {
+	r.t.Helper()
 	if err != nil {
 		r.t.Fatal(err)
 	}
-	return id
+}
+
+// calls returns the tool calls that have completed.
+func (r *run) calls() []turns.Item {
+	var calls []turns.Item
+	for _, done := range all[*turns.ItemCompleted](r) {
+		if done.Item.Tool != nil {
+			calls = append(calls, done.Item)
+		}
+	}
+	return calls
 }
 
 func (r *run) read() (turns.Event, bool) {
@@ -97,7 +144,7 @@ func (r *run) finish(want ...string) {
 		r.t.Errorf("story (-want +got):\n%s", diff)
 	}
 	var replayed []turns.Event
-	for e, err := range fixtures.Replay(bytes.NewReader(r.recording.Bytes()), fixtures.Options{}) {
+	for e, err := range fixtures.Replay(strings.NewReader(r.recording.String()), fixtures.Options{}) {
 		if err != nil {
 			r.t.Fatal(err)
 		}
@@ -116,6 +163,10 @@ func (r *run) story() []string {
 		case *turns.InputAccepted:
 			if b.RetryOf != "" {
 				story = append(story, "retry: "+b.Text)
+			}
+		case *turns.DrainSuppressed:
+			if b.Kind == turns.DrainHeld {
+				story = append(story, "held")
 			}
 		case *turns.InputDropped:
 			story = append(story, "dropped")
@@ -148,4 +199,31 @@ func all[B turns.Body](r *run) []B {
 		}
 	}
 	return bodies
+}
+
+type lockedBuffer struct {
+	mu   sync.Mutex
+	text bytes.Buffer
+}
+
+func (b *lockedBuffer) Write(p []byte) (int, error) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	return b.text.Write(p)
+}
+
+func (b *lockedBuffer) String() string {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	return b.text.String()
+}
+
+// eventually polls for something outside the session, in real time.
+func eventually(t *testing.T, what string, holds func() bool) {
+	t.Helper()
+	for deadline := time.Now().Add(patience); !holds(); time.Sleep(5 * time.Millisecond) {
+		if time.Now().After(deadline) {
+			t.Fatalf("it never happened that %s", what)
+		}
+	}
 }

@@ -4,91 +4,17 @@ package bridge_test
 
 import (
 	"context"
-	"flag"
-	"net/http/httptest"
-	"os"
-	"path/filepath"
-	"regexp"
 	"slices"
-	"strconv"
 	"strings"
 	"sync"
-	"syscall"
 	"testing"
 	"time"
 
-	"github.com/claudeturns/claudeturns/dialect"
 	"github.com/claudeturns/claudeturns/translator/bridge"
 	"github.com/claudeturns/claudeturns/turns"
 	"github.com/claudeturns/claudeturns/turns/retry"
 	"github.com/claudeturns/claudeturns/turns/retry/schedule"
 )
-
-var recordTo = flag.String("record", "", "write the recordings of the live tests into this folder")
-
-// live runs the real CLI from an empty environment, with a throw-away home and a
-// made-up token, against a script on loopback.
-type live struct {
-	*run
-	root string
-}
-
-func openLive(t *testing.T, name string, opts bridge.Options, script func(apiRequest) apiReply) live {
-	t.Helper()
-	cli := os.Getenv("CLAUDE_BIN")
-	if cli == "" {
-		t.Skip("set CLAUDE_BIN to a Claude Code CLI to run the live tests")
-	}
-	t.Parallel()
-	api := httptest.NewServer(&scriptedAPI{script: script})
-	t.Cleanup(api.Close)
-	root := t.TempDir()
-	for _, dir := range []string{"home", "tmp", "project"} {
-		if err := os.Mkdir(filepath.Join(root, dir), 0o700); err != nil {
-			t.Fatal(err)
-		}
-	}
-	// The shell notes its process id, which becomes the CLI's, for a test to kill.
-	launcher := filepath.Join(root, "launch")
-	if err := os.WriteFile(launcher, []byte(`echo $$ >../pid; exec "$@"`), 0o600); err != nil {
-		t.Fatal(err)
-	}
-	opts.Path, opts.Dir = "/bin/sh", filepath.Join(root, "project")
-	opts.Args = append([]string{launcher, cli, "--permission-mode", "default"}, opts.Args...)
-	opts.Env = []string{
-		"PATH=/usr/bin:/bin", "SHELL=/bin/bash", "TZ=UTC", "HOME=" + filepath.Join(root, "home"), "TMPDIR=" + filepath.Join(root, "tmp"),
-		"ANTHROPIC_BASE_URL=" + api.URL, "CLAUDE_CODE_OAUTH_TOKEN=made-up-for-a-test",
-		"CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC=1", "DISABLE_AUTOUPDATER=1", "CLAUDE_CODE_MAX_RETRIES=2",
-	}
-	l := live{open(t, opts), root}
-	t.Cleanup(func() {
-		if *recordTo != "" && !t.Failed() {
-			l.save(filepath.Join(*recordTo, name+".wire.jsonl"))
-		}
-	})
-	return l
-}
-
-// save takes this machine's folder out of the recording, in both its spellings.
-func (l live) save(path string) {
-	dashed := regexp.MustCompile(`[^A-Za-z0-9]`).ReplaceAllString(l.root, "-")
-	text := strings.NewReplacer(l.root, "/tmp/demo", dashed, "-tmp-demo").Replace(l.recording.String())
-	if err := os.WriteFile(path, []byte(text), 0o600); err != nil {
-		l.t.Error(err)
-	}
-}
-
-func (l live) kill() {
-	l.t.Helper()
-	text, _ := os.ReadFile(filepath.Join(l.root, "pid"))
-	pid, err := strconv.Atoi(strings.TrimSpace(string(text)))
-	if err == nil {
-		err = syscall.Kill(pid, syscall.SIGKILL)
-	}
-	if err != nil {
-		l.t.Fatal(err)
-	}
-}
 
 func TestLiveStreamingWithATool(t *testing.T) {
 	l := openLive(t, "streaming_tool", bridge.Options{Args: []string{"--allowedTools", "Bash"}}, func(r apiRequest) apiReply {
@@ -110,65 +36,6 @@ func TestLiveStreamingWithATool(t *testing.T) {
 	if want := (turns.Usage{Input: 200, Output: 20, CacheRead: 2000}); *done.Usage != want || *done.Cost <= 0 {
 		t.Errorf("usage %+v at a cost of %v, want %+v at some cost", done.Usage, done.Cost, want)
 	}
-}
-
-func TestLivePermission(t *testing.T) {
-	l := openLive(t, "permission", bridge.Options{}, func(r apiRequest) apiReply {
-		switch {
-		case r.mentions("Second."):
-			return apiReply{text: "Done."}
-		case r.mentions("First."):
-			return apiReply{text: "Second.", tool: "Bash", input: `{"command":"touch denied.txt"}`}
-		}
-		return apiReply{text: "First.", tool: "Bash", input: `{"command":"touch allowed.txt"}`}
-	})
-	l.send("Make two files.")
-	for _, answer := range []dialect.Answer{{Allow: true}, {Message: "Not that one."}} {
-		if err := l.Answer(await[*turns.RequestOpened](l.run).Request, answer); err != nil {
-			t.Fatal(err)
-		}
-	}
-	await[*turns.TurnCompleted](l.run)
-	l.finish("turn by input", "completed: First.", "allowed", "completed: Second.", "denied", "completed: Done.", "completed", "exit")
-	if made, _ := filepath.Glob(filepath.Join(l.root, "project", "*.txt")); len(made) != 1 || filepath.Base(made[0]) != "allowed.txt" {
-		t.Errorf("the files are %q, want only allowed.txt", made)
-	}
-}
-
-func TestLiveAlwaysAllow(t *testing.T) {
-	l := openLive(t, "always_allow", bridge.Options{}, func(r apiRequest) apiReply {
-		switch {
-		case r.mentions("Again."):
-			return apiReply{text: "Done."}
-		case r.mentions("Once."):
-			return apiReply{text: "Again.", tool: "Bash", input: `{"command":"touch made.txt"}`}
-		}
-		return apiReply{text: "Once.", tool: "Bash", input: `{"command":"touch made.txt"}`}
-	})
-	l.send("Make it twice.")
-	if err := l.Answer(await[*turns.RequestOpened](l.run).Request, dialect.Answer{Allow: true, Always: true}); err != nil {
-		t.Fatal(err)
-	}
-	await[*turns.TurnCompleted](l.run)
-	l.finish("turn by input", "completed: Once.", "allowed", "completed: Again.", "completed: Done.", "completed", "exit")
-}
-
-func TestLiveQuestion(t *testing.T) {
-	l := openLive(t, "question", bridge.Options{}, func(r apiRequest) apiReply {
-		if r.mentions(`=\"Tea\"`) {
-			return apiReply{text: "Tea it is."}
-		}
-		return apiReply{text: "One question.", tool: "AskUserQuestion", input: `{"questions":[{"question":"Which drink?","header":"Drink",` +
-			`"multiSelect":false,"options":[{"label":"Tea","description":"Leaves"},{"label":"Coffee","description":"Beans"}]}]}`}
-	})
-	l.send("Order something.")
-	request := await[*turns.RequestOpened](l.run)
-	q := request.Tool.Questions[0]
-	if err := l.Answer(request.Request, dialect.Answer{Choices: map[string]string{q.Text: q.Options[0]}}); err != nil {
-		t.Fatal(err)
-	}
-	await[*turns.TurnCompleted](l.run)
-	l.finish("turn by input", "completed: One question.", "answered", "completed: Tea it is.", "completed", "exit")
 }
 
 func TestLiveInterrupt(t *testing.T) {
@@ -248,21 +115,6 @@ func TestLiveKillThenResume(t *testing.T) {
 	await[*turns.TurnCompleted](l.run)
 	l.finish("turn by input", "completed: Noted.", "completed", "turn by input", "interrupted: One,", "failed: exited", "exit",
 		"turn by input", "completed: It was marmalade.", "completed", "exit")
-}
-
-// awaitSaved waits for the CLI to write a text to its session file, which it
-// does a moment after printing it.
-func (l live) awaitSaved(text string) {
-	l.t.Helper()
-	for deadline := time.Now().Add(patience); time.Now().Before(deadline); time.Sleep(20 * time.Millisecond) {
-		files, _ := filepath.Glob(filepath.Join(l.root, "home/.claude/projects/*/*.jsonl"))
-		for _, file := range files {
-			if saved, _ := os.ReadFile(file); strings.Contains(string(saved), text) {
-				return
-			}
-		}
-	}
-	l.t.Fatalf("the CLI never saved %q", text)
 }
 
 // The fault that the library exists for, from end to end.

@@ -2,6 +2,7 @@ package bridge
 
 import (
 	"context"
+	"fmt"
 	"time"
 
 	"github.com/claudeturns/claudeturns/turns/retry"
@@ -22,11 +23,16 @@ func (s *Session) startRetries(life context.Context) {
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.thread = scheduler.Thread(schedule.ThreadOptions{
-		Name: newUUID(), Lock: &s.mu, Planner: planner,
-		Send: func(plan retry.Plan) { s.prompt(plan.Text, plan.RetryOf) },
-	})
-	s.thread.Refresh()
+	s.retries = scheduler.Thread(schedule.ThreadOptions{Name: newUUID(), Lock: &s.mu, Planner: planner, Send: s.sendRetry})
+	s.retries.Refresh()
+}
+
+// sendRetry is called with the lock held, for a plan that has been claimed.
+func (s *Session) sendRetry(plan retry.Plan) {
+	if err := s.thread.retry(plan); err != nil {
+		s.thread.effects.problem = fmt.Errorf("send a retry: %w", err)
+	}
+	s.flush()
 }
 
 // PendingRetry returns the retry that the session will send by itself, or the
@@ -34,29 +40,38 @@ func (s *Session) startRetries(life context.Context) {
 func (s *Session) PendingRetry() (retry.Plan, retry.Reason) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	switch {
-	case s.thread == nil:
-		return retry.Plan{}, RetryOff
-	case s.closing:
-		return retry.Plan{}, retry.Cancelled
+	return s.pendingRetry()
+}
+
+func (s *Session) pendingRetry() (retry.Plan, retry.Reason) {
+	if why := s.retriesUnavailable(); why != "" {
+		return retry.Plan{}, why
 	}
-	return s.thread.Plan()
+	return s.retries.Plan()
+}
+
+func (s *Session) retriesUnavailable() retry.Reason {
+	switch {
+	case s.retries == nil:
+		return RetryOff
+	case s.closing:
+		return retry.Cancelled
+	}
+	return ""
 }
 
 // RetryNow retries the latest input at once, as a person asks for it, whatever
 // it failed on. It returns the reason if it cannot, and "" if it has.
 func (s *Session) RetryNow() retry.Reason {
+	s.awaitExitIfDying(context.Background())
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	switch {
-	case s.thread == nil:
-		return RetryOff
-	case s.closing:
-		return retry.Cancelled
+	if why := s.retriesUnavailable(); why != "" {
+		return why
 	}
 	plan, why := s.opts.Retry.Manual(time.Now())
 	if why == "" && s.opts.Retry.Claim(plan) {
-		s.prompt(plan.Text, plan.RetryOf)
+		s.sendRetry(plan)
 	}
 	return why
 }

@@ -1,30 +1,20 @@
-// Package bridge runs the Claude Code CLI and feeds a translator: a whole
-// adapter for one thread.
-//
-// [Open] a session, [Session.Send] prompts, and range over [Session.Events]. The
-// CLI starts with the first prompt. If it exits, the next prompt or retry starts
-// it again in the same conversation.
-//
-// Whatever goes wrong with the process is an event, not an error. A method
-// returns an error only if the call itself was wrong.
 package bridge
 
 import (
-	"bytes"
+	"cmp"
 	"context"
 	"crypto/rand"
 	"errors"
 	"fmt"
-	"io"
 	"iter"
+	"log/slog"
+	"maps"
+	"slices"
 	"sync"
 	"time"
 
 	"github.com/claudeturns/claudeturns/dialect"
-	"github.com/claudeturns/claudeturns/translator"
-	"github.com/claudeturns/claudeturns/translator/record"
 	"github.com/claudeturns/claudeturns/turns"
-	"github.com/claudeturns/claudeturns/turns/retry"
 	"github.com/claudeturns/claudeturns/turns/retry/schedule"
 )
 
@@ -34,261 +24,244 @@ var (
 	ErrClosed = errors.New("the session is closed")
 	// ErrNoRequest means that the request is not open. The CLI may have cancelled it.
 	ErrNoRequest = errors.New("no such open request")
+	// ErrBadInput means that an input was refused. Nothing was written, and it gives no event.
+	ErrBadInput = errors.New("the input cannot be sent")
+	// ErrExited means that the CLI exited, or could not start, before it replied to a call.
+	ErrExited = errors.New("the CLI did not reply")
 )
 
-// backlog is how many events may wait before the CLI's output is left unread.
-const backlog = 256
-
-// Options configures a session. The zero value runs "claude" from the PATH.
-type Options struct {
-	// Path is the CLI's program, and Dir the folder that it works in.
-	Path, Dir string
-	// Env is its whole environment. Nil means this process's.
-	Env []string
-	// Args come before the arguments of [dialect.Flags].
-	Args []string
-	// Record, if set, gets a recording. That holds prompts and the contents of
-	// files, so create it private. [Session.Close] reports a failure to write it.
-	Record io.Writer
-	// Retry, if set, makes the session retry failed inputs by itself. An empty
-	// planner is a good default, and one without a LoadZone gets the system's.
-	Retry *retry.Planner
-	// Scheduler times those retries. Share one, and run it, for all the threads
-	// of an account. If it is nil, the session runs its own.
-	Scheduler *schedule.Scheduler
-	// Translator, if set, is a restored or recovered one whose thread goes on.
-	// Call its Exited first. The session owns it, and Retry, until it is closed.
-	Translator *translator.Translator
-}
+const (
+	// handlerGrace is how long Close waits for hooks and servers whose contexts have ended.
+	handlerGrace = 2 * time.Second
+	// dyingGrace is how long a prompt waits for a process that is on its way out.
+	dyingGrace = 5 * time.Second
+)
 
 // Session is one thread. It is safe for concurrent use, and any method may be
 // called from inside the loop over its events.
 type Session struct {
 	opts Options
-	// shutdown begins to close the session, and done is closed when that is over.
+	// values is the session's context without its end.
+	values   context.Context
+	delivery *delivery
+	workers  sync.WaitGroup
+	// shutdown begins to close the session. done is closed when that is over, with closeErr set.
 	shutdown context.CancelFunc
 	done     chan struct{}
-	workers  sync.WaitGroup
+	closeErr error
 
-	mu        sync.Mutex
-	changed   *sync.Cond // anything below has
-	tr        *translator.Translator
-	player    *record.Player
-	recorder  *record.Writer
-	recordErr error
-	thread    *schedule.Thread // nil without retries
-	proc      *process         // nil between processes
-	resume    string           // the conversation for the next process
-	forgotten bool             // the CLI did not have the conversation
-	requests  map[string]*turns.RequestOpened
-	queue     []turns.Event
-	unexited  bool // no exit has followed the last record
-	closing   bool
-	closed    bool
+	mu      sync.Mutex
+	thread  *thread
+	retries *schedule.Thread // nil without retries
+	link    *link            // nil between processes
+	// handlers counts the hooks and servers that are running.
+	handlers int
+	closing  bool
+	// changed is closed at the next change to any of these. It is nil while nobody waits.
+	changed chan struct{}
 }
 
 // Open returns a session, which must be closed. When the context ends, the CLI
 // is stopped at once and the session closes.
 func Open(ctx context.Context, opts Options) *Session {
-	s := &Session{opts: opts, done: make(chan struct{}), tr: opts.Translator, requests: map[string]*turns.RequestOpened{}}
-	s.changed = sync.NewCond(&s.mu)
-	if s.tr == nil {
-		s.tr = translator.New(translator.Options{})
+	opts.Hooks, opts.Servers, opts.Log = slices.Clone(opts.Hooks), maps.Clone(opts.Servers), cmp.Or(opts.Log, slog.Default())
+	if opts.Transport == nil {
+		opts.Transport = program{opts.Path, opts.Dir, opts.Env}
 	}
-	s.player, s.resume = record.NewPlayer(s.tr), s.tr.State().SessionID
-	if opts.Record != nil {
-		s.recorder = record.NewWriter(opts.Record)
+	s := &Session{opts: opts, values: context.WithoutCancel(ctx), delivery: newDelivery(opts.Record), done: make(chan struct{})}
+	s.thread = newThread(&s.opts, time.Now, newUUID)
+	if opts.hasHooks() || len(opts.Servers) > 0 {
+		s.delivery.backlog.need() // the CLI may call at any time
 	}
 	life, shutdown := context.WithCancel(ctx)
 	s.shutdown = shutdown
 	if opts.Retry != nil {
 		s.startRetries(life)
 	}
-	go s.closeWhenDone(ctx, life)
+	context.AfterFunc(life, func() { s.close(ctx) })
 	return s
 }
 
-// Send accepts a prompt under a fresh uuid, which it returns. It does not wait
-// for the CLI.
+// Send accepts a prompt under a fresh uuid, which it returns. It is [Session.Submit] for plain text.
 func (s *Session) Send(text string) (id string, err error) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	if s.closing {
-		return "", ErrClosed
-	}
-	return s.prompt(text, ""), nil
+	return s.Submit(dialect.Input{Text: text})
 }
 
-func (s *Session) prompt(text, retryOf string) string {
-	id := newUUID()
-	var failed error
-	if s.proc == nil {
-		failed = s.spawn()
+// Submit accepts an input, and returns its id: the caller's, or else a fresh uuid. It does not
+// wait for the CLI, except that it lets one that has just died finish, and starts another.
+//
+// It wraps [ErrBadInput] for an input that is too large for a line, has a file that the model
+// cannot read, or has an id that the session has seen.
+func (s *Session) Submit(in dialect.Input) (id string, err error) {
+	in.ID = cmp.Or(in.ID, newUUID())
+	line, err := dialect.EncodeInput(in)
+	if err != nil {
+		return "", fmt.Errorf("%w: %w", ErrBadInput, err)
 	}
-	s.write(dialect.EncodePrompt(id, text), retryOf)
-	if failed != nil {
-		s.apply(record.Record{Dir: record.Error, Text: failed.Error()})
-		s.apply(record.Record{Dir: record.Exit, Status: statusNotStarted})
+	s.awaitExitIfDying(context.Background())
+	if err := s.do(func() error { return s.thread.submit(in, line, "") }); err != nil {
+		return "", err
 	}
-	return id
+	return in.ID, nil
 }
 
-// Interrupt asks the CLI to stop what it is doing, and ends a pending retry.
-func (s *Session) Interrupt() error {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	if s.closing {
-		return ErrClosed
-	}
-	s.write(dialect.EncodeInterrupt(newUUID()), "")
-	return nil
-}
-
-// Answer replies to a permission request or a question.
+// Answer replies to a permission request or a question. After an error other than
+// [ErrNoRequest] the request is still open.
 func (s *Session) Answer(requestID string, answer dialect.Answer) error {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	request := s.requests[requestID]
-	switch {
-	case s.closing:
-		return ErrClosed
-	case request == nil:
-		return fmt.Errorf("%w: %q", ErrNoRequest, requestID)
-	}
-	line, err := dialect.EncodeAnswer(request, answer)
-	if err == nil {
-		s.write(line, "")
-	}
-	return err
-}
-
-// State returns the translator's state. It can be ahead of the events that have
-// been read: compare its Seq with theirs.
-func (s *Session) State() translator.State {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	return s.tr.State()
+	return s.do(func() error { return s.thread.answer(requestID, answer) })
 }
 
 // Events yields the thread's events, with At set, and ends after the last one of
-// a closed session. Each is yielded once, so a loop that is left can be taken up
-// again. While they are not read, neither is the CLI's output.
-func (s *Session) Events() iter.Seq[turns.Event] {
-	return func(yield func(turns.Event) bool) {
-		for {
-			if e, ok := s.next(); !ok || !yield(e) {
-				return
-			}
-		}
-	}
-}
+// a closed session. Each is yielded once, so a loop that is left can be taken up again.
+//
+// While they are not read, the CLI's output is soon left unread too, so none is lost. For the sake
+// of a reply, a hook or a server, the session reads up to 16 MiB ahead.
+func (s *Session) Events() iter.Seq[turns.Event] { return s.delivery.eachEvent }
 
-func (s *Session) next() (turns.Event, bool) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	for len(s.queue) == 0 && !s.closed {
-		s.changed.Wait()
-	}
-	if len(s.queue) == 0 {
-		return turns.Event{}, false
-	}
-	e := s.queue[0]
-	s.queue[0], s.queue = turns.Event{}, s.queue[1:]
-	s.changed.Broadcast()
-	return e, true
-}
-
-// Close closes the CLI's input, gives it three seconds to exit, and then stops
-// it. No process or goroutine is left when it returns. The last events can still
-// be read. Its only error is one in writing the recording.
+// Close closes the CLI's input, gives it three seconds to exit, and then stops it. A CLI that may
+// still call a hook, or have a wake held, is stopped at once. The last events can still be read.
+//
+// No process or goroutine is left when it returns, but for a hook, a server or a recorder that is
+// still stuck two seconds later. Its only error is one in writing the recording.
 func (s *Session) Close() error {
-	s.mu.Lock()
-	s.beginClosing()
-	s.mu.Unlock()
+	s.update(s.beginClosing)
 	s.shutdown()
 	<-s.done
-	return s.recordErr
+	return s.closeErr
 }
 
 func (s *Session) beginClosing() {
 	s.closing = true
-	if s.thread != nil {
-		s.thread.Close()
+	if s.retries != nil {
+		s.retries.Close()
 	}
-	s.changed.Broadcast()
 }
 
-func (s *Session) closeWhenDone(ctx, life context.Context) {
-	<-life.Done()
-	s.mu.Lock()
-	s.beginClosing()
-	proc := s.proc
-	s.mu.Unlock()
-	if proc != nil {
-		proc.stop(ctx)
+func (s *Session) close(ctx context.Context) {
+	defer close(s.done)
+	s.delivery.backlog.need() // the CLI cannot exit while it waits to print
+	var (
+		l          *link
+		stopAtOnce bool
+	)
+	s.update(func() {
+		s.beginClosing()
+		l, stopAtOnce = s.link, s.thread.needsInputToTheEnd()
+	})
+	if l != nil {
+		if !stopAtOnce {
+			l.outbox.close()
+			l.exitsWithin(ctx, exitGrace)
+		}
+		l.stop()
 	}
 	s.workers.Wait()
+	grace, cancel := context.WithTimeout(s.values, handlerGrace)
+	defer cancel()
+	_ = s.await(grace, func() bool { return s.handlers == 0 }) // one that ignores its context is left behind
+	s.closeErr = s.delivery.end(ctx)
+}
 
+// do runs one of the host's calls on the thread, unless the session is closed.
+func (s *Session) do(action func() error) (err error) {
+	s.update(func() {
+		err = ErrClosed
+		if !s.closing {
+			err = action()
+		}
+	})
+	return err
+}
+
+// update makes a change under the lock, and carries out its effects.
+func (s *Session) update(change func()) {
 	s.mu.Lock()
-	if s.unexited { // as a replay would, after an interrupt between processes
-		s.apply(record.Record{Dir: record.Exit})
+	defer s.mu.Unlock()
+	change()
+	s.flush()
+}
+
+// flush carries out the thread's effects. The lock is held, so it only queues and starts goroutines.
+func (s *Session) flush() {
+	effects := s.thread.takeEffects()
+	if effects.start != nil {
+		s.startLink(effects.start)
 	}
-	s.closed = true
-	s.changed.Broadcast()
+	for _, step := range effects.steps {
+		if s.retries != nil {
+			s.retries.Observe(step.events...) // first, since an event is its reader's to change
+		}
+		s.delivery.add(step)
+	}
+	for _, line := range effects.lines {
+		s.link.outbox.push(line)
+	}
+	if effects.forHost != nil {
+		s.passToHost(effects.forHost)
+		s.flush() // the bridge may have answered it
+	}
+	if effects.problem != nil { // the logger is the host's, so it runs as a handler does
+		s.runHandler(func() error { return effects.problem }, func(err error) { s.logFailure(s.values, "the session", err) })
+	}
+	if effects.stop {
+		s.link.stop()
+	}
+	if s.changed != nil {
+		close(s.changed)
+		s.changed = nil
+	}
+}
+
+func (s *Session) passToHost(request dialect.Body) {
+	switch b := request.(type) {
+	case *dialect.HookRequest:
+		s.runHook(s.link, b)
+	case *dialect.MCPRequest:
+		s.toServer(s.link, b)
+	case *dialect.RequestCancelled:
+		s.link.withdrawHook(b.Request)
+		s.link.withdrawFromServers(b.Request)
+	}
+}
+
+// await returns once isDone, which is called with the lock held, or with the context's error.
+func (s *Session) await(ctx context.Context, isDone func() bool) error {
+	for {
+		s.mu.Lock()
+		if isDone() {
+			s.mu.Unlock()
+			return nil
+		}
+		if s.changed == nil {
+			s.changed = make(chan struct{})
+		}
+		changed := s.changed
+		s.mu.Unlock()
+		select {
+		case <-changed:
+		case <-ctx.Done():
+			return ctx.Err()
+		}
+	}
+}
+
+// awaitExitIfDying keeps a line from a process that would never read it.
+func (s *Session) awaitExitIfDying(ctx context.Context) {
+	s.mu.Lock()
+	l := s.link
+	dying := l != nil && (l.hasExited() || s.thread.cli.ending)
+	var local *family
+	if l != nil && l.process != nil {
+		local = l.process.local
+	}
 	s.mu.Unlock()
-	close(s.done)
-}
-
-// write reports a line and queues it, so that no caller waits for the pipe.
-func (s *Session) write(line []byte, retryOf string) {
-	s.apply(record.Record{Dir: record.In, Line: line[:len(line)-1], RetryOf: retryOf})
-	if s.proc != nil {
-		s.proc.outbox = append(s.proc.outbox, line)
+	if !dying && !local.isDying() {
+		return
 	}
-}
-
-// apply is the one way into the translator. The lock is held.
-func (s *Session) apply(r record.Record) {
-	r.At, s.unexited = time.Now().UTC().Truncate(time.Millisecond), r.Dir != record.Exit
-	if s.recorder != nil && s.recordErr == nil {
-		if err := s.recorder.Write(r); err != nil {
-			s.recordErr = fmt.Errorf("write the recording: %w", err)
-		}
-	}
-	events := s.player.Apply(r)
-	for _, e := range events {
-		s.note(e)
-	}
-	s.queue = append(s.queue, events...)
-	if s.thread != nil {
-		s.thread.Observe(events...)
-	}
-	s.changed.Broadcast()
-}
-
-// note keeps what later calls need from an event.
-func (s *Session) note(e turns.Event) {
-	switch b := e.Body.(type) {
-	case *turns.SessionUpdated:
-		s.resume = b.SessionID
-	case *turns.RequestOpened:
-		s.requests[b.Request] = keep(b)
-	case *turns.RequestResolved:
-		delete(s.requests, b.Request)
-	case *turns.TurnCompleted:
-		if b.Error != nil && b.Error.Code == dialect.CodeSessionNotFound {
-			s.resume, s.forgotten = "", true // the failure says so; the next prompt starts afresh
-		}
-	}
-}
-
-// keep copies what an answer needs, since the event is its reader's to change.
-func keep(b *turns.RequestOpened) *turns.RequestOpened {
-	request := &turns.RequestOpened{Request: b.Request, Raw: bytes.Clone(b.Raw)}
-	if b.Tool != nil {
-		request.Tool = &turns.Tool{Input: bytes.Clone(b.Tool.Input)}
-	}
-	return request
+	defer s.delivery.backlog.need()()
+	ctx, cancel := context.WithTimeout(ctx, dyingGrace)
+	defer cancel()
+	_ = s.await(ctx, func() bool { return s.link != l || s.closing }) // or else the exit drops the line, and says so
 }
 
 func newUUID() string {

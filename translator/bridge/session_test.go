@@ -167,7 +167,7 @@ func TestResumeReplacesTheCallersChoice(t *testing.T) {
 	await[*turns.ProcessExited](r)
 	_ = r.Interrupt()
 	r.finish("turn by input", "completed: --resume old --model x --continue --session-id=y", "completed", "exit",
-		"turn by input", "completed: --model x --resume="+id, "completed", "exit", "exit")
+		"turn by input", "completed: --model x --resume="+id, "completed", "exit")
 }
 
 func TestAManualRetryOfAConversationThatIsGone(t *testing.T) {

@@ -1,0 +1,156 @@
+package bridge
+
+import (
+	"context"
+	"encoding/json"
+
+	"github.com/claudeturns/claudeturns/dialect"
+)
+
+// This file has the control calls, which wait for the CLI's reply.
+
+// Call makes any control call, and returns the response. The other methods that take a context
+// are typed forms of it, and fail as it does.
+//
+// It starts the CLI if none runs. The error is a [*dialect.Refusal] if the CLI refuses, and wraps
+// [ErrExited] if it is gone first. If the context ends first, the call may still take effect.
+// What a call has set, such as a model or a mode, is set again in each later process.
+func (s *Session) Call(ctx context.Context, request dialect.Call) (json.RawMessage, error) {
+	reply, err := s.ask(ctx, request)
+	return reply.Response, err
+}
+
+// ask returns an empty reply with any error.
+func (s *Session) ask(ctx context.Context, request dialect.Call) (*dialect.Reply, error) {
+	s.awaitExitIfDying(ctx)
+	return s.exchange(ctx, func() (*call, error) { return s.thread.call(request) })
+}
+
+func (s *Session) askIfRunning(ctx context.Context, request dialect.Call) (*dialect.Reply, error) {
+	return s.exchange(ctx, func() (*call, error) { return s.thread.callIfRunning(request) })
+}
+
+func (s *Session) exchange(ctx context.Context, send func() (*call, error)) (*dialect.Reply, error) {
+	defer s.delivery.backlog.need()()
+	var c *call
+	err := ctx.Err()
+	if err == nil {
+		err = s.do(func() (err error) {
+			c, err = send()
+			return err
+		})
+	}
+	if err == nil {
+		err = s.await(ctx, c.isOver)
+	}
+	if err == nil {
+		err = c.err
+	}
+	if err != nil {
+		return new(dialect.Reply), err
+	}
+	return c.reply, nil
+}
+
+// Interrupt asks the CLI to stop what it is doing, and ends a pending retry. It does not wait.
+// Inputs that are queued still run; see [Session.InterruptWith].
+func (s *Session) Interrupt() error {
+	return s.do(func() error {
+		_, err := s.thread.interrupt(false)
+		return err
+	})
+}
+
+// Interruption says what an interrupt stops besides the running turn.
+type Interruption struct {
+	// DropQueue withdraws the inputs that are waiting.
+	DropQueue bool
+	// StopAgents stops the background agents, which can wake the CLI. It matters only with
+	// [Options.SpareAgents]: without that, every interrupt stops them. None stops a shell.
+	StopAgents bool
+}
+
+// InterruptWith is [Session.Interrupt] that waits for the CLI's receipt. The turn ends soon after.
+func (s *Session) InterruptWith(ctx context.Context, how Interruption) (dialect.Receipt, error) {
+	var agents []string
+	reply, err := s.exchange(ctx, func() (*call, error) {
+		if how.StopAgents && s.opts.SpareAgents {
+			agents = s.thread.tr.RunningAgents()
+		}
+		return s.thread.interrupt(how.DropQueue)
+	})
+	for _, id := range agents {
+		if err == nil {
+			err = s.StopTask(ctx, id)
+		}
+	}
+	return reply.Receipt(), err
+}
+
+// Withdraw takes back an input that is still queued, which then gives an input.dropped. It
+// reports false if the CLI has begun on it, or does not know it.
+func (s *Session) Withdraw(ctx context.Context, inputID string) (bool, error) {
+	reply, err := s.askIfRunning(ctx, dialect.WithdrawCall(inputID))
+	return reply.TookEffect(), err
+}
+
+// SetModel sets the model from the next request to the API on, in mid-turn too. "" is the default.
+func (s *Session) SetModel(ctx context.Context, model string) error {
+	_, err := s.ask(ctx, dialect.SetModelCall(model))
+	return err
+}
+
+// SetMode sets the permission mode, such as "default", "acceptEdits" or "plan".
+func (s *Session) SetMode(ctx context.Context, mode string) error {
+	_, err := s.ask(ctx, dialect.SetModeCall(mode))
+	return err
+}
+
+// SetEffort sets how hard the model thinks, to a level that [Session.Info] lists. "" is the default.
+func (s *Session) SetEffort(ctx context.Context, level string) error {
+	_, err := s.ask(ctx, dialect.SetEffortCall(level))
+	return err
+}
+
+// StopTask stops a background task. The CLI takes an unknown id for one that has ended.
+func (s *Session) StopTask(ctx context.Context, taskID string) error {
+	_, err := s.askIfRunning(ctx, dialect.StopTaskCall(taskID))
+	return err
+}
+
+// Background lets a running command or subagent go on as a task, so that its turn goes on too. It
+// takes the CallID of the item's tool, and reports false if that is not running as such work.
+func (s *Session) Background(ctx context.Context, callID string) (bool, error) {
+	reply, err := s.askIfRunning(ctx, dialect.BackgroundCall(callID))
+	return reply.TookEffect(), err
+}
+
+// ContextUse says what fills the model's context. It makes no request to the API.
+func (s *Session) ContextUse(ctx context.Context) (dialect.ContextUse, error) {
+	reply, err := s.ask(ctx, dialect.ContextUseCall())
+	return reply.ContextUse(), err
+}
+
+// MCPStatus describes the CLI's MCP servers, the host's own included.
+func (s *Session) MCPStatus(ctx context.Context) ([]dialect.MCPStatus, error) {
+	reply, err := s.ask(ctx, dialect.MCPStatusCall())
+	return reply.MCPStatus(), err
+}
+
+// RewindFiles undoes the model's edits from an input on, or with dryRun only says what that would
+// change. It undoes neither commands nor the conversation; see [Resume]. The CLI needs
+// CLAUDE_CODE_ENABLE_SDK_FILE_CHECKPOINTING=true in its environment, from before those edits.
+func (s *Session) RewindFiles(ctx context.Context, inputID string, dryRun bool) (dialect.Rewind, error) {
+	reply, err := s.ask(ctx, dialect.RewindFilesCall(inputID, dryRun))
+	if err != nil {
+		return dialect.Rewind{}, err
+	}
+	return reply.Rewind()
+}
+
+// Info returns the commands, models and agents that the CLI had when it was set up. It calls no model.
+func (s *Session) Info(ctx context.Context) (dialect.Info, error) {
+	s.awaitExitIfDying(ctx)
+	reply, err := s.exchange(ctx, s.thread.info)
+	return reply.Info(), err
+}

@@ -1,0 +1,135 @@
+package bridge
+
+import (
+	"cmp"
+	"errors"
+	"slices"
+	"strings"
+
+	"github.com/claudeturns/claudeturns/dialect"
+	"github.com/claudeturns/claudeturns/turns"
+)
+
+// The CLI's flags that pick a conversation.
+const (
+	flagResume     = "--resume"
+	flagCheckpoint = "--resume-session-at"
+	flagDropsTurn  = "--resume-drops-turn" // it is valid only beside a checkpoint
+	flagFork       = "--fork-session"
+	flagUnsaved    = "--no-session-persistence"
+)
+
+// conversation decides the arguments of each process, so that all of them serve one conversation.
+type conversation struct {
+	// others are the host's arguments that pick no conversation, and first is the whole list
+	// for a process until the CLI has saved something.
+	others, first []string
+	// branches says that first rewinds or forks. The CLI saves such a branch only with its
+	// first message, so until then a plain resume would lose it.
+	branches bool
+	// unsaved says that the CLI saves nothing, so each process begins as the first did.
+	unsaved bool
+
+	sessionID string
+	// begun says that first has done its work, and sessionID is what to resume, if anything.
+	begun bool
+}
+
+// choice is the host's arguments that pick a conversation.
+type choice struct {
+	resume string
+	// checkpoint holds the flags of a rewind, with their values.
+	checkpoint []string
+	fork       bool
+}
+
+// newConversation gives Resume the first word, then the recovered thread's id, then args.
+func newConversation(args []string, resume Resume, recovered string) (conversation, error) {
+	others, chosen := splitArgs(args)
+	c := conversation{others: others, unsaved: slices.Contains(args, flagUnsaved)}
+	switch {
+	case resume != Resume{}:
+		chosen = choice{resume: cmp.Or(resume.SessionID, recovered), fork: resume.Fork}
+		if chosen.resume == "" {
+			return c, errors.New("a checkpoint or a fork needs a SessionID, or a Translator that has one")
+		}
+		if resume.Checkpoint != "" {
+			chosen.checkpoint = []string{flagCheckpoint + "=" + resume.Checkpoint}
+		}
+	case recovered == "" || c.unsaved:
+		c.first, c.branches = slices.Clone(args), chosen.fork || chosen.checkpoint != nil
+		return c, nil
+	case chosen.checkpoint != nil && cmp.Or(chosen.resume, recovered) == recovered:
+		chosen.resume = recovered
+	default: // whatever args chose has led to the recovered conversation
+		chosen = choice{resume: recovered}
+	}
+	c.first, c.branches = slices.Concat(c.resuming(chosen.resume), chosen.checkpoint), chosen.fork || chosen.checkpoint != nil
+	if chosen.fork {
+		c.first = append(c.first, flagFork)
+	}
+	return c, nil
+}
+
+func splitArgs(args []string) (others []string, chosen choice) {
+	for len(args) > 0 {
+		name, value, joined := strings.Cut(args[0], "=")
+		words := 1
+		takesValue := slices.Contains([]string{flagResume, "-r", "--session-id", flagCheckpoint, flagDropsTurn}, name)
+		if takesValue && !joined && len(args) > 1 && !strings.HasPrefix(args[1], "-") {
+			value, words = args[1], 2
+		}
+		switch name {
+		case flagResume, "-r":
+			chosen.resume = value
+		case flagCheckpoint, flagDropsTurn:
+			chosen.checkpoint = append(chosen.checkpoint, args[:words]...)
+		case flagFork:
+			chosen.fork = true
+		case "--session-id", "--continue", "-c":
+		default:
+			others = append(others, args[0])
+		}
+		args = args[words:]
+	}
+	return others, chosen
+}
+
+// arguments returns all those of the next process.
+func (c *conversation) arguments() []string {
+	switch {
+	case !c.begun:
+		return slices.Concat(c.first, dialect.Flags())
+	case c.sessionID == "" || c.unsaved:
+		return slices.Concat(c.others, dialect.Flags())
+	}
+	return slices.Concat(c.resuming(c.sessionID), dialect.Flags())
+}
+
+// resuming writes the flag as one word, so that an id cannot pass for a flag.
+func (c *conversation) resuming(id string) []string {
+	return slices.Concat(c.others, []string{flagResume + "=" + id})
+}
+
+func (c *conversation) observe(e turns.Event) {
+	switch b := e.Body.(type) {
+	case *turns.SessionUpdated:
+		c.sessionID = b.SessionID
+		c.noteSaved(!c.branches)
+	case *turns.ItemCompleted:
+		c.noteSaved(true)
+	case *turns.TurnCompleted:
+		if isNotFound(b) {
+			c.sessionID, c.begun = "", true // the failure says so; the next prompt starts afresh
+		}
+		c.noteSaved(b.Checkpoint != "" || b.Status == turns.StatusCompleted)
+	}
+}
+
+func (c *conversation) noteSaved(saved bool) {
+	c.begun = c.begun || saved && c.sessionID != "" && !c.unsaved
+}
+
+func isNotFound(done *turns.TurnCompleted) bool {
+	return done.Error != nil && done.Error.Code == dialect.CodeSessionNotFound
+}

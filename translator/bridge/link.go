@@ -1,0 +1,208 @@
+package bridge
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"sync"
+	"time"
+
+	"github.com/claudeturns/claudeturns/dialect"
+)
+
+// This file moves the lines of one CLI, from its start to its exit.
+
+const (
+	// exitGrace is the time from closing the CLI's input to stopping it.
+	exitGrace = 3 * time.Second
+	// stopGrace is the time from stopping it to closing its streams, in case its transport
+	// cannot end while they are blocked.
+	stopGrace = 3 * time.Second
+	// writeGrace is how long an exit may take to explain a failed write.
+	writeGrace = 500 * time.Millisecond
+	// silenceChecks is how often the output is looked at within [Options.MaxSilence].
+	silenceChecks = 8
+
+	statusNotStarted = 127 // as a shell has it
+	maxStderrLine    = 64 << 10
+)
+
+// link is one run of the CLI.
+type link struct {
+	// ctx ends when the CLI is to stop, or has exited. Hooks and servers run under it.
+	ctx    context.Context
+	stop   context.CancelFunc
+	outbox *queue[[]byte]
+	// exited is closed at the exit, when some output may still be unread.
+	exited chan struct{}
+
+	// The session's lock guards the rest.
+	process   *Process // nil until it has started
+	linesRead int64
+	hooks     map[string]context.CancelFunc // those that run, by request
+	servers   map[string]*serverLink        // by name
+}
+
+// startLink is called with the lock held.
+func (s *Session) startLink(args []string) {
+	l := &link{
+		outbox: newQueue[[]byte](), exited: make(chan struct{}), hooks: map[string]context.CancelFunc{}, servers: map[string]*serverLink{},
+	}
+	l.ctx, l.stop = context.WithCancel(s.values)
+	s.link = l
+	s.workers.Go(func() {
+		status := s.runLink(l, args)
+		l.stop()
+		s.update(func() {
+			s.link = nil
+			s.delivery.backlog.lift(false)
+			s.thread.exited(status)
+		})
+	})
+}
+
+// runLink returns the exit status after the last line.
+func (s *Session) runLink(l *link, args []string) int {
+	p, err := s.opts.Transport.Start(l.ctx, args)
+	if err != nil {
+		close(l.exited)
+		s.update(func() { s.thread.failed("start the CLI: " + err.Error()) })
+		return statusNotStarted
+	}
+	s.update(func() { l.process = p })
+
+	closeInput := sync.OnceFunc(func() { _ = p.Stdin.Close() }) // the exit says all that an error could
+	closeOutput := sync.OnceFunc(func() {
+		_ = p.Stdout.Close()
+		if p.Stderr != nil {
+			_ = p.Stderr.Close()
+		}
+	})
+	var readers, others sync.WaitGroup
+	readers.Go(func() { s.readOutput(l, p) })
+	if p.Stderr != nil {
+		readers.Go(func() { s.readErrors(p.Stderr) })
+	}
+	others.Go(func() {
+		defer closeInput()
+		s.writeLines(l, p.Stdin)
+	})
+	if s.opts.MaxSilence > 0 {
+		others.Go(func() { s.watchSilence(l) })
+	}
+	cancelBackstop := context.AfterFunc(l.ctx, func() {
+		if !l.exitsWithin(context.Background(), stopGrace) {
+			closeInput()
+			closeOutput()
+		}
+	})
+	defer cancelBackstop()
+
+	status := p.Wait()
+	close(l.exited)
+	s.delivery.backlog.lift(true)
+	l.outbox.close()
+	closeInput()
+	readers.Wait()
+	closeOutput()
+	others.Wait()
+	return status
+}
+
+func (s *Session) eachLine(in io.Reader, limit int, use func(line []byte)) {
+	lines := dialect.NewLineReader(in, limit)
+	for {
+		s.delivery.backlog.awaitRoom()
+		line, err := lines.Next()
+		if err != nil {
+			return // the exit follows, and says the rest
+		}
+		use(line)
+	}
+}
+
+func (s *Session) readOutput(l *link, p *Process) {
+	s.eachLine(p.Stdout, dialect.MaxLineBytes, func(line []byte) {
+		control := dialect.DecodeControl(line)
+		s.mu.Lock()
+		l.linesRead++
+		s.thread.printed(line, control)
+		if s.thread.effects.taskStarted {
+			defer p.local.noteChildren() // it reads files, so not under the lock
+		}
+		s.flush()
+		s.mu.Unlock()
+	})
+}
+
+func (s *Session) readErrors(stderr io.Reader) {
+	s.eachLine(stderr, maxStderrLine, func(line []byte) {
+		s.update(func() { s.thread.printedError(line) })
+	})
+}
+
+// writeLines ends a CLI that lives on but no longer listens. One that is dying is left to give
+// its own reason.
+func (s *Session) writeLines(l *link, stdin io.Writer) {
+	for line := range l.outbox.all {
+		if _, err := stdin.Write(line); err != nil {
+			if !l.exitsWithin(context.Background(), writeGrace) {
+				s.update(func() { s.thread.failed("write to the CLI: " + err.Error()) })
+			}
+			return
+		}
+	}
+}
+
+// watchSilence counts ticks and not time, so that a suspend of the machine is no silence.
+func (s *Session) watchSilence(l *link) {
+	ticker := time.NewTicker(max(s.opts.MaxSilence/silenceChecks, time.Millisecond))
+	defer ticker.Stop()
+	var linesRead int64
+	for silentTicks := 0; silentTicks <= silenceChecks; {
+		select {
+		case <-l.exited:
+			return
+		case <-ticker.C:
+		}
+		s.mu.Lock()
+		silentTicks++
+		if l.linesRead != linesRead || !s.thread.owesOutput() || l.waitsForHost() || s.delivery.backlog.isFull() {
+			linesRead, silentTicks = l.linesRead, 0
+		}
+		if silentTicks > silenceChecks && l.ctx.Err() == nil {
+			s.thread.failed(fmt.Sprintf("the CLI printed nothing for %v", s.opts.MaxSilence))
+			s.flush()
+		}
+		s.mu.Unlock()
+	}
+}
+
+// waitsForHost reports that a hook or a server has yet to answer.
+func (l *link) waitsForHost() bool {
+	for _, server := range l.servers {
+		if len(server.waiting) > 0 {
+			return true
+		}
+	}
+	return len(l.hooks) > 0
+}
+
+func (l *link) hasExited() bool {
+	select {
+	case <-l.exited:
+		return true
+	default:
+		return false
+	}
+}
+
+func (l *link) exitsWithin(ctx context.Context, d time.Duration) bool {
+	select {
+	case <-l.exited:
+		return true
+	case <-ctx.Done():
+	case <-time.After(d):
+	}
+	return false
+}

@@ -1,0 +1,107 @@
+//go:build unix
+
+package bridge_test
+
+import (
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"testing"
+
+	"github.com/claudeturns/claudeturns/dialect"
+	"github.com/claudeturns/claudeturns/translator/bridge"
+	"github.com/claudeturns/claudeturns/turns"
+)
+
+func TestLivePermission(t *testing.T) {
+	l := openLive(t, "permission", bridge.Options{}, inTurn(runs("touch allowed"), runs("touch denied"), runs("touch stopped"), says("Never.")))
+	l.send("Make three files.")
+	l.answer(dialect.Answer{Allow: true})
+	l.answer(dialect.Answer{Message: "Not that one."})
+	l.answer(dialect.Answer{Interrupt: true})
+	await[*turns.TurnCompleted](l.run)
+	l.finish("turn by input", "allowed", "denied", "denied", "interrupted", "exit")
+	if made, _ := filepath.Glob(l.path("*")); !slices.Equal(made, []string{l.path("allowed")}) || !l.api.last().mentions("Not that one.") {
+		t.Errorf("the files are %q, want only the allowed one", made)
+	}
+}
+
+func TestLiveAlwaysCoversOneKindOfCall(t *testing.T) {
+	box := newSandbox(t, nil)
+	box.api.script = inTurn(runs("touch made"), runs("touch made"), box.writes("a.txt", "a"), box.writes("b.txt", "b"), runs("uname -a >/dev/null; id -un | tee who"), says("Done."))
+	l := box.open(t, "always_allow", bridge.Options{})
+	l.send("Make files.")
+	for _, want := range []string{"Bash", "Write", "Bash"} {
+		if asked := l.answer(dialect.Answer{Allow: true, Always: true}); asked.Tool.Name != want {
+			t.Fatalf("it asked about %s, want %s", asked.Tool.Input, want)
+		}
+	}
+	await[*turns.TurnCompleted](l.run)
+	l.finish("turn by input", "allowed", "allowed", "allowed", "completed: Done.", "completed", "exit")
+}
+
+func TestLiveAHostPicksASuggestion(t *testing.T) {
+	l := openLive(t, "grant", bridge.Options{}, inTurn(runs("touch made"), runs("touch made"), says("Done.")))
+	l.send("Make it twice.")
+	request := await[*turns.RequestOpened](l.run)
+	rule := request.Suggestions[0]
+	rule.Destination = "session"
+	l.must(l.Answer(request.Request, dialect.Answer{Allow: true, Grant: []turns.Suggestion{rule}}))
+	await[*turns.TurnCompleted](l.run)
+	l.finish("turn by input", "allowed", "completed: Done.", "completed", "exit")
+	if saved := l.file(".claude/settings.local.json"); saved != "missing" {
+		t.Errorf("a rule for the session was saved: %s", saved)
+	}
+}
+
+func TestLiveAnEditedPlanAndItsMode(t *testing.T) {
+	box := newSandbox(t, nil)
+	planFile := regexp.MustCompile(`/[\w/.-]*/plans/[\w-]+\.md`)
+	rest := inTurn(uses("ExitPlanMode", "{}"), box.writes("a.txt", "a"), says("Done."), box.writes("b.txt", "b"), says("Done."))
+	box.api.script = func(r apiRequest) apiReply {
+		if r.mentions("tool_result") {
+			return rest(r)
+		}
+		for _, m := range r.Messages {
+			if path := planFile.Find(m); path != nil {
+				return uses("Write", `{"file_path":`+quote(string(path))+`,"content":"1. Make a file."}`)
+			}
+		}
+		return says("There is no plan file.")
+	}
+	l := box.open(t, "plan", bridge.Options{})
+	l.must(l.SetMode(t.Context(), "plan"))
+	l.send("Plan it.")
+	if asked := l.answer(dialect.Answer{Allow: true, Plan: "EDITED-PLAN", Mode: "acceptEdits"}); asked.Tool.Plan != "1. Make a file." {
+		t.Errorf("the plan is %q", asked.Tool.Plan)
+	}
+	await[*turns.TurnCompleted](l.run)
+	l.remembers(map[string]bool{"EDITED-PLAN": true})
+	l.awaitSaved("Done.")
+	l.kill()
+	l.turn("Once more.") // in the mode that the answer chose, not in the one that was set
+	l.finish("turn by input", "allowed", "completed: Done.", "completed", "exit", "turn by input", "completed: Done.", "completed", "exit")
+	if _, err := os.Stat(l.path("b.txt")); err != nil {
+		t.Error(err)
+	}
+}
+
+func TestLiveQuestion(t *testing.T) {
+	l := openLive(t, "question", bridge.Options{}, func(r apiRequest) apiReply {
+		if r.mentions(`=\"Tea\"`) {
+			return apiReply{text: "Tea it is."}
+		}
+		return apiReply{text: "One question.", tool: "AskUserQuestion", input: `{"questions":[{"question":"Which drink?","header":"Drink",` +
+			`"multiSelect":false,"options":[{"label":"Tea","description":"Leaves"},{"label":"Coffee","description":"Beans"}]}]}`}
+	})
+	l.send("Order something.")
+	request := await[*turns.RequestOpened](l.run)
+	q := request.Tool.Questions[0]
+	if l.Answer(request.Request, dialect.Answer{Choices: map[string]string{q.Header: q.Options[0]}}) == nil {
+		t.Error("a choice for no question was taken")
+	}
+	l.must(l.Answer(request.Request, dialect.Answer{Choices: map[string]string{q.Text: q.Options[0]}}))
+	await[*turns.TurnCompleted](l.run)
+	l.finish("turn by input", "completed: One question.", "answered", "completed: Tea it is.", "completed", "exit")
+}

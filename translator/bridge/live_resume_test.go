@@ -1,0 +1,67 @@
+//go:build unix
+
+package bridge_test
+
+import (
+	"testing"
+
+	"github.com/claudeturns/claudeturns/translator"
+	"github.com/claudeturns/claudeturns/translator/bridge"
+	"github.com/claudeturns/claudeturns/turns"
+)
+
+// remembers checks which of the words the model read in its last request.
+func (l live) remembers(want map[string]bool) {
+	l.t.Helper()
+	for word, wanted := range want {
+		if l.api.last().mentions(word) != wanted {
+			l.t.Errorf("that the model read %s is %t", word, !wanted)
+		}
+	}
+}
+
+func TestLiveResumeForkAndRewind(t *testing.T) {
+	box := newSandbox(t, inTurn(says("Noted.")))
+	noted := []string{"turn by input", "completed: Noted.", "completed"}
+	first := box.open(t, "resume_first", bridge.Options{})
+	checkpoint := first.turn("APPLE").Checkpoint
+	first.turn("BANANA")
+	first.must(first.Close())
+	id := first.State().SessionID
+
+	fork := box.open(t, "resume_fork", bridge.Options{Resume: bridge.Resume{SessionID: id, Checkpoint: checkpoint, Fork: true}})
+	_, err := fork.Info(t.Context())
+	fork.must(err)
+	fork.kill() // before the fork has been saved
+	fork.turn("CHERRY")
+	fork.remembers(map[string]bool{"APPLE": true, "BANANA": false})
+	fork.awaitSaved("CHERRY")
+	fork.kill()
+	fork.turn("DATE")
+	fork.remembers(map[string]bool{"APPLE": true, "BANANA": false, "CHERRY": true})
+	if fork.State().SessionID == id {
+		t.Error("the fork kept the session's id")
+	}
+	fork.finish(append(append(append([]string{"exit"}, append(noted, "exit")...), noted...), "exit")...)
+
+	resumed := box.open(t, "resume_plain", bridge.Options{Resume: bridge.Resume{SessionID: id}})
+	resumed.turn("ELDER")
+	resumed.remembers(map[string]bool{"APPLE": true, "BANANA": true, "CHERRY": false})
+	resumed.finish(append(noted, "exit")...)
+
+	recovered, err := translator.Restore(resumed.Snapshot().Translator, translator.Options{})
+	resumed.must(err)
+	rewound := box.open(t, "resume_rewind", bridge.Options{Translator: recovered, Args: []string{"--resume-session-at", checkpoint}})
+	rewound.checker.AllowGaps = true
+	rewound.turn("FIG")
+	rewound.remembers(map[string]bool{"APPLE": true, "BANANA": false, "ELDER": false})
+}
+
+func TestLiveARestartWithNothingSaved(t *testing.T) {
+	l := openLive(t, "unsaved", bridge.Options{Args: []string{"--no-session-persistence"}}, inTurn(says("Noted.")))
+	l.turn("APPLE")
+	l.kill()
+	await[*turns.ProcessExited](l.run)
+	l.turn("BANANA")
+	l.finish("turn by input", "completed: Noted.", "completed", "exit", "turn by input", "completed: Noted.", "completed", "exit")
+}

@@ -1,0 +1,119 @@
+package bridge
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"log/slog"
+	"maps"
+	"slices"
+	"strconv"
+	"time"
+
+	"github.com/claudeturns/claudeturns/dialect"
+	"github.com/claudeturns/claudeturns/translator"
+	"github.com/claudeturns/claudeturns/turns/retry"
+	"github.com/claudeturns/claudeturns/turns/retry/schedule"
+)
+
+// Options configures a session. The zero value runs "claude" from the PATH. If they are
+// not valid, every method that would start the CLI says why.
+type Options struct {
+	// Path is the CLI's program, and Dir the folder that it works in.
+	Path, Dir string
+	// Env is its whole environment. Nil means this process's.
+	Env []string
+	// Transport, if set, starts the CLI in place of Path, Dir and Env.
+	Transport Transport
+	// Args come before the arguments of [dialect.Flags].
+	Args []string
+	// Resume picks an earlier conversation to go on with.
+	Resume Resume
+
+	// SystemPrompt replaces the CLI's own, and AppendSystemPrompt follows it.
+	SystemPrompt, AppendSystemPrompt string
+	// Agents adds kinds of subagent, by name.
+	Agents map[string]dialect.Agent
+	// Schema is a JSON Schema. Each turn then ends with a StructuredOutput that fits it.
+	Schema json.RawMessage
+	// Hooks are called by the CLI as it works.
+	Hooks []Hook
+	// Servers are MCP servers inside this process. The model knows the tool "add" of the
+	// server "calc" as "mcp__calc__add".
+	Servers map[string]Server
+
+	// HoldWakes stops the CLI's own wakes after a failed or interrupted turn, where they would
+	// only be suppressed. A held wake calls no model and runs no tool, and its news reaches the
+	// model with the next prompt or retry. It needs CLI 2.1.206; older ones go on as without it.
+	HoldWakes bool
+	// SpareAgents lets background agents outlive an interrupt. See [Interruption].
+	SpareAgents bool
+	// RefuseOther answers each request of the kind "other", such as an MCP server's form, with
+	// an error. Set it unless your loop answers those, or one of them will block its turn.
+	RefuseOther bool
+	// MaxSilence, if set, ends a CLI that prints nothing for so long while it has an input or
+	// a cycle to work on. That fails the turn. Waiting for the host is no silence, but a quiet
+	// tool is, so allow for the longest one.
+	MaxSilence time.Duration
+
+	// Record, if set, gets a recording. That holds prompts and the contents of files, so create
+	// it private. It is written a moment behind the events, and is whole when they end.
+	// [Session.Close] reports a failure to write it.
+	Record io.Writer
+	// Log is told of what no event shows: a hook or a server that failed or panicked, and a
+	// setting that a new CLI refused. Nil means [slog.Default].
+	Log *slog.Logger
+	// Retry, if set, makes the session retry failed inputs by itself. An empty
+	// planner is a good default, and one without a LoadZone gets the system's.
+	Retry *retry.Planner
+	// Scheduler times those retries. Share one, and run it, for all the threads
+	// of an account. If it is nil, the session runs its own.
+	Scheduler *schedule.Scheduler
+	// Translator, if set, is a restored or recovered one whose thread goes on.
+	// Call its Exited first. The session owns it, and Retry, until it is closed.
+	Translator *translator.Translator
+}
+
+// Resume picks a conversation, and where in it to go on. The zero value leaves that to
+// [Options.Translator], or else to [Options.Args].
+type Resume struct {
+	// SessionID is that of an earlier session.updated. Empty means the translator's.
+	SessionID string
+	// Checkpoint, from a turn.completed, makes the model forget all that came after that turn.
+	// Files stay as they are; see [Session.RewindFiles].
+	Checkpoint string
+	// Fork goes on under a new session id, and leaves the earlier conversation as it is.
+	Fork bool
+}
+
+// setupCall returns the call that each process begins with.
+func (o *Options) setupCall() (dialect.Call, error) {
+	setup := dialect.Setup{
+		SystemPrompt: o.SystemPrompt, AppendSystemPrompt: o.AppendSystemPrompt, Agents: o.Agents, Schema: o.Schema,
+		SpareAgents: o.SpareAgents, Servers: slices.Sorted(maps.Keys(o.Servers)),
+	}
+	for i, hook := range o.Hooks {
+		if hook.Func == nil || hook.Event == "" {
+			return dialect.Call{}, fmt.Errorf("hook %d needs an Event and a Func", i)
+		}
+		setup.Hooks = append(setup.Hooks, dialect.HookMatcher{
+			Callback: callbackName(i), Event: hook.Event, Matcher: hook.Matcher, Timeout: hook.Timeout, BlockOnFailure: hook.BlockOnFailure,
+		})
+	}
+	if o.HoldWakes {
+		setup.Hooks = append(setup.Hooks, dialect.HoldHook())
+	}
+	for name, server := range o.Servers {
+		if name == "" || server == nil {
+			return dialect.Call{}, errors.New("each server needs a name and a function")
+		}
+	}
+	return dialect.SetupCall(setup)
+}
+
+// callbackName is how the CLI knows the hook at an index of [Options.Hooks].
+func callbackName(index int) string { return "hook-" + strconv.Itoa(index) }
+
+// hasHooks reports that the CLI calls the session back, which it cannot with its input closed.
+func (o *Options) hasHooks() bool { return o.HoldWakes || len(o.Hooks) > 0 }
