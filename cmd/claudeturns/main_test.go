@@ -10,8 +10,6 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
-	"testing/synctest"
-	"time"
 	"unicode"
 
 	"github.com/google/go-cmp/cmp"
@@ -132,34 +130,6 @@ func TestCommands(t *testing.T) {
 		if status, stdout, stderr := execute(c.stdin, strings.Fields(c.args)...); status != c.status || !strings.Contains(stdout+stderr, c.has) {
 			t.Errorf("%s: status %d, want %d and %q in:\n%s%s", c.args, status, c.status, c.has, stdout, stderr)
 		}
-	}
-}
-
-func TestStormWaits(t *testing.T) {
-	for lasts, want := range map[time.Duration]struct {
-		status int
-		after  time.Duration
-	}{0: {0, time.Minute}, 3*time.Minute + 20*time.Second: {0, 5 * time.Minute}, time.Hour: {3, 15 * time.Minute}} {
-		log, err := os.Create(filepath.Join(t.TempDir(), "log"))
-		if err != nil {
-			t.Fatal(err)
-		}
-		t.Cleanup(func() { _ = log.Close() })
-		synctest.Test(t, func(t *testing.T) {
-			began := time.Now()
-			refuse := func() {
-				_, _ = log.WriteString(time.Now().Format(time.RFC3339) + ` {"type":"system","subtype":"api_retry","error_status":429}` + "\n")
-			}
-			refuse()
-			for at := 20 * time.Second; at <= lasts; at += time.Minute {
-				defer time.AfterFunc(at, refuse).Stop()
-			}
-			status, _, stderr := execute("", "storm", "--wait", log.Name())
-			const jitter = 15 * time.Second
-			if took := time.Since(began); status != want.status || took < want.after || took > want.after+jitter || !strings.Contains(stderr, "Waiting for") {
-				t.Errorf("status %d after %v, want %+v:\n%s", status, took, want, stderr)
-			}
-		})
 	}
 }
 

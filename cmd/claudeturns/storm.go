@@ -2,12 +2,16 @@ package main
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
+	"io/fs"
 	"math"
 	"math/rand/v2"
+	"os"
 	"slices"
 	"time"
 
+	"github.com/claudeturns/claudeturns/fixtures"
 	"github.com/claudeturns/claudeturns/turns"
 	"github.com/claudeturns/claudeturns/turns/retry"
 )
@@ -29,9 +33,21 @@ type watch struct {
 	shifted bool
 	storm   retry.Storm
 	read    map[string]int64 // the last 429 of each file
+	waits   bool
+	looks   int
 }
 
 func (w *watch) now() time.Time { return time.Now().Add(w.offset) }
+
+// passesOver reports that a file's error says nothing of a storm, and must not end the watch.
+// The log of an agent that has only just started is empty or half a line, and one may be rotated away.
+func (w *watch) passesOver(name string, err error) bool {
+	if !errors.Is(err, fixtures.ErrNoTranscript) {
+		return w.looks > 0 && errors.Is(err, fs.ErrNotExist)
+	}
+	info, statErr := os.Stat(name)
+	return w.waits || statErr == nil && info.Size() == 0
+}
 
 func (a *app) storm(args []string) (err error) {
 	var (
@@ -43,7 +59,7 @@ func (a *app) storm(args []string) (err error) {
 	formatFlag(flags, &asJSON)
 	nowFlag(flags, &given)
 	flags.StringVar(&w.thread, "thread", "", "")
-	wait := flags.Bool("wait", false, "")
+	flags.BoolVar(&w.waits, "wait", false, "")
 	if w.files, err = parse(flags, args, 1, math.MaxInt); err != nil {
 		return err
 	}
@@ -52,7 +68,7 @@ func (a *app) storm(args []string) (err error) {
 	}
 	since := w.now()
 	report, err := a.look(&w, cmp.Or(given, since))
-	if err == nil && *wait && !report.Safe {
+	if err == nil && w.waits && !report.Safe {
 		report, err = a.waitOut(&w, since, report)
 	}
 	switch {
@@ -88,6 +104,9 @@ func (a *app) look(w *watch, now time.Time) (stormReport, error) {
 			untimed = written(name)
 		}
 		err := a.eachEvent(name, w.thread, func(e turns.Event) error {
+			if !w.shifted && e.At.After(w.now()) { // its clock is ahead
+				e.At = time.Time{}
+			}
 			// A 429 with no time of its own must not seem newer at each reading.
 			if e.Seq > w.read[name] || !e.At.IsZero() {
 				before := w.storm
@@ -97,10 +116,14 @@ func (a *app) look(w *watch, now time.Time) (stormReport, error) {
 			}
 			return nil
 		})
-		if err != nil {
+		if err != nil && !w.passesOver(name, err) {
 			return stormReport{}, err
 		}
+		if err != nil && w.looks == 0 {
+			a.note(fmt.Sprintf("Passing over %v.\n", err))
+		}
 	}
+	w.looks++
 	w.files = slices.DeleteFunc(w.files, func(name string) bool { return name == "-" })
 	report := stormReport{Storm: w.storm.Active(now), Last429: w.storm.Last()}
 	at := w.storm.StartAt(now, 0)

@@ -205,6 +205,9 @@ func TestDeadline(t *testing.T) {
 func TestClaimAndManual(t *testing.T) {
 	th := newThread(t).fails("a", "", overloaded)
 	stale, _ := th.Plan(retry.Query{})
+	if newThread(t).fails("other", "", overloaded).Claim(stale) {
+		t.Error("the plan for one input was claimed for another")
+	}
 	if th.fails("b", "", turns.Error{Category: turns.CategoryAuth}).Claim(stale) || th.Claim(retry.Plan{RetryOf: "b", Attempt: 2}) {
 		t.Error("a plan that is not the latest was claimed")
 	}

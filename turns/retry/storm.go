@@ -19,8 +19,13 @@ const (
 // Storm watches the 429s of one account, over all of its threads. A storm is a
 // rate_limit error within two minutes of another. The zero value is calm.
 type Storm struct {
-	latest [2]sighting // the newest first; two are all that a decision needs
+	// latest holds the newest sightings first, down to the first two that make a storm. Those
+	// two are all that a retry depends on. The lone ones above them may be from a clock that is
+	// ahead, and must not hide them.
+	latest [maxSightings]sighting
 }
+
+const maxSightings = 16
 
 // sighting names its event, so that seeing one twice counts once.
 type sighting struct {
@@ -68,11 +73,30 @@ func (s *Storm) add(seen sighting) {
 			return
 		}
 	}
-	all := [...]sighting{s.latest[0], s.latest[1], seen}
-	slices.SortFunc(all[:], func(a, b sighting) int {
+	all := append(s.sightings(), seen)
+	slices.SortFunc(all, func(a, b sighting) int {
 		return cmp.Or(b.At.Compare(a.At), cmp.Compare(b.Thread, a.Thread), cmp.Compare(b.Seq, a.Seq))
 	})
-	s.latest = [2]sighting(all[:2])
+	if i := firstPair(all); i >= 0 {
+		all = all[:i+2]
+	}
+	*s = Storm{}
+	copy(s.latest[:], all)
+}
+
+// sightings returns a copy of those that there are.
+func (s Storm) sightings() []sighting {
+	return slices.DeleteFunc(s.latest[:], func(seen sighting) bool { return seen.At.IsZero() })
+}
+
+// firstPair returns the index of the newest sighting that is close to the one before it, or -1.
+func firstPair(newestFirst []sighting) int {
+	for i := 1; i < len(newestFirst) && !newestFirst[i].At.IsZero(); i++ {
+		if newestFirst[i-1].At.Sub(newestFirst[i].At) <= stormGap {
+			return i - 1
+		}
+	}
+	return -1
 }
 
 // Merge adds what another value has seen, so that processes can share a storm.
@@ -89,29 +113,44 @@ func (s *Storm) Merge(other Storm) {
 func (s Storm) Last() time.Time { return s.latest[0].At }
 
 // Active reports whether there is a storm, and no clean minute has followed it.
-func (s Storm) Active(now time.Time) bool { return s.paired() && now.Before(s.Last().Add(cleanTime)) }
+func (s Storm) Active(now time.Time) bool {
+	last := s.lastOfStorm()
+	return !last.IsZero() && now.Before(last.Add(cleanTime))
+}
 
-func (s Storm) paired() bool {
-	return !s.latest[1].At.IsZero() && s.Last().Sub(s.latest[1].At) <= stormGap
+// lastOfStorm returns the time of the last 429 of the latest storm, or zero.
+func (s Storm) lastOfStorm() time.Time {
+	if i := firstPair(s.latest[:]); i >= 0 {
+		return s.latest[i].At
+	}
+	return time.Time{}
 }
 
 // RetryAt returns when a retry that falls due may go. In a storm, that is the
 // first minute boundary after a clean minute, plus jitter from random (0 up to
 // 1), but at most 15 minutes after due. Ask again then: the storm may have gone on.
 func (s Storm) RetryAt(due time.Time, random float64) time.Time {
-	if !s.paired() {
-		return due
-	}
-	return s.StartAt(due, random)
+	return holdAfter(s.lastOfStorm(), due, random)
 }
 
 // StartAt is [Storm.RetryAt] for an agent that has wanted to start since some
-// time. It waits after even one 429, because a new agent adds to the load.
+// time. It waits after even one 429, because a new agent adds to the load. A lone one
+// that lies beyond the 15 minutes is taken to be from a wrong clock.
 func (s Storm) StartAt(since time.Time, random float64) time.Time {
-	if s.Last().IsZero() {
+	last := s.lastOfStorm()
+	for _, seen := range s.latest {
+		if !seen.At.After(since.Add(maxHold)) {
+			last = later(last, seen.At)
+		}
+	}
+	return holdAfter(last, since, random)
+}
+
+func holdAfter(last429, since time.Time, random float64) time.Time {
+	if last429.IsZero() {
 		return since
 	}
-	release := nextMinute(s.Last().Add(cleanTime)).Add(part(boundaryJitter, random))
+	release := nextMinute(last429.Add(cleanTime)).Add(part(boundaryJitter, random))
 	if bound := since.Add(maxHold); release.After(bound) {
 		return bound
 	}
@@ -125,7 +164,7 @@ type stormJSON struct {
 
 // MarshalJSON writes the storm's state.
 func (s Storm) MarshalJSON() ([]byte, error) {
-	return json.Marshal(stormJSON{stateFormat, slices.DeleteFunc(s.latest[:], func(seen sighting) bool { return seen.At.IsZero() })})
+	return json.Marshal(stormJSON{stateFormat, s.sightings()})
 }
 
 // UnmarshalJSON reads it.

@@ -1,6 +1,7 @@
 package retry_test
 
 import (
+	"encoding/json"
 	"testing"
 	"time"
 
@@ -31,6 +32,10 @@ func TestHolds(t *testing.T) {
 		{"it goes on", []int{0, 50, 100, 150}, 227500 * time.Millisecond, 227500 * time.Millisecond},
 		{"it was long ago", []int{-600, -590}, 0, 0},
 		{"it is endless", []int{3590, 3600}, 15 * time.Minute, 15 * time.Minute},
+		{"a clock an hour ahead hides no storm", []int{3600, -10, 0}, 107500 * time.Millisecond, 107500 * time.Millisecond},
+		{"nor do several of its 429s", []int{-10, 3000, 3300, 3600, 0}, 107500 * time.Millisecond, 107500 * time.Millisecond},
+		{"nor does it hold a start for an hour", []int{3600, -600}, 0, 0},
+		{"a lone 429 after a storm", []int{-600, -590, 0}, 0, 107500 * time.Millisecond},
 	} {
 		s := stormOf("a", c.seconds...)
 		if retryIn, startIn := s.RetryAt(t0, 0.5).Sub(t0), s.StartAt(t0, 0.5).Sub(t0); retryIn != c.retry || startIn != c.start {
@@ -39,6 +44,17 @@ func TestHolds(t *testing.T) {
 	}
 	if s := stormOf("a", 0, 0); !s.Active(t0.Add(59*time.Second)) || s.Active(t0.Add(time.Minute)) || stormOf("a", 0).Active(t0) {
 		t.Error("a storm should be active from its second 429 until a clean minute")
+	}
+}
+
+func TestAStormBelowASkewedClockSurvivesMergingAndJSON(t *testing.T) {
+	ahead, here := stormOf("ahead", 3600), stormOf("here", -10, 0)
+	ahead.Merge(here)
+	here.Merge(stormOf("ahead", 3600))
+	text, _ := json.Marshal(ahead)
+	var restored retry.Storm
+	if err := json.Unmarshal(text, &restored); err != nil || restored != here || !restored.Active(t0) || restored.Active(t0.Add(time.Minute)) {
+		t.Errorf("%s became %+v (%v), want %+v, which is active for a minute", text, restored, err, here)
 	}
 }
 

@@ -21,8 +21,8 @@ const spacing = time.Second
 
 // Options configures a [Scheduler]. The zero value is a good default.
 type Options struct {
-	// MaxInFlight caps the retries that await their first model output, together
-	// with the checks of [Scheduler.Poll]. Zero means 10.
+	// MaxInFlight caps the retries that await their first model output, each for at most
+	// two minutes, together with the checks of [Scheduler.Poll]. Zero means 10.
 	MaxInFlight int
 	// Random returns numbers from 0 up to 1, for jitter. It is never called twice
 	// at once. Nil means math/rand.
@@ -31,8 +31,9 @@ type Options struct {
 
 // Scheduler times the retries of one account. It is safe for concurrent use.
 type Scheduler struct {
-	slots   chan struct{} // one token for each request in flight
-	changed chan struct{} // the queue has a new head
+	slots   chan struct{}    // one token for each request in flight
+	changed chan struct{}    // the queue has a new head
+	now     func() time.Time // the wall clock, which unlike a timer runs on in a suspend
 
 	mu     sync.Mutex // never held while a thread's lock is taken
 	random func() float64
@@ -46,7 +47,7 @@ func New(opts Options) *Scheduler {
 		opts.Random = rand.Float64
 	}
 	return &Scheduler{
-		slots: make(chan struct{}, cmp.Or(max(opts.MaxInFlight, 0), 10)), changed: make(chan struct{}, 1), random: opts.Random,
+		slots: make(chan struct{}, cmp.Or(max(opts.MaxInFlight, 0), 10)), changed: make(chan struct{}, 1), random: opts.Random, now: time.Now,
 	}
 }
 
@@ -95,13 +96,13 @@ func (s *Scheduler) untilDue() (wait time.Duration, pending bool) {
 	if len(s.queue) == 0 {
 		return 0, false
 	}
-	return time.Until(s.queue[0].at), true
+	return s.queue[0].at.Sub(s.now()), true
 }
 
 func (s *Scheduler) popDue() *Thread {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if len(s.queue) == 0 || time.Until(s.queue[0].at) > 0 {
+	if len(s.queue) == 0 || s.queue[0].at.Sub(s.now()) > 0 {
 		return nil
 	}
 	t := s.queue[0]
@@ -141,6 +142,20 @@ func (s *Scheduler) acquire(ctx context.Context) bool {
 }
 
 func (s *Scheduler) release() { <-s.slots }
+
+// maxFlight is how long a retry that prints nothing counts as in flight. Its CLI may hang, and
+// the other threads must not wait for that.
+const maxFlight = 2 * time.Minute
+
+// keepSlot takes over a slot that is held, until the function is called or maxFlight has passed.
+func (s *Scheduler) keepSlot() (release func()) {
+	timeout := time.AfterFunc(maxFlight, s.release)
+	return func() {
+		if timeout.Stop() {
+			s.release()
+		}
+	}
+}
 
 func sleep(ctx context.Context, d time.Duration) bool {
 	select {

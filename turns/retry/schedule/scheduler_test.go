@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -126,6 +127,38 @@ func TestSpacingAndTheCap(t *testing.T) {
 		time.Sleep(10 * time.Second)
 		hosts[2].locked(hosts[2].thread.Close)
 		expectRetries(t, hosts, again+"5s", again+"6s", again+"1m0s", again+"1m10s", again+"1m20s")
+	})
+}
+
+func TestASilentRetryGivesUpItsSlot(t *testing.T) {
+	bubble(t, 1, func(t *testing.T, s *schedule.Scheduler) {
+		var hosts []*host
+		for n := range 3 {
+			hosts = append(hosts, newHost(s, fmt.Sprint(n)).fail(busyLine))
+			time.Sleep(time.Nanosecond) // for a fixed order
+			hosts[n].began = hosts[0].began
+		}
+		time.Sleep(3 * time.Minute)
+		hosts[0].receive(initLine, answerLine) // too late to free the slot that the next one holds
+		expectRetries(t, hosts, again+"5s", again+"2m5s")
+		time.Sleep(2 * time.Minute)
+		expectRetries(t, hosts, again+"5s", again+"2m5s", again+"4m5s")
+	})
+}
+
+// A timer stands still while the machine is suspended, so the scheduler has to look at the clock.
+func TestAPlanThatFallsDueInASuspendIsSentWithinAMinute(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		s := schedule.New(schedule.Options{Random: func() float64 { return 0 }})
+		var suspended atomic.Int64
+		s.SetWallClock(func() time.Time { return time.Now().Add(time.Duration(suspended.Load())) })
+		go func() { _ = s.Run(t.Context()) }()
+		reset := time.Now().Add(3 * time.Hour).Unix()
+		h := newHost(s, "a").fail(fmt.Sprintf(`{"type":"result","is_error":true,"result":"Claude AI usage limit reached|%d"}`, reset))
+		time.Sleep(30 * time.Second)
+		suspended.Store(int64(4 * time.Hour))
+		time.Sleep(time.Minute)
+		expectRetries(t, []*host{h}, again+"1m0s")
 	})
 }
 

@@ -32,6 +32,7 @@ type Thread struct {
 	sending bool   // Send is in progress
 	flight  string // the input that holds a slot
 	takenUp bool   // it is in the open turn
+	release func() // frees that slot; nil while it is still Run's
 
 	// Guarded by the scheduler's.
 	at     time.Time
@@ -50,7 +51,7 @@ func (t *Thread) Observe(events ...turns.Event) {
 		if e.Type() == turns.TypeItemDelta {
 			continue // most events are, and they bear on no plan
 		}
-		now, random := time.Now(), 0.0
+		now, random := t.s.now(), 0.0
 		t.s.mu.Lock()
 		t.s.storm.Observe(t.opts.Name, e, now)
 		if e.Type() == turns.TypeTurnCompleted {
@@ -87,16 +88,16 @@ func (t *Thread) track(e turns.Event) {
 }
 
 func (t *Thread) land() {
-	if t.flight != "" && !t.sending { // during Send, the slot is still Run's to free
-		t.s.release()
+	if t.release != nil {
+		t.release()
 	}
-	t.flight = ""
+	t.flight, t.release = "", nil
 }
 
 // Plan returns the pending retry, with the account's storm taken into account,
 // or the reason why there is none. Spacing and the cap can make it leave later.
 func (t *Thread) Plan() (retry.Plan, retry.Reason) {
-	return t.opts.Planner.Plan(retry.Query{Now: time.Now(), Storm: t.s.Storm()})
+	return t.opts.Planner.Plan(retry.Query{Now: t.s.now(), Storm: t.s.Storm()})
 }
 
 // Refresh sets the timer anew. Call it after changing the planner directly, as
@@ -122,7 +123,7 @@ func (t *Thread) fire() (inFlight, sent bool) {
 	t.opts.Lock.Lock()
 	defer t.opts.Lock.Unlock()
 	plan, why := t.Plan()
-	if t.closed || why != "" || time.Until(plan.At) > 0 || !t.opts.Planner.Claim(plan) {
+	if t.closed || why != "" || plan.At.After(t.s.now()) || !t.opts.Planner.Claim(plan) {
 		t.Refresh()
 		return false, false
 	}
@@ -130,5 +131,8 @@ func (t *Thread) fire() (inFlight, sent bool) {
 	t.sending = true
 	t.opts.Send(plan)
 	t.sending = false
+	if t.flight != "" {
+		t.release = t.s.keepSlot()
+	}
 	return t.flight != "", true
 }
