@@ -10,7 +10,6 @@ import (
 	"testing/iotest"
 
 	"github.com/claudeturns/claudeturns/dialect"
-	"github.com/claudeturns/claudeturns/turns"
 )
 
 func Example() {
@@ -29,28 +28,32 @@ func TestAPromptDecodesToItself(t *testing.T) {
 	}
 }
 
-func TestEncodeAnswer(t *testing.T) {
-	permission := &turns.RequestOpened{Request: "r", Tool: &turns.Tool{Input: []byte(`{"a":1}`)}, Raw: []byte(`{"permission_suggestions":[1]}`)}
-	other := &turns.RequestOpened{Request: "r"}
-	const success = `"success","request_id":"r","response":`
-	for _, c := range []struct {
-		request *turns.RequestOpened
-		answer  dialect.Answer
-		want    string
-	}{
-		{permission, dialect.Answer{}, success + `{"behavior":"deny","message":"The host denied the request."}`},
-		{permission, dialect.Answer{Allow: true}, success + `{"behavior":"allow","updatedInput":{"a":1}}`},
-		{permission, dialect.Answer{Allow: true, Always: true, Input: []byte("{\n}")}, success + `{"behavior":"allow","updatedInput":{},"updatedPermissions":[1]}`},
-		{permission, dialect.Answer{Choices: map[string]string{"Q?": "A"}}, success + `{"behavior":"allow","updatedInput":{"a":1,"answers":{"Q?":"A"}}}`},
-		{other, dialect.Answer{Raw: []byte("{\n\"k\": 1}")}, success + `{"k":1}`},
-		{other, dialect.Answer{Message: "No."}, `"error","request_id":"r","error":"No."`},
-		{other, dialect.Answer{Allow: true}, ""},
-		{other, dialect.Answer{Raw: []byte("{")}, ""},
-		{permission, dialect.Answer{Allow: true, Input: []byte("[]")}, ""},
+func TestEncodeInput(t *testing.T) {
+	png := dialect.File{MediaType: "Image/PNG", Data: []byte("png")}
+	line, err := dialect.EncodeInput(dialect.Input{
+		ID: "u", Text: "Look.", Priority: dialect.PriorityLater, ContextOnly: true, Verbatim: true,
+		Files: []dialect.File{png, {MediaType: "text/csv; charset=utf-8", Data: []byte("a,b"), Title: "T"}},
+	})
+	want := `{"type":"user","message":{"role":"user","content":[{"type":"image","source":{"type":"base64","media_type":"image/png","data":"cG5n"}},` +
+		`{"type":"document","source":{"type":"text","media_type":"text/plain","data":"a,b"},"title":"T"},{"type":"text","text":"Look."}]},` +
+		`"parent_tool_use_id":null,"uuid":"u","priority":"later","shouldQuery":false,"client_composed":true}` + "\n"
+	if string(line) != want {
+		t.Errorf("got %s (%v)\nwant %s", line, err, want)
+	}
+	if line, _ := dialect.EncodeInput(dialect.Input{Text: " ", Files: []dialect.File{png}}); strings.Contains(string(line), `"text"`) {
+		t.Errorf("a blank text is sent: %s", line)
+	}
+	if line, _ := dialect.EncodeInput(dialect.Input{ID: "u", Text: "Hi."}); string(line) != string(dialect.EncodePrompt("u", "Hi.")) {
+		t.Errorf("plain text is %s", line)
+	}
+	for words, bad := range map[string]dialect.Input{
+		"priority":  {Priority: "soon"},
+		"file 2 of": {Files: []dialect.File{png, {MediaType: "image/png"}}},
+		"image/svg": {Files: []dialect.File{{MediaType: "image/svg+xml", Data: []byte("<svg/>")}}},
+		"UTF-8":     {Files: []dialect.File{{MediaType: "text/plain", Data: []byte("\xff")}}},
 	} {
-		got, err := dialect.EncodeAnswer(c.request, c.answer)
-		if c.want == "" && err == nil || c.want != "" && string(got) != `{"type":"control_response","response":{"subtype":`+c.want+"}}\n" {
-			t.Errorf("%+v: got %s (%v), want %s", c.answer, got, err, c.want)
+		if _, err := dialect.EncodeInput(bad); err == nil || !strings.Contains(err.Error(), words) {
+			t.Errorf("%+v: got %v, want an error with %q", bad, err, words)
 		}
 	}
 }

@@ -42,6 +42,8 @@ Exit status: 0 if it is safe; 3 if not; 1 if a file could not be read.
 `, (*app).storm},
 		{"run", "[flags] [PROMPT] [-- CLI flags]", "run Claude Code and print its turns", formatHelp +
 			`  --claude PATH       the CLI to run (default: claude, from the PATH)
+  --hold-wakes        after a failure, keep the CLI from calling the model by
+                      itself; it hears of background work with the next prompt
   --record FILE       write a recording; it holds prompts and file contents,
                       so only you can read it
   --retry             retry after a usage limit, throttling or a server fault

@@ -31,6 +31,7 @@ func (a *app) run(args []string) (err error) {
 	flags := newFlags()
 	formatFlag(flags, &v.asJSON)
 	flags.StringVar(&opts.Path, "claude", "", "")
+	flags.BoolVar(&opts.HoldWakes, "hold-wakes", false, "")
 	recordTo, retries := flags.String("record", "", ""), flags.Bool("retry", false, "")
 	args, opts.Args = cutDashes(args)
 	prompts, err := parse(flags, args, 0, 1)

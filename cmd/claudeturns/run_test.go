@@ -27,6 +27,7 @@ func TestRunWithoutATerminal(t *testing.T) {
 		{runArgs("hello", "Hi.", "--format", "json"), "", 0, `"type":"item.delta"`},
 		{runArgs("late-drain", "Go."), "", 1, "1 turn: 1 failed · 7 suppressed"},
 		{runArgs("retry", "Go.", "--retry"), "", 0, "┌ t2  (retry) Please continue.\n"},
+		{runArgs("hold", "Go.", "--retry", "--hold-wakes"), "", 0, "wake: held"},
 		{runArgs("permission", "Go."), "", 0, "→ denied"},
 		{runArgs(testdata+"cli-2.1.358/agent_background.wire.jsonl", "Go."), "", 0, "2 turns: 2 completed"},
 		{runArgs(testdata + "cli-2.0.77/limit_five_hour.wire.jsonl"), "One.\n\nTwo.\r\nThree.", 0, "3 turns: 1 completed, 2 failed"},
@@ -35,6 +36,16 @@ func TestRunWithoutATerminal(t *testing.T) {
 	} {
 		if status, stdout, stderr := execute(c.stdin, c.args...); status != c.status || !strings.Contains(stdout+stderr, c.has) {
 			t.Errorf("%q: status %d, want %d and %q in:\n%s%s", c.args, status, c.status, c.has, stdout, stderr)
+		}
+	}
+}
+
+func TestHoldWakesIsOptIn(t *testing.T) {
+	for flag, want := range map[string]bool{"--hold-wakes": true, "--hold-wakes=false": false} {
+		path := filepath.Join(t.TempDir(), "run.jsonl")
+		status, _, stderr := execute("", runArgs("hello", "--record", path, flag, "Hi.")...)
+		if recording, _ := os.ReadFile(path); status != 0 || bytes.Contains(recording, []byte("UserPromptSubmit")) != want {
+			t.Errorf("with %s the status is %d, and that it has the hook is %t: %s", flag, status, !want, stderr)
 		}
 	}
 }

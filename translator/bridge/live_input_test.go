@@ -15,10 +15,14 @@ import (
 	"github.com/claudeturns/claudeturns/turns"
 )
 
+func blankPNG() []byte {
+	var picture bytes.Buffer
+	_ = png.Encode(&picture, image.NewGray(image.Rect(0, 0, 4, 4))) // a buffer takes any write
+	return picture.Bytes()
+}
+
 func TestLiveInputs(t *testing.T) {
 	l := openLive(t, "inputs", bridge.Options{}, inTurn(says("Seen.")))
-	var picture bytes.Buffer
-	l.must(png.Encode(&picture, image.NewGray(image.Rect(0, 0, 4, 4))))
 	l.must(os.WriteFile(l.path("secret.txt"), []byte("SECRET-WORDS"), 0o600))
 
 	l.submit(dialect.Input{Text: "The user likes CONTEXT-WORDS.", ContextOnly: true})
@@ -26,7 +30,7 @@ func TestLiveInputs(t *testing.T) {
 		t.Errorf("context alone ended as %+v, after %d requests", done, len(l.api.requests()))
 	}
 	l.submit(dialect.Input{ID: "my-own-id", Files: []dialect.File{
-		{MediaType: "image/png", Data: picture.Bytes()},
+		{MediaType: "image/png", Data: blankPNG()},
 		{MediaType: "text/markdown; charset=utf-8", Data: []byte("DOCUMENT-WORDS"), Title: "Notes"},
 		{MediaType: "application/pdf", Data: []byte("%PDF-1.4\n%%EOF\n")},
 	}})

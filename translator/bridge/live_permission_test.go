@@ -87,13 +87,15 @@ func TestLiveAnEditedPlanAndItsMode(t *testing.T) {
 	}
 }
 
+const whichDrink = `{"questions":[{"question":"Which drink?","header":"Drink","multiSelect":false,` +
+	`"options":[{"label":"Tea","description":"Leaves"},{"label":"Coffee","description":"Beans"}]}]}`
+
 func TestLiveQuestion(t *testing.T) {
 	l := openLive(t, "question", bridge.Options{}, func(r apiRequest) apiReply {
 		if r.mentions(`=\"Tea\"`) {
 			return apiReply{text: "Tea it is."}
 		}
-		return apiReply{text: "One question.", tool: "AskUserQuestion", input: `{"questions":[{"question":"Which drink?","header":"Drink",` +
-			`"multiSelect":false,"options":[{"label":"Tea","description":"Leaves"},{"label":"Coffee","description":"Beans"}]}]}`}
+		return apiReply{text: "One question.", tool: "AskUserQuestion", input: whichDrink}
 	})
 	l.send("Order something.")
 	request := await[*turns.RequestOpened](l.run)

@@ -3,6 +3,7 @@
 package bridge_test
 
 import (
+	"slices"
 	"testing"
 
 	"github.com/claudeturns/claudeturns/translator"
@@ -22,7 +23,7 @@ func (l live) remembers(want map[string]bool) {
 
 func TestLiveResumeForkAndRewind(t *testing.T) {
 	box := newSandbox(t, inTurn(says("Noted.")))
-	noted := []string{"turn by input", "completed: Noted.", "completed"}
+	noted := []string{"turn by input", "completed: Noted.", "completed", "exit"}
 	first := box.open(t, "resume_first", bridge.Options{})
 	checkpoint := first.turn("APPLE").Checkpoint
 	first.turn("BANANA")
@@ -42,12 +43,12 @@ func TestLiveResumeForkAndRewind(t *testing.T) {
 	if fork.State().SessionID == id {
 		t.Error("the fork kept the session's id")
 	}
-	fork.finish(append(append(append([]string{"exit"}, append(noted, "exit")...), noted...), "exit")...)
+	fork.finish(slices.Concat([]string{"exit"}, noted, noted)...)
 
 	resumed := box.open(t, "resume_plain", bridge.Options{Resume: bridge.Resume{SessionID: id}})
 	resumed.turn("ELDER")
 	resumed.remembers(map[string]bool{"APPLE": true, "BANANA": true, "CHERRY": false})
-	resumed.finish(append(noted, "exit")...)
+	resumed.finish(noted...)
 
 	recovered, err := translator.Restore(resumed.Snapshot().Translator, translator.Options{})
 	resumed.must(err)

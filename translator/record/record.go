@@ -21,7 +21,10 @@ import (
 	"unicode/utf8"
 )
 
-const format = 1
+const (
+	format     = 1
+	timeLayout = "2006-01-02T15:04:05.000Z"
+)
 
 // ErrNewerFormat is wrapped by the error for a recording of a later format.
 var ErrNewerFormat = errors.New("recording from a newer release")
@@ -64,6 +67,7 @@ type row struct {
 	Bytes   []byte          `json:"bytes"`
 	RetryOf string          `json:"retry_of"`
 	Handled bool            `json:"handled"`
+	At      json.RawMessage `json:"at"` // not a string, since other tools may have their own
 }
 
 type header struct {
@@ -81,16 +85,20 @@ type Writer struct {
 // NewWriter returns a writer that makes one call to w for each record.
 func NewWriter(w io.Writer) *Writer { return &Writer{out: w} }
 
-// Write appends a record. Times are read back only from a [Start] on.
+// Write appends a record.
 func (w *Writer) Write(r Record) error {
 	var millis int64
+	isFirst := w.first.IsZero() && !r.At.IsZero()
 	if !r.At.IsZero() {
-		if w.first.IsZero() {
+		if isFirst {
 			w.first = r.At
 		}
 		millis = r.At.UnixMilli() - w.first.UnixMilli()
 	}
 	line := fmt.Appendf(nil, `{"t_ms":%d,"dir":%s,`, millis, encode(string(r.Dir)))
+	if isFirst && r.Dir != Start { // a start has its time in its line
+		line = fmt.Appendf(line, `"at":%q,`, r.At.UTC().Format(timeLayout))
+	}
 	if r.RetryOf != "" {
 		line = fmt.Appendf(line, `"retry_of":%s,`, encode(r.RetryOf))
 	}
@@ -107,7 +115,7 @@ func payloadOf(r Record) (key string, payload []byte) {
 	case Start:
 		start := header{Format: format, CLI: r.Text}
 		if !r.At.IsZero() {
-			start.At = r.At.UTC().Format("2006-01-02T15:04:05.000Z")
+			start.At = r.At.UTC().Format(timeLayout)
 		}
 		return "line", encode(start)
 	case Exit:
@@ -152,6 +160,10 @@ func (d *Decoder) Decode(data []byte) (Record, error) {
 	}
 	if err != nil {
 		return Record{}, fmt.Errorf("bad record: %w", err)
+	}
+	var at time.Time
+	if d.origin.IsZero() && in.At != nil && at.UnmarshalJSON(in.At) == nil && !at.IsZero() {
+		d.origin = at.Add(-in.offset())
 	}
 	if !d.origin.IsZero() {
 		if at := d.origin.Add(in.offset()).UTC(); at.Year() > 0 && at.Year() <= 9999 {

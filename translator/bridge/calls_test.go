@@ -1,0 +1,196 @@
+package bridge_test
+
+import (
+	"context"
+	"errors"
+	"io/fs"
+	"strings"
+	"testing"
+	"testing/synctest"
+	"time"
+
+	"github.com/claudeturns/claudeturns/dialect"
+	"github.com/claudeturns/claudeturns/translator/bridge"
+	"github.com/claudeturns/claudeturns/turns"
+)
+
+func TestHowACallEnds(t *testing.T) {
+	onStage(t, bridge.Options{}, func(t *testing.T, s stage) {
+		p := s.begin()
+		ask := func() error {
+			ctx, cancel := context.WithTimeout(t.Context(), time.Minute)
+			defer cancel()
+			response, err := s.Call(ctx, dialect.Call{Subtype: "ask", Fields: []byte(`{"a":1}`)})
+			if err == nil && string(response) != `{"b":2}` {
+				t.Errorf("the response is %s", response)
+			}
+			return err
+		}
+		result := meanwhile(ask)
+		p.reply(`{"subtype":"ask","a":1}`, `{"b":2}`)
+		s.must(result())
+
+		result = meanwhile(ask)
+		p.reply("ask", "Not now.")
+		var refusal *dialect.Refusal
+		if err := result(); !errors.As(err, &refusal) || refusal.Message != "Not now." {
+			t.Errorf("a refusal is %v", err)
+		}
+		if err := ask(); !errors.Is(err, context.DeadlineExceeded) {
+			t.Errorf("silence is %v", err)
+		}
+		if _, err := s.Call(t.Context(), dialect.Call{Subtype: "initialize"}); err == nil {
+			t.Error("a second setup was taken")
+		}
+		result = meanwhile(ask)
+		synctest.Wait()
+		p.crash()
+		if err := result(); !errors.Is(err, bridge.ErrExited) || !strings.Contains(err.Error(), "status 1") {
+			t.Errorf("an exit is %v", err)
+		}
+	})
+}
+
+func TestACallToACLIThatCannotStart(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		r := open(t, bridge.Options{Transport: bridge.TransportFunc(func(context.Context, []string) (*bridge.Process, error) { return nil, fs.ErrNotExist })})
+		if _, err := r.Info(t.Context()); !errors.Is(err, bridge.ErrExited) || !strings.Contains(err.Error(), fs.ErrNotExist.Error()) {
+			t.Errorf("got %v", err)
+		}
+		r.finish("exit")
+	})
+}
+
+func TestAReplyOvertakesEventsThatAreNotRead(t *testing.T) {
+	onStage(t, bridge.Options{}, func(t *testing.T, s stage) {
+		p := s.begin()
+		result := meanwhile(func() error { return s.SetModel(t.Context(), "opus") })
+		for range 2000 {
+			p.write(sayLine("More."))
+		}
+		p.reply("set_model", "{}")
+		s.must(result())
+	})
+}
+
+func modeLine(mode string) string {
+	return `{"type":"system","subtype":"status","permissionMode":"` + mode + `"}`
+}
+
+func TestSettingsAreMadeAgainInANewProcess(t *testing.T) {
+	onStage(t, bridge.Options{SystemPrompt: "Be brief."}, func(t *testing.T, s stage) {
+		p := s.begin()
+		set := func(call dialect.Call, response string) {
+			result := meanwhile(func() error { _, err := s.Call(t.Context(), call); return err })
+			p.reply(call.Subtype, response)
+			_ = result()
+		}
+		restart := func(prompt string, want ...string) {
+			t.Helper()
+			p.crash()
+			s.send(prompt)
+			p = s.cli()
+			p.reply("Be brief.", "{}")
+			p.print(modeLine("default")) // before it has read the settings
+			for _, text := range want {
+				p.reply(text, map[bool]string{true: "Gone.", false: "{}"}[text == "low"])
+			}
+			p.expect(prompt)
+		}
+		set(dialect.SetModelCall("haiku"), "{}")
+		set(dialect.SetEffortCall("low"), "{}")
+		set(dialect.SetModelCall("opus"), "{}")
+		set(dialect.SetModelCall("refused"), "No.")
+		set(dialect.MCPStatusCall(), "{}")
+		p.print(modeLine("acceptEdits")) // the host has set no mode
+		restart("Go on.", "low", "opus")
+		if !strings.Contains(s.log.String(), "Gone.") {
+			t.Errorf("a refused setting left the log at %q", &s.log)
+		}
+
+		set(dialect.SetModeCall("plan"), "{}")
+		p.print(modeLine("plan"), modeLine("acceptEdits"))
+		s.send("/model")
+		restart("/model sonnet", "low", "opus", "acceptEdits")
+		restart("Go on.", "low", "acceptEdits")
+	})
+}
+
+func TestAModeFromAnAnswerHolds(t *testing.T) {
+	onStage(t, bridge.Options{}, func(_ *testing.T, s stage) {
+		p := s.begin()
+		p.print(permissionLine("r"))
+		s.answer(dialect.Answer{Allow: true, Mode: "acceptEdits"})
+		p.print(modeLine("acceptEdits"))
+		p.crash()
+		s.send("Go on.")
+		s.cli().expect("set_permission_mode", "acceptEdits")
+	})
+}
+
+func TestInfoSetsAProcessUpOnce(t *testing.T) {
+	onStage(t, bridge.Options{}, func(t *testing.T, s stage) {
+		ask := func() error {
+			info, err := s.Info(t.Context())
+			if info.Mode != "plan" {
+				t.Errorf("the info is %+v", info)
+			}
+			return err
+		}
+		first, second := meanwhile(ask), meanwhile(ask)
+		p := s.cli()
+		p.reply(`{"subtype":"initialize"}`, `{"current_permission_mode":"plan"}`)
+		s.must(errors.Join(first(), second(), ask()))
+		p.expectNothing()
+	})
+}
+
+func TestACLIThatRefusesItsSetupIsEnded(t *testing.T) {
+	onStage(t, bridge.Options{Hooks: []bridge.Hook{{Event: "PreToolUse", Func: noOpinion}}}, func(t *testing.T, s stage) {
+		s.send("Go.")
+		s.cli().reply("initialize", "Bad hooks.")
+		if done := await[*turns.TurnCompleted](s.run); !strings.Contains(done.Error.Message, "Bad hooks.") || s.PID() != 0 {
+			t.Errorf("the turn ended with %+v, and process %d runs", done.Error, s.PID())
+		}
+		s.finish("turn by input", "failed: bridge", "exit")
+	})
+}
+
+func TestAnInterruptStopsSparedAgentsOnlyIfAsked(t *testing.T) {
+	onStage(t, bridge.Options{SpareAgents: true}, func(t *testing.T, s stage) {
+		p := s.begin()
+		p.print(agentStarted, strings.Replace(shellStarted, `"k"`, `"shell"`, 1))
+		for _, stop := range []bool{false, true} {
+			result := meanwhile(func() error {
+				_, err := s.InterruptWith(t.Context(), bridge.Interruption{StopAgents: stop})
+				return err
+			})
+			if p.reply(`{"subtype":"interrupt"}`, "{}"); stop {
+				p.reply(`"task_id":"k"`, "{}")
+			}
+			p.expectNothing()
+			s.must(result())
+		}
+	})
+}
+
+func TestARequestThatNobodyCanAnswerIsRefused(t *testing.T) {
+	for _, refuse := range []bool{false, true} {
+		onStage(t, bridge.Options{RefuseOther: refuse}, func(_ *testing.T, s stage) {
+			p := s.begin()
+			p.print(requestLine("deep", `"input":`+strings.Repeat("[", 2000)))
+			p.expect(`"error","request_id":"deep"`)
+			// With no hooks and no servers, their requests are the host's to answer too.
+			for _, line := range []string{requestLine("r", `"subtype":"elicitation"`), hookLine("r", "mine", ""), rpcLine("r", "mine", "{}")} {
+				if p.print(line); !refuse {
+					p.expectNothing()
+					s.answer(dialect.Answer{})
+				}
+				p.expect(`"error","request_id":"r"`)
+			}
+			p.print(permissionLine("p"))
+			p.expectNothing()
+			s.finish("turn by input", "diagnostic: the line nests over 1000 levels deep", "cancelled", "cancelled", "cancelled", "failed: exited", "cancelled", "exit")
+		})
+	}
+}

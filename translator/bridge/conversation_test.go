@@ -1,0 +1,77 @@
+package bridge_test
+
+import (
+	"strings"
+	"testing"
+
+	"github.com/claudeturns/claudeturns/translator"
+	"github.com/claudeturns/claudeturns/translator/bridge"
+)
+
+func recovered(sessionID string) *translator.Translator {
+	tr := translator.New(translator.Options{})
+	tr.Received([]byte(initOf(sessionID)))
+	tr.Exited(nil)
+	return tr
+}
+
+func TestTheArgumentsOfEachProcess(t *testing.T) {
+	const rewind = "--resume=old --resume-session-at=c"
+	for name, c := range map[string]struct {
+		args, recovered string
+		resume          bridge.Resume
+		// The first process only prints its id, the second answers, and the third follows.
+		first, second, third string
+	}{
+		"a new thread":     {args: "--model x", first: "--model x", second: "--model x --resume=new"},
+		"the host's flags": {args: "--resume old --model x -c --session-id=y", first: "--resume old --model x -c --session-id=y", second: "--model x --resume=new"},
+		"an option":        {args: "--continue", recovered: "saved", resume: bridge.Resume{SessionID: "old"}, first: "--resume=old", second: "--resume=new"},
+		"a fork": {resume: bridge.Resume{SessionID: "old", Fork: true},
+			first: "--resume=old --fork-session", second: "--resume=old --fork-session", third: "--resume=new"},
+		"a checkpoint": {recovered: "old", resume: bridge.Resume{Checkpoint: "c"}, first: rewind, second: rewind, third: "--resume=new"},
+		"a checkpoint in flags": {args: rewind + " --resume-drops-turn t",
+			first: rewind + " --resume-drops-turn t", second: rewind + " --resume-drops-turn t", third: "--resume=new"},
+		"a checkpoint in flags, on a recovered thread": {args: "--fork-session --resume-session-at=c", recovered: "old",
+			first: rewind + " --fork-session", second: rewind + " --fork-session", third: "--resume=new"},
+		"the flags that made the recovered fork": {args: rewind + " --fork-session", recovered: "saved", first: "--resume=saved", second: "--resume=new"},
+		"nothing is saved":                       {args: "--no-session-persistence", recovered: "saved", first: "--no-session-persistence", second: "--no-session-persistence"},
+	} {
+		opts := bridge.Options{Args: strings.Fields(c.args), Resume: c.resume}
+		if c.recovered != "" {
+			opts.Translator = recovered(c.recovered)
+		}
+		if c.third == "" {
+			c.third = c.second
+		}
+		onStage(t, opts, func(t *testing.T, s stage) {
+			for i, want := range []string{c.first, c.second, c.third} {
+				s.send("Go.")
+				p := s.cli()
+				if p.args != want {
+					t.Errorf("%s: process %d has %q, want %q", name, i+1, p.args, want)
+				}
+				if p.print(initOf("new")); i > 0 {
+					p.print(sayLine("Hi."))
+				}
+				p.crash()
+			}
+		})
+	}
+}
+
+func TestAConversationThatIsGoneStartsAfresh(t *testing.T) {
+	onStage(t, bridge.Options{Resume: bridge.Resume{SessionID: "old", Checkpoint: "c"}}, func(t *testing.T, s stage) {
+		s.send("One.")
+		p := s.cli()
+		p.print(`{"type":"result","is_error":true,"result":"No conversation found"}`)
+		sent := meanwhile(func() error { _, err := s.Send("Two."); return err }) // before the exit that follows
+		p.expect("One.")
+		p.expectNothing()
+		p.crash()
+		s.must(sent())
+		if p = s.cli(); p.args != "" {
+			t.Errorf("the arguments are %q", p.args)
+		}
+		p.expect("Two.")
+	})
+}

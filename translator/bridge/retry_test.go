@@ -1,0 +1,138 @@
+package bridge_test
+
+import (
+	"encoding/json"
+	"fmt"
+	"testing"
+	"testing/synctest"
+	"time"
+	_ "time/tzdata" // for a machine that has no zones
+
+	"github.com/claudeturns/claudeturns/dialect"
+	"github.com/claudeturns/claudeturns/translator"
+	"github.com/claudeturns/claudeturns/translator/bridge"
+	"github.com/claudeturns/claudeturns/turns"
+	"github.com/claudeturns/claudeturns/turns/retry"
+	"github.com/claudeturns/claudeturns/turns/retry/schedule"
+)
+
+// In a bubble it is midnight in UTC at first.
+
+func limitLine(text string) string {
+	return fmt.Sprintf(`{"type":"result","is_error":true,"result":%q}`, text)
+}
+
+func TestWaitCoversARetry(t *testing.T) {
+	onStage(t, bridge.Options{Retry: new(retry.Planner)}, func(t *testing.T, s stage) {
+		p := s.begin()
+		p.print(limitLine("You've hit your limit · resets 3am (Europe/Oslo)"))
+		plan, why := s.PendingRetry()
+		if wait := time.Until(plan.At); why != "" || wait < 2*time.Hour || wait > 2*time.Hour+time.Minute {
+			t.Fatalf("the retry is in %v (%s)", wait, why)
+		}
+		waited := meanwhile(func() error {
+			state, err := s.Wait(t.Context())
+			if state.Gate != translator.GateOpen {
+				t.Error("Wait returned before the retry")
+			}
+			return err
+		})
+		time.Sleep(time.Until(plan.At))
+		p.expect("Please continue.")
+		p.print(initLine, okLine)
+		s.must(waited())
+		s.finish("turn by input", "failed: usage_limit", "retry: Please continue.", "turn by input", "completed", "exit")
+	})
+}
+
+func TestAFarResetStaysDeclined(t *testing.T) {
+	onStage(t, bridge.Options{Retry: new(retry.Planner)}, func(t *testing.T, s stage) {
+		p := s.begin()
+		p.print(limitLine("You've hit your limit · resets 7am (UTC)"))
+		for hour := range 9 {
+			if _, why := s.PendingRetry(); why != retry.ResetTooFar {
+				t.Errorf("after %d hours the reason is %q", hour, why)
+			}
+			time.Sleep(time.Hour)
+		}
+		p.expectNothing()
+	})
+}
+
+func TestThreadsShareASchedulerButNoRecorder(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		scheduler := schedule.New(schedule.Options{})
+		var (
+			sessions []stage
+			puppets  []*puppet
+		)
+		for range 2 {
+			s := openStage(t, bridge.Options{Retry: new(retry.Planner), Scheduler: scheduler, Record: &slowWriter{delay: time.Hour}})
+			p := s.begin()
+			p.print(busyLine)
+			sessions, puppets = append(sessions, s), append(puppets, p)
+		}
+		time.Sleep(time.Minute)
+		puppets[0].expectNothing() // since their scheduler does not run
+		go func() { _ = scheduler.Run(t.Context()) }()
+		time.Sleep(time.Second)
+		for _, p := range puppets {
+			p.expect("Please continue.")
+		}
+		for _, s := range sessions {
+			_ = s.Close() // it gives up on the recorder
+		}
+		time.Sleep(time.Hour)
+	})
+}
+
+func TestASnapshotCarriesAPlanToANewHost(t *testing.T) {
+	onStage(t, bridge.Options{Retry: new(retry.Planner)}, func(t *testing.T, s stage) {
+		s.send("Go.")
+		s.cli().print(initOf("saved"), busyLine)
+		snapshot := s.Snapshot()
+		s.must(s.Close())
+
+		tr, err := translator.Restore(snapshot.Translator, translator.Options{})
+		s.must(err)
+		planner := new(retry.Planner)
+		s.must(json.Unmarshal(snapshot.Retry, planner))
+		tr.Exited(nil)
+		next := openStage(t, bridge.Options{Translator: tr, Retry: planner})
+		next.checker.AllowGaps = true
+		time.Sleep(time.Minute)
+		p := next.cli()
+		p.expect("Please continue.")
+		if await[*turns.InputAccepted](next.run); p.args != "--resume=saved" || next.events[0].Seq != snapshot.Seq+2 {
+			t.Errorf("the arguments are %q, and the numbers go from %d to %d", p.args, snapshot.Seq, next.events[0].Seq)
+		}
+	})
+}
+
+func TestAnUndeliveredInputIsRetriedAsItWas(t *testing.T) {
+	picture := func() []dialect.File { return []dialect.File{{MediaType: "image/png", Data: []byte("png")}} }
+	for want, in := range map[string]dialect.Input{
+		`"text":"Look."`:         {Text: "Look.", Files: picture()},
+		`"data":"cG5n"`:          {Files: picture()},
+		`"shouldQuery":false`:    {Text: "A fact.", ContextOnly: true},
+		`"client_composed":true`: {Text: "/clear", Verbatim: true},
+	} {
+		onStage(t, bridge.Options{Retry: new(retry.Planner), MaxSilence: time.Minute}, func(_ *testing.T, s stage) {
+			s.submit(in)
+			for _, file := range in.Files {
+				clear(file.Data)
+			}
+			s.cli().expect(want)
+			await[*turns.ProcessExited](s.run)
+			s.retryNow()
+			s.cli().expect(want)
+			await[*turns.InputDropped](s.run) // which restores the plan
+			time.Sleep(time.Second)
+			p := s.cli()
+			p.expect(want)
+			p.print(initLine, sayLine("Hm."), busyLine)
+			s.retryNow()
+			p.expect(`"content":"Please continue."`) // the model has it by now
+		})
+	}
+}
