@@ -93,6 +93,18 @@ func TestTheReadmeProgramsAreExamples(t *testing.T) {
 	}
 }
 
+// The live tests run the recipes.
+func TestEachRecipeIsTestedCode(t *testing.T) {
+	recipes := read(t, "../translator/bridge/recipes_test.go")
+	var shown string
+	for _, block := range regexp.MustCompile("(?s)```go\n(.*?)```").FindAllStringSubmatch(read(t, "adapter.md")+read(t, "transport.md"), -1) {
+		shown += "\n" + block[1]
+	}
+	if !strings.HasSuffix(recipes, "against the real CLI.\n"+shown) {
+		t.Error("recipes_test.go should end with the recipes of the two pages, in their order")
+	}
+}
+
 func TestTheReadmeShowsTheDemo(t *testing.T) {
 	out, err := exec.CommandContext(t.Context(), "go", "run", "../cmd/claudeturns", "demo").Output()
 	if want := "$ go run ./cmd/claudeturns demo\n" + string(out) + "```\n"; err != nil || !strings.Contains(read(t, "../README.md"), want) {
@@ -104,7 +116,7 @@ func TestLinksLeadSomewhere(t *testing.T) {
 	pages, _ := filepath.Glob("*.md")
 	for _, page := range append(pages, "../README.md") {
 		for _, link := range regexp.MustCompile(`\]\(([\w./-]+)#?([\w-]*)\)`).FindAllStringSubmatch(read(t, page), -1) {
-			target := strings.ToLower(read(t, filepath.Join(filepath.Dir(page), link[1])))
+			target := strings.ReplaceAll(strings.ToLower(read(t, filepath.Join(filepath.Dir(page), link[1]))), ",", "")
 			if !strings.Contains(target, "# "+strings.ReplaceAll(link[2], "-", " ")) && link[2] != "" {
 				t.Errorf("%s links to %s#%s, which has no such heading", page, link[1], link[2])
 			}

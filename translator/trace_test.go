@@ -49,7 +49,7 @@ func spelledOut(t *testing.T, step string) string {
 		"compacting": compacting, "compaction refused": compactionFails(limitText), "compaction aborted": compactionFails(abortText),
 		"skill starts": skillTask, "skill stopped": skillEnds("stopped"), "skill calls": under("forked-command-survey", calls("c", "Bash")),
 		"interrupt mark": marker, "cancelled: true": cancelConfirmed, "No response requested.": noResponse,
-		"> interrupt": "interrupt", "bridge error": "bridge", "exit": "exit",
+		"stopped by a hook": stoppedByHook, "> interrupt": "interrupt", "bridge error": "bridge", "exit": "exit",
 	}
 	if line, ok := fixed[step]; ok {
 		return line

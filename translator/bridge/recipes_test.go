@@ -22,8 +22,8 @@ import (
 	"github.com/claudeturns/claudeturns/turns/retry"
 )
 
-// These are the recipes of docs/adapter.md, word for word. live_recipes_test.go runs each
-// against the real CLI.
+// These are the recipes of docs/adapter.md and docs/transport.md, word for word.
+// live_recipes_test.go runs each against the real CLI.
 
 func ask(s *bridge.Session, in dialect.Input, decide func(*turns.RequestOpened) dialect.Answer) (*turns.TurnCompleted, error) {
 	id, err := s.Submit(in)
