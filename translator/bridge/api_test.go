@@ -27,8 +27,9 @@ type apiRequest struct {
 	} `json:"output_config"`
 }
 
-func (r apiRequest) opensWith(text string) bool {
-	return len(r.Messages) > 0 && strings.Contains(string(r.Messages[0]), text)
+// fromSubagent knows a subagent's request by its prompt, which is its first message.
+func (r apiRequest) fromSubagent() bool {
+	return len(r.Messages) > 0 && strings.Contains(string(r.Messages[0]), agentPrompt)
 }
 
 func (r apiRequest) mentions(text string) bool {

@@ -26,7 +26,7 @@ func limitWithAgent(released <-chan struct{}) func(apiRequest) apiReply {
 	limited := sync.OnceValue(func() apiReply { return apiReply{limitedUntil: time.Now().Add(time.Second)} })
 	return func(r apiRequest) apiReply {
 		switch {
-		case r.opensWith(agentPrompt):
+		case r.fromSubagent():
 			return apiReply{text: agentReport, after: released}
 		case r.mentions("Please continue.") || r.mentions("Go on.") || r.mentions("touch woken"):
 			return says("Three lines.")
@@ -54,7 +54,7 @@ func TestLiveAHeldWakeCostsNothing(t *testing.T) {
 	l.must(err)
 	l.finish("turn by input", "failed: usage_limit", "held", "retry: Please continue.", "turn by input", "completed: Three lines.", "completed", "exit")
 
-	others := slices.DeleteFunc(l.api.requests(), func(r apiRequest) bool { return r.opensWith(agentPrompt) })
+	others := slices.DeleteFunc(l.api.requests(), func(r apiRequest) bool { return r.fromSubagent() })
 	if len(others) != 3 || len(l.api.requests()) != 4 {
 		t.Fatalf("of %d requests %d are not the agent's; want only the first, the refused one and the retry", len(l.api.requests()), len(others))
 	}
@@ -102,7 +102,7 @@ func TestLiveAHealthyWakeIsNotHeld(t *testing.T) {
 	released := make(chan struct{})
 	l := openLive(t, "hold_healthy", bridge.Options{HoldWakes: true}, func(r apiRequest) apiReply {
 		switch {
-		case r.opensWith(agentPrompt):
+		case r.fromSubagent():
 			return apiReply{text: agentReport, after: released}
 		case r.mentions(agentReport):
 			return says("Three lines.")

@@ -119,19 +119,18 @@ func TestLiveKillThenResume(t *testing.T) {
 
 // The fault that the library exists for, from end to end.
 func TestLiveLimitDrainRetry(t *testing.T) {
-	const helperPrompt = "Count the lines of the notes."
 	failed, reset := make(chan struct{}), sync.OnceValue(func() time.Time { return time.Now().Add(2 * time.Second) })
 	scheduler := schedule.New(schedule.Options{Random: func() float64 { return 0 }})
 	l := openLive(t, "limit_drain_retry", bridge.Options{Retry: new(retry.Planner), Scheduler: scheduler}, func(r apiRequest) apiReply {
 		switch {
-		case r.opensWith(helperPrompt):
+		case r.fromSubagent():
 			return apiReply{text: "The notes have three lines.", after: failed}
 		case r.mentions("Please continue."):
 			return apiReply{text: "The helper counted three lines."}
 		case r.mentions("tool_result"):
 			return apiReply{limitedUntil: reset()}
 		}
-		return apiReply{text: "Starting a helper.", tool: "Agent", input: `{"description":"Survey the notes","prompt":"` + helperPrompt +
+		return apiReply{text: "Starting a helper.", tool: "Agent", input: `{"description":"Survey the notes","prompt":"` + agentPrompt +
 			`","subagent_type":"general-purpose","run_in_background":true}`}
 	})
 	ctx, stop := context.WithCancel(t.Context())
