@@ -5,6 +5,7 @@ import (
 	"crypto/sha256"
 	"flag"
 	"fmt"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -90,12 +91,14 @@ func (m *monitor) fingerprint(versioned bool) [sha256.Size]byte {
 	if !versioned { // then ended work decides nothing but State.WakeMayFollow
 		state = withoutField(state, "wakes", "gate")
 	}
-	// This field decides nothing but MayHoldWake.
-	state = bytes.Replace(bytes.Replace(state, []byte(`,"untracked_input":true`), nil, 1), []byte(`"untracked_input":true`), nil, 1)
+	state = onlyForHolding.ReplaceAll(state, nil)
 	justExited := len(m.events) > 0 && m.events[len(m.events)-1].Type() == turns.TypeProcessExited
 	state = fmt.Appendf(state, "%q %q %q %q %d %d %t", m.gate, m.turn, m.inputs, m.pending, m.items, m.others, justExited)
 	return sha256.Sum256(withoutCounting(state))
 }
+
+// onlyForHolding matches the fields that decide nothing but MayHoldWake.
+var onlyForHolding = regexp.MustCompile(`,?"un(tracked_input":true|finished":\{[^}]*\})`)
 
 // withoutField cuts a field of the snapshot, up to the next. It goes by the last of that
 // name, since a task has a "usage" of its own.

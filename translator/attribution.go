@@ -168,7 +168,7 @@ func (t *Translator) showWake() {
 }
 
 func (t *Translator) lifecycle(b *dialect.Lifecycle) {
-	t.process.printsLifecycle = true
+	t.process.readLifecycle(b, t.findInput(b.Input) != nil)
 	switch {
 	case b.Stage == dialect.Queued && t.findInput(b.Input) == nil:
 		t.loseTrackOfInput()
@@ -184,6 +184,8 @@ func (t *Translator) lifecycle(b *dialect.Lifecycle) {
 		t.rootLine(nil)
 	case b.Stage == dialect.Cancelled:
 		t.drop(turns.InputDropped{Input: b.Input, Reason: cancelledReason, Withdrawn: !b.Refused})
+	case b.Stage == dialect.Finished: // with no start
+		t.drop(turns.InputDropped{Input: b.Input, Reason: repeatedReason})
 	}
 }
 

@@ -14,9 +14,9 @@ import (
 //
 // That takes a CLI that prints lifecycle lines, and a uuid on every input of the process.
 func (t *Translator) MayHoldWake() bool {
-	// An input that has started has opened the gate. One that is folded into a running cycle
-	// has not started yet when the hook is called for it.
-	return t.gate.closed() && t.cycle.phase == idle && t.process.printsLifecycle && !t.process.hasUntrackedInput
+	noInputRuns := t.process.printsLifecycle && len(t.process.unfinished) == 0 && !t.process.hasUntrackedInput
+	// An input that is folded into a running cycle has not started yet when the hook is called for it.
+	return t.gate.closed() && t.cycle.phase == idle && noInputRuns
 }
 
 // reportHeld takes the CLI's notice that a hook has stopped a suppressed cycle before any

@@ -32,7 +32,7 @@ func (t *Translator) accept(in Input) {
 }
 
 func (t *Translator) drop(dropped turns.InputDropped) {
-	if dropped.Reason != cancelledReason { // only then has the CLI said that it will not run it
+	if dropped.Reason != cancelledReason && dropped.Reason != repeatedReason {
 		t.loseTrackOfInput()
 	}
 	t.removeInput(dropped.Input)

@@ -37,7 +37,7 @@ func (t *Translator) load(s *savedState) error {
 func (s savedProcess) load() process {
 	return process{
 		printsLifecycle: s.Lifecycle, queueing: queueing(s.Queueing), echoes: s.Echoes, marksWakes: s.MarksWakes, restartsTotals: s.RestartsTotals,
-		hasUntrackedInput: s.UntrackedInput,
+		hasUntrackedInput: s.UntrackedInput, unfinished: s.Unfinished,
 	}
 }
 

@@ -14,7 +14,12 @@ type process struct {
 	// hasUntrackedInput says that it may run an input which would look like a wake: one with
 	// no uuid, or one that is no longer in the ledger.
 	hasUntrackedInput bool
+	// unfinished holds the host's inputs that it has started, until their last lifecycle line.
+	unfinished map[string]bool
 }
+
+// maxUnfinished is far more inputs than a CLI gives to one cycle.
+const maxUnfinished = 256
 
 // queueing is which of its queued inputs a CLI gives to one cycle.
 type queueing string
@@ -38,6 +43,21 @@ func (p *process) readInit(init *dialect.Session) {
 		p.queueing = allAtOnce
 	default:
 		p.queueing = unknownQueueing
+	}
+}
+
+func (p *process) readLifecycle(b *dialect.Lifecycle, isHosts bool) {
+	p.printsLifecycle = true
+	switch {
+	case b.Stage == dialect.Finished || b.Stage == dialect.Cancelled:
+		delete(p.unfinished, b.Input)
+	case b.Stage != dialect.Started || !isHosts:
+	case len(p.unfinished) >= maxUnfinished:
+		p.hasUntrackedInput = true
+	case p.unfinished == nil:
+		p.unfinished = map[string]bool{b.Input: true}
+	default:
+		p.unfinished[b.Input] = true
 	}
 }
 

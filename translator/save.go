@@ -17,7 +17,7 @@ func (t *Translator) save() *savedState {
 func (p process) save() savedProcess {
 	return savedProcess{
 		Lifecycle: p.printsLifecycle, Queueing: string(p.queueing), Echoes: p.echoes, MarksWakes: p.marksWakes, RestartsTotals: p.restartsTotals,
-		UntrackedInput: p.hasUntrackedInput,
+		UntrackedInput: p.hasUntrackedInput, Unfinished: p.unfinished,
 	}
 }
 

@@ -33,13 +33,14 @@ type savedState struct {
 }
 
 type savedProcess struct {
-	Lifecycle        bool   `json:"lifecycle,omitempty"`
-	OneInputPerCycle bool   `json:"one_input_per_cycle,omitempty"` // version 1 only
-	Queueing         string `json:"queueing,omitempty"`
-	Echoes           bool   `json:"echoes,omitempty"`
-	MarksWakes       bool   `json:"marks_wakes,omitempty"`
-	RestartsTotals   bool   `json:"restarts_totals,omitempty"`
-	UntrackedInput   bool   `json:"untracked_input,omitempty"`
+	Lifecycle        bool            `json:"lifecycle,omitempty"`
+	OneInputPerCycle bool            `json:"one_input_per_cycle,omitempty"` // version 1 only
+	Queueing         string          `json:"queueing,omitempty"`
+	Echoes           bool            `json:"echoes,omitempty"`
+	MarksWakes       bool            `json:"marks_wakes,omitempty"`
+	RestartsTotals   bool            `json:"restarts_totals,omitempty"`
+	UntrackedInput   bool            `json:"untracked_input,omitempty"`
+	Unfinished       map[string]bool `json:"unfinished,omitempty"`
 }
 
 type savedWakes struct {

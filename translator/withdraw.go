@@ -7,7 +7,11 @@ import (
 
 // This file takes inputs back, on the CLI's word that it will not run them.
 
-const cancelledReason = "the CLI cancelled it"
+// The reasons for a drop at which the CLI has said that it will not run the input.
+const (
+	cancelledReason = "the CLI cancelled it"
+	repeatedReason  = "the CLI ignored it, since the conversation has an input with that id"
+)
 
 // findInput looks among the pending inputs and those of the open turn.
 func (s *state) findInput(id string) *input {
