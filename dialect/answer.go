@@ -20,7 +20,8 @@ type Answer struct {
 	// Always, with Allow, also grants what [AlwaysGrants] returns for the request.
 	Always bool
 	// Grant, with Allow, makes these changes to the permissions. Pick them from the
-	// request's Suggestions, or write your own. No Destination means the session.
+	// request's Suggestions, or write your own. No Destination means the session, and
+	// rules with no Behavior allow.
 	Grant []turns.Suggestion
 	// Mode, with Allow, is the permission mode to go on in, such as "acceptEdits".
 	Mode string
@@ -99,6 +100,9 @@ func encodeAllow(request *turns.RequestOpened, answer Answer) ([]byte, error) {
 	}
 	d := decision{Behavior: "allow", Input: input}
 	for _, grant := range grants {
+		if err := checkGrant(grant); err != nil {
+			return nil, err
+		}
 		d.Permissions = append(d.Permissions, updateOf(grant))
 	}
 	return json.Marshal(d)

@@ -1,6 +1,7 @@
 package dialect_test
 
 import (
+	"strings"
 	"testing"
 
 	"github.com/claudeturns/claudeturns/dialect"
@@ -124,4 +125,48 @@ func TestEncodeHold(t *testing.T) {
 	expectReply(t, dialect.EncodeHold(root, true), nil, success+`{"continue":false,"stopReason":"Held until the next prompt."}`)
 	expectReply(t, dialect.EncodeHold(root, false), nil, success+`{}`)
 	expectReply(t, dialect.EncodeHold(&dialect.HookRequest{Request: "r", Event: root.Event, Agent: "k"}, true), nil, success+`{}`)
+}
+
+func TestGrantsForANewProcess(t *testing.T) {
+	rules := func(kind turns.SuggestionKind, behavior, destination string, patterns ...string) turns.Suggestion {
+		s := turns.Suggestion{Kind: kind, Behavior: behavior, Destination: destination}
+		for _, pattern := range patterns {
+			s.Rules = append(s.Rules, turns.Rule{Tool: "Bash", Pattern: pattern})
+		}
+		return s
+	}
+	others := []turns.Suggestion{{Kind: turns.SuggestSetMode, Mode: "plan"}, rules(turns.SuggestAddRules, "allow", "localSettings", "saved")}
+	if call := dialect.GrantsCall(others); call.Fields != nil {
+		t.Errorf("a mode and a saved rule give %s", call.Fields)
+	}
+	got := dialect.GrantsCall(append(others,
+		rules(turns.SuggestAddRules, "", "", "ls", "gone"), rules(turns.SuggestAddRules, "allow", "session", "ls", `a\(b)`),
+		rules(turns.SuggestRemoveRules, "allow", "", "gone"), rules(turns.SuggestAddRules, "deny", "", ""),
+		rules(turns.SuggestAddRules, "ask", "", "rm"), rules(turns.SuggestReplaceRules, "ask", ""),
+		turns.Suggestion{Kind: turns.SuggestAddDirectories, Directories: []string{"/a", "/b"}},
+		turns.Suggestion{Kind: turns.SuggestRemoveDirectories, Directories: []string{"/a"}},
+	))
+	const want = `{"settings":{"permissions":{"additionalDirectories":["/b"],"allow":["Bash(ls)","Bash(a\\\\\\(b\\))"],"ask":[],"deny":["Bash"]}}}`
+	if string(got.Fields) != want {
+		t.Errorf("got %s", got.Fields)
+	}
+}
+
+func TestMistakesThatTheCLIWouldIgnoreAreErrors(t *testing.T) {
+	request := &turns.RequestOpened{Tool: &turns.Tool{Name: "Bash"}}
+	for _, answer := range []dialect.Answer{{Allow: true, Mode: "acceptedits"}, {Allow: true, Grant: []turns.Suggestion{{}}}} {
+		if line, err := dialect.EncodeAnswer(request, answer); err == nil {
+			t.Errorf("it wrote %s", line)
+		}
+	}
+	if call, err := dialect.SetupCall(dialect.Setup{Hooks: []dialect.HookMatcher{{Callback: "a", Event: "PreTooluse"}}}); err == nil {
+		t.Errorf("it wrote %s", call.Fields)
+	}
+}
+
+func TestAHookThatStopsAtAPermissionInterrupts(t *testing.T) {
+	line, err := dialect.EncodeHookAnswer(&dialect.HookRequest{Event: "PermissionRequest"}, dialect.HookAnswer{Stop: true})
+	if err != nil || !strings.Contains(string(line), `"interrupt":true`) {
+		t.Errorf("got %s and %v", line, err)
+	}
 }

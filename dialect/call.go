@@ -84,7 +84,8 @@ func SetModelCall(model string) Call {
 // SetModeCall sets the permission mode.
 func SetModeCall(mode string) Call { return callWith("set_permission_mode", "mode", quote(mode)) }
 
-// SetEffortCall sets how hard the model thinks. "" is the default.
+// SetEffortCall sets how hard the model thinks. "" is the default. The CLI takes a level that it
+// does not know without complaint, and ignores it; [Reply.Info] lists those that it knows.
 func SetEffortCall(level string) Call {
 	if level == "" {
 		return callWith("apply_flag_settings", "settings", `{"effortLevel":null}`)

@@ -44,7 +44,7 @@ func (a *Assistant) addBlock(block object) {
 	case kind == "thinking":
 		a.addText(turns.KindReasoning, block.str("thinking"))
 	case strings.HasSuffix(kind, "tool_use"):
-		item := decodeCall(block.str("name"), block.str("id"), block.get("input"))
+		item := decodeToolCall(block.str("name"), block.str("id"), block.get("input"))
 		item.Tool.Server = cmp.Or(item.Tool.Server, block.str("server_name"))
 		item.MessageUUID = a.UUID
 		a.Items = append(a.Items, item)

@@ -21,7 +21,7 @@ func (m *Message) decodeRequest(o object) {
 	}
 	if opened.Subtype == "can_use_tool" {
 		opened.Kind, opened.Suggestions = turns.RequestPermission, decodeSuggestions(request.get("permission_suggestions"))
-		opened.Tool = decodeCall(request.str("tool_name"), request.str("tool_use_id"), request.get("input")).Tool
+		opened.Tool = decodeToolCall(request.str("tool_name"), request.str("tool_use_id"), request.get("input")).Tool
 		if opened.Tool.Name == questionTool {
 			opened.Kind = turns.RequestQuestion
 		}
@@ -143,7 +143,7 @@ func (r *Response) Amend(call *turns.Item) {
 	input, bad := parse(r.Input, 0)
 	if bad == nil && input.isObject() && call.Tool != nil {
 		server := call.Tool.Server
-		call.Tool = decodeCall(call.Tool.Name, call.Tool.CallID, input).Tool
+		call.Tool = decodeToolCall(call.Tool.Name, call.Tool.CallID, input).Tool
 		call.Tool.Server = server
 	}
 }

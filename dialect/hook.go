@@ -34,7 +34,7 @@ func decodeHookRequest(id string, request object) *HookRequest {
 		ToolResponse: input.get("tool_response").raw(), Agent: input.str("agent_id"), Raw: request.get("input").raw(),
 	}
 	if name := input.str("tool_name"); name != "" {
-		hook.Tool = decodeCall(name, input.str("tool_use_id"), input.get("tool_input")).Tool
+		hook.Tool = decodeToolCall(name, input.str("tool_use_id"), input.get("tool_input")).Tool
 	}
 	return hook
 }

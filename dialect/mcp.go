@@ -29,7 +29,7 @@ func EncodeMCPAnswer(requestID string, response json.RawMessage) ([]byte, error)
 	return encodeSuccess(requestID, fmt.Appendf(nil, `{"mcp_response":%s}`, response))
 }
 
-// MCPCall passes on a notification or a request that one of the host's servers sends by itself.
-func MCPCall(server string, message json.RawMessage) Call {
+// ServerMessageCall passes on a notification or a request that one of the host's servers sends by itself.
+func ServerMessageCall(server string, message json.RawMessage) Call {
 	return Call{"mcp_message", fmt.Appendf(nil, `{"server_name":%s,"message":%s}`, quote(server), message)}
 }

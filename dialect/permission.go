@@ -2,20 +2,26 @@ package dialect
 
 import (
 	"cmp"
+	"encoding/json"
+	"errors"
+	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/claudeturns/claudeturns/turns"
 )
 
 // This file reads and writes changes to the permissions.
 
-// AlwaysGrants returns those of a request's suggestions that cover only its own kind
-// of call, which is what [Answer.Always] grants. They are the rules that allow it. For a
-// change to a file, for which the CLI offers no rule, they are the mode "acceptEdits" and
-// the file's folder. If there are none, the CLI will ask again.
+// AlwaysGrants returns the narrowest of a request's suggestions that cover its kind of call,
+// which is what [Answer.Always] grants. They are the rules that allow it. If there are none,
+// the CLI will ask again.
+//
+// For a change to a file the CLI offers no rule, so they are the mode "acceptEdits" and the file's
+// folder. In that mode the CLI also runs commands such as rm and mv there without asking.
 func AlwaysGrants(request *turns.RequestOpened) []turns.Suggestion {
 	raw := objectOf(request.Raw)
-	changesFile := decodeCall(raw.peek("tool_name"), "", raw.get("input")).Kind == turns.KindFileChange
+	changesFile := decodeToolCall(raw.peek("tool_name"), "", raw.get("input")).Kind == turns.KindFileChange
 	offered := decodeSuggestions(raw.get("permission_suggestions"))
 	rules := slices.DeleteFunc(slices.Clone(offered), func(s turns.Suggestion) bool {
 		return s.Kind != turns.SuggestAddRules || s.Behavior != "allow"
@@ -66,7 +72,7 @@ func suggestionKind(updateType string) turns.SuggestionKind {
 
 type permissionUpdate struct {
 	Type        string           `json:"type"`
-	Rules       []permissionRule `json:"rules,omitempty"`
+	Rules       []permissionRule `json:"rules,omitzero"`
 	Behavior    string           `json:"behavior,omitempty"`
 	Mode        string           `json:"mode,omitempty"`
 	Directories []string         `json:"directories,omitempty"`
@@ -78,6 +84,18 @@ type permissionRule struct {
 	Pattern string `json:"ruleContent,omitempty"`
 }
 
+// checkGrant finds the mistakes that the CLI would pass over in silence.
+func checkGrant(s turns.Suggestion) error {
+	modes := []string{"default", modeForEdits, "plan", "auto", "dontAsk", "bypassPermissions"}
+	switch {
+	case s.Kind == "":
+		return errors.New("a grant has no Kind")
+	case s.Kind == turns.SuggestSetMode && !slices.Contains(modes, s.Mode):
+		return fmt.Errorf("the mode %q is none of %q", s.Mode, modes)
+	}
+	return nil
+}
+
 func updateOf(s turns.Suggestion) permissionUpdate {
 	update := permissionUpdate{
 		Type: cmp.Or(updateTypes[s.Kind], string(s.Kind)), Behavior: s.Behavior, Mode: s.Mode,
@@ -86,8 +104,57 @@ func updateOf(s turns.Suggestion) permissionUpdate {
 	for _, rule := range s.Rules {
 		update.Rules = append(update.Rules, permissionRule(rule))
 	}
-	if len(update.Rules) > 0 {
+	if s.Kind == turns.SuggestReplaceRules && update.Rules == nil {
+		update.Rules = []permissionRule{}
+	}
+	if update.Rules != nil {
 		update.Behavior = cmp.Or(update.Behavior, "allow")
 	}
 	return update
+}
+
+// GrantsCall gives a new process the rules and folders that answers granted to the session in an
+// earlier one, oldest first. It leaves out modes, and what the CLI has saved itself. Its Fields are
+// nil if that is all of them.
+//
+// It replaces any permissions that an earlier call of "apply_flag_settings" has set.
+func GrantsCall(grants []turns.Suggestion) Call {
+	lists := map[string][]string{}
+	for _, grant := range grants {
+		update := updateOf(grant)
+		name, entries := "additionalDirectories", update.Directories
+		if update.Rules != nil {
+			name, entries = update.Behavior, spellRules(update.Rules)
+		}
+		if update.Destination != keptInTheSession || entries == nil {
+			continue
+		}
+		others := slices.DeleteFunc(append([]string{}, lists[name]...), func(entry string) bool { return slices.Contains(entries, entry) })
+		switch grant.Kind {
+		case turns.SuggestAddRules, turns.SuggestAddDirectories:
+			lists[name] = append(others, entries...)
+		case turns.SuggestRemoveRules, turns.SuggestRemoveDirectories:
+			lists[name] = others
+		case turns.SuggestReplaceRules:
+			lists[name] = entries
+		}
+	}
+	if len(lists) == 0 {
+		return Call{}
+	}
+	permissions, _ := json.Marshal(lists) // strings always encode
+	return callWith("apply_flag_settings", "settings", `{"permissions":`+string(permissions)+`}`)
+}
+
+// spellRules writes rules as settings hold them: "Bash(git status)".
+func spellRules(rules []permissionRule) []string {
+	escape := strings.NewReplacer(`\`, `\\`, "(", `\(`, ")", `\)`)
+	spelt := []string{}
+	for _, rule := range rules {
+		if rule.Pattern != "" {
+			rule.Tool += "(" + escape.Replace(rule.Pattern) + ")"
+		}
+		spelt = append(spelt, rule.Tool)
+	}
+	return spelt
 }

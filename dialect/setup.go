@@ -97,6 +97,9 @@ func SetupCall(setup Setup) (Call, error) {
 		if hook.Event == "" || hook.Callback == "" || hook.Timeout < 0 {
 			return Call{}, fmt.Errorf("the hook %q needs a name and an event, and a timeout that is not negative", hook.Callback)
 		}
+		if meant := misspeltEvent(hook.Event); meant != "" {
+			return Call{}, fmt.Errorf("the CLI would never call a hook for %q: the event is %q", hook.Event, meant)
+		}
 		fields.Hooks[hook.Event] = append(fields.Hooks[hook.Event], hook.fields())
 	}
 	text, err := json.Marshal(fields)
@@ -104,6 +107,17 @@ func SetupCall(setup Setup) (Call, error) {
 		text = nil
 	}
 	return Call{"initialize", text}, err
+}
+
+// misspeltEvent returns the event that a name differs from only in its case, or "". Any other
+// unknown name may be a newer CLI's.
+func misspeltEvent(name string) string {
+	for _, event := range []string{beforeTool, onPermission, "PostToolUse", "PostToolUseFailure", "UserPromptSubmit", "Stop", "SubagentStart", "SubagentStop", "PreCompact"} {
+		if name != event && strings.EqualFold(name, event) {
+			return event
+		}
+	}
+	return ""
 }
 
 func (h HookMatcher) fields() matcherFields {

@@ -11,7 +11,7 @@ import (
 
 const questionTool = "AskUserQuestion"
 
-func decodeCall(name, id string, input value) turns.Item {
+func decodeToolCall(name, id string, input value) turns.Item {
 	var buf [8]field
 	in, plain := input.split(buf[:0]), turns.Tool{Name: name, CallID: id, Input: input.raw()}
 	tool := plain

@@ -20,8 +20,8 @@ type backlog struct {
 	bytes, events int
 	// needs counts the reasons to read past maxIdleBacklog, such as a call that awaits its reply.
 	needs int
-	// lifted says that the process is gone. Little is left of its output, and none of it may wait.
-	lifted bool
+	// unbounded says that the process is gone. Little is left of its output, and none of it may wait.
+	unbounded bool
 }
 
 func newBacklog() *backlog {
@@ -42,16 +42,16 @@ func (b *backlog) add(bytes, events int) {
 	b.update(func() { b.bytes, b.events = b.bytes+bytes, b.events+events })
 }
 
-// need keeps the output being read, up to the limit in bytes, until done is called.
-func (b *backlog) need() (done func()) {
+// readAhead keeps the output being read, up to the limit in bytes, until done is called.
+func (b *backlog) readAhead() (done func()) {
 	b.update(func() { b.needs++ })
 	return func() { b.update(func() { b.needs-- }) }
 }
 
-func (b *backlog) lift(lifted bool) { b.update(func() { b.lifted = lifted }) }
+func (b *backlog) setUnbounded(unbounded bool) { b.update(func() { b.unbounded = unbounded }) }
 
 func (b *backlog) hasRoom() bool {
-	return b.lifted || b.bytes < maxBacklogBytes && (b.events < maxIdleBacklog || b.needs > 0)
+	return b.unbounded || b.bytes < maxBacklogBytes && (b.events < maxIdleBacklog || b.needs > 0)
 }
 
 func (b *backlog) isFull() bool {

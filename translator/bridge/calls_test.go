@@ -12,6 +12,7 @@ import (
 	"github.com/claudeturns/claudeturns/dialect"
 	"github.com/claudeturns/claudeturns/translator/bridge"
 	"github.com/claudeturns/claudeturns/turns"
+	"github.com/claudeturns/claudeturns/turns/retry"
 )
 
 func TestHowACallEnds(t *testing.T) {
@@ -111,20 +112,138 @@ func TestSettingsAreMadeAgainInANewProcess(t *testing.T) {
 		set(dialect.SetModeCall("plan"), "{}")
 		p.print(modeLine("plan"), modeLine("acceptEdits"))
 		s.send("/model")
+		id := s.send("/model haiku")
+		p.print(lifeLine(id, "cancelled"))
 		restart("/model sonnet", "low", "opus", "acceptEdits")
+		p.print(initLine, okLine)
 		restart("Go on.", "low", "acceptEdits")
 	})
 }
 
 func TestAModeFromAnAnswerHolds(t *testing.T) {
+	for _, answer := range []dialect.Answer{
+		{Allow: true, Mode: "acceptEdits"}, {Allow: true, Grant: []turns.Suggestion{{Kind: turns.SuggestSetMode, Mode: "acceptEdits"}}},
+	} {
+		onStage(t, bridge.Options{}, func(_ *testing.T, s stage) {
+			p := s.begin()
+			p.print(permissionLine("r"))
+			s.answer(answer)
+			p.print(modeLine("acceptEdits"))
+			p.crash()
+			s.send("Go on.")
+			s.cli().expect("set_permission_mode", "acceptEdits")
+		})
+	}
+}
+
+func ruleAnswer(kind turns.SuggestionKind, behavior, command string) dialect.Answer {
+	return dialect.Answer{Allow: true, Grant: []turns.Suggestion{{Kind: kind, Behavior: behavior, Rules: []turns.Rule{{Tool: "Bash", Pattern: command}}}}}
+}
+
+func TestGrantsHoldInANewProcess(t *testing.T) {
 	onStage(t, bridge.Options{}, func(_ *testing.T, s stage) {
 		p := s.begin()
 		p.print(permissionLine("r"))
-		s.answer(dialect.Answer{Allow: true, Mode: "acceptEdits"})
-		p.print(modeLine("acceptEdits"))
+		s.answer(ruleAnswer(turns.SuggestAddRules, "deny", "rm:*"))
+		p.expect("updatedPermissions")
 		p.crash()
 		s.send("Go on.")
-		s.cli().expect("set_permission_mode", "acceptEdits")
+		p = s.cli()
+		p.reply(`{"deny":["Bash(rm:*)"]}`, "{}")
+		p.expect("Go on.")
+		p.print(initLine, permissionLine("r"))
+		s.answer(ruleAnswer(turns.SuggestRemoveRules, "deny", "rm:*"))
+		p.expect(`{"deny":[]}`)
+	})
+}
+
+func TestACLIThatRefusesThePermissionsFailsOneTurn(t *testing.T) {
+	for _, answer := range []dialect.Answer{{Allow: true, Mode: "plan"}, ruleAnswer(turns.SuggestAddRules, "deny", "rm:*")} {
+		onStage(t, bridge.Options{}, func(_ *testing.T, s stage) {
+			p := s.begin()
+			p.print(permissionLine("r"))
+			s.answer(answer)
+			p.print(modeLine("plan"), okLine)
+			p.crash()
+			s.send("Go on.")
+			s.cli().reply("control_request", "No.")
+			s.send("Anyway.")
+			s.cli().expect("Anyway.")
+			s.finish("turn by input", "allowed", "completed", "exit", "turn by input", "failed: bridge", "exit", "dropped", "exit")
+		})
+	}
+}
+
+func TestAnUnusualEffortIsLookedUp(t *testing.T) {
+	onStage(t, bridge.Options{}, func(t *testing.T, s stage) {
+		result := meanwhile(func() error { return s.SetEffort(t.Context(), "max") })
+		p := s.cli()
+		p.reply("initialize", `{"models":[{"supportedEffortLevels":["max"]}]}`)
+		p.reply(`"effortLevel":"max"`, "{}")
+		s.must(result())
+		if s.SetEffort(t.Context(), "hihg") == nil {
+			t.Error("a misspelt level was taken")
+		}
+		p.expectNothing()
+	})
+}
+
+func TestARefusedInfoEndsNothing(t *testing.T) {
+	onStage(t, bridge.Options{}, func(t *testing.T, s stage) {
+		p := s.begin()
+		result := meanwhile(func() error { _, err := s.Info(t.Context()); return err })
+		if p.reply("initialize", "No."); result() == nil || s.PID() == 0 {
+			t.Errorf("the refusal is lost, or process %d is gone", s.PID())
+		}
+	})
+}
+
+func TestAnInterruptCanDropTheQueue(t *testing.T) {
+	onStage(t, bridge.Options{}, func(t *testing.T, s stage) {
+		p := s.begin()
+		result := meanwhile(func() error { _, err := s.InterruptWith(t.Context(), bridge.Interruption{DropQueue: true}); return err })
+		p.reply(`"cancel_queued":true`, "{}")
+		s.must(result())
+	})
+}
+
+func TestAPlanCanBeEdited(t *testing.T) {
+	onStage(t, bridge.Options{}, func(_ *testing.T, s stage) {
+		p := s.begin()
+		p.print(requestLine("r", `"subtype":"can_use_tool","tool_name":"ExitPlanMode","input":{"plan":"Old."}`))
+		s.answer(dialect.Answer{Allow: true, Plan: "New."})
+		p.expect(`"plan":"New."`)
+	})
+}
+
+func TestNothingIsWrittenToACLIThatIsBeingEnded(t *testing.T) {
+	for want, act := range map[string]func(stage) error{
+		"set_model": func(s stage) error { return s.SetModel(s.t.Context(), "opus") },
+		"continue":  func(s stage) error { s.RetryNow(); return nil },
+	} {
+		onStage(t, bridge.Options{MaxSilence: time.Minute, Retry: new(retry.Planner)}, func(_ *testing.T, s stage) {
+			p := s.begin()
+			p.locked(func() { p.stays, p.ignoresStop = true, true })
+			await[*turns.TurnCompleted](s.run)
+			meanwhile(func() error { return act(s) })
+			p.expectNothing()
+			p.crash()
+			s.cli().expect(want)
+		})
+	}
+}
+
+func TestCallsDoNotKeepWaitWaiting(t *testing.T) {
+	onStage(t, bridge.Options{}, func(t *testing.T, s stage) {
+		p := s.begin()
+		p.print(shellStarted, okLine)
+		began := time.Now()
+		time.Sleep(400 * time.Millisecond)
+		meanwhile(func() error { _, err := s.ContextUse(t.Context()); return err })
+		p.reply("get_context_usage", "{}")
+		if _, err := s.Wait(t.Context()); err != nil || time.Since(began) != 500*time.Millisecond {
+			t.Errorf("it gave %v after %v", err, time.Since(began))
+		}
 	})
 }
 

@@ -18,8 +18,10 @@ type call struct {
 	dialect.Call
 	// restores says that it sets again what the host set in an earlier process.
 	restores bool
-	reply    *dialect.Reply
-	err      error
+	// limitsTools says that without it the CLI might run what the host has ruled out.
+	limitsTools bool
+	reply       *dialect.Reply
+	err         error
 }
 
 func (c *call) isOver() bool { return c.reply != nil || c.err != nil }
@@ -77,13 +79,28 @@ func (t *thread) setUpProcess() error {
 			return err
 		}
 	}
+	t.cli.hasGrants = t.restoreGrants()
 	for _, setting := range t.settings.calls {
-		if id, line, err := t.encodeCall(setting); err == nil { // it has been encoded before
-			t.cli.restoring++
-			t.writeCall(id, line, &call{Call: setting, restores: true})
-		}
+		t.restore(&call{Call: setting, limitsTools: setsMode(setting)})
 	}
 	return nil
+}
+
+// restoreGrants reports whether there are any.
+func (t *thread) restoreGrants() bool {
+	grants := dialect.GrantsCall(t.settings.grants)
+	if grants.Fields != nil {
+		t.restore(&call{Call: grants, limitsTools: true})
+	}
+	return grants.Fields != nil
+}
+
+func (t *thread) restore(c *call) {
+	if id, line, err := t.encodeCall(c.Call); err == nil { // it has been encoded before
+		c.restores = true
+		t.cli.restoring++
+		t.writeCall(id, line, c)
+	}
 }
 
 func (t *thread) sendSetup() (*call, error) {
@@ -181,6 +198,9 @@ func (t *thread) replied(reply *dialect.Reply) {
 	}
 	c.err = reply.Refusal
 	switch {
+	case c.limitsTools:
+		t.settings.forgetPermissions(c.Call) // or else no later process could start, even to be set otherwise
+		t.failed("set the permissions again: " + c.err.Error())
 	case c.restores:
 		t.effects.problem = fmt.Errorf("repeat %s in a new process: %w", c.Subtype, c.err)
 	case c == t.cli.setup && t.setup.Fields != nil: // it must not work on without the host's hooks

@@ -21,18 +21,18 @@ const (
 
 // conversation decides the arguments of each process, so that all of them serve one conversation.
 type conversation struct {
-	// others are the host's arguments that pick no conversation, and first is the whole list
-	// for a process until the CLI has saved something.
-	others, first []string
-	// branches says that first rewinds or forks. The CLI saves such a branch only with its
+	// otherArgs are the host's arguments that pick no conversation. firstArgs is the whole list
+	// for each process until the CLI has saved something.
+	otherArgs, firstArgs []string
+	// branches says that firstArgs rewinds or forks. The CLI saves such a branch only with its
 	// first message, so until then a plain resume would lose it.
 	branches bool
 	// unsaved says that the CLI saves nothing, so each process begins as the first did.
 	unsaved bool
 
 	sessionID string
-	// begun says that first has done its work, and sessionID is what to resume, if anything.
-	begun bool
+	// resumes says that firstArgs has done its work, and sessionID is what to resume, if anything.
+	resumes bool
 }
 
 // choice is the host's arguments that pick a conversation.
@@ -43,10 +43,11 @@ type choice struct {
 	fork       bool
 }
 
-// newConversation gives Resume the first word, then the recovered thread's id, then args.
+// newConversation goes by resume if that is set, or else by the id of a recovered thread, or else by args.
 func newConversation(args []string, resume Resume, recovered string) (conversation, error) {
 	others, chosen := splitArgs(args)
-	c := conversation{others: others, unsaved: slices.Contains(args, flagUnsaved)}
+	// A process that keeps the recovered id gives no session.updated, since nothing has changed.
+	c := conversation{otherArgs: others, unsaved: slices.Contains(args, flagUnsaved), sessionID: recovered}
 	switch {
 	case resume != Resume{}:
 		chosen = choice{resume: cmp.Or(resume.SessionID, recovered), fork: resume.Fork}
@@ -57,16 +58,16 @@ func newConversation(args []string, resume Resume, recovered string) (conversati
 			chosen.checkpoint = []string{flagCheckpoint + "=" + resume.Checkpoint}
 		}
 	case recovered == "" || c.unsaved:
-		c.first, c.branches = slices.Clone(args), chosen.fork || chosen.checkpoint != nil
+		c.firstArgs, c.branches = slices.Clone(args), chosen.fork || chosen.checkpoint != nil
 		return c, nil
 	case chosen.checkpoint != nil && cmp.Or(chosen.resume, recovered) == recovered:
 		chosen.resume = recovered
 	default: // whatever args chose has led to the recovered conversation
 		chosen = choice{resume: recovered}
 	}
-	c.first, c.branches = slices.Concat(c.resuming(chosen.resume), chosen.checkpoint), chosen.fork || chosen.checkpoint != nil
+	c.firstArgs, c.branches = slices.Concat(c.resuming(chosen.resume), chosen.checkpoint), chosen.fork || chosen.checkpoint != nil
 	if chosen.fork {
-		c.first = append(c.first, flagFork)
+		c.firstArgs = append(c.firstArgs, flagFork)
 	}
 	return c, nil
 }
@@ -98,36 +99,35 @@ func splitArgs(args []string) (others []string, chosen choice) {
 // arguments returns all those of the next process.
 func (c *conversation) arguments() []string {
 	switch {
-	case !c.begun:
-		return slices.Concat(c.first, dialect.Flags())
+	case !c.resumes:
+		return slices.Concat(c.firstArgs, dialect.Flags())
 	case c.sessionID == "" || c.unsaved:
-		return slices.Concat(c.others, dialect.Flags())
+		return slices.Concat(c.otherArgs, dialect.Flags())
 	}
 	return slices.Concat(c.resuming(c.sessionID), dialect.Flags())
 }
 
 // resuming writes the flag as one word, so that an id cannot pass for a flag.
 func (c *conversation) resuming(id string) []string {
-	return slices.Concat(c.others, []string{flagResume + "=" + id})
+	return slices.Concat(c.otherArgs, []string{flagResume + "=" + id})
 }
 
 func (c *conversation) observe(e turns.Event) {
+	var isSaved bool
 	switch b := e.Body.(type) {
 	case *turns.SessionUpdated:
-		c.sessionID = b.SessionID
-		c.noteSaved(!c.branches)
+		c.sessionID, isSaved = b.SessionID, !c.branches
 	case *turns.ItemCompleted:
-		c.noteSaved(true)
+		isSaved = true
 	case *turns.TurnCompleted:
 		if isNotFound(b) {
-			c.sessionID, c.begun = "", true // the failure says so; the next prompt starts afresh
+			c.sessionID, c.resumes = "", true // the failure says so; the next prompt starts afresh
 		}
-		c.noteSaved(b.Checkpoint != "" || b.Status == turns.StatusCompleted)
+		isSaved = b.Checkpoint != "" || b.Status == turns.StatusCompleted
 	}
-}
-
-func (c *conversation) noteSaved(saved bool) {
-	c.begun = c.begun || saved && c.sessionID != "" && !c.unsaved
+	if isSaved && c.sessionID != "" && !c.unsaved {
+		c.resumes = true
+	}
 }
 
 func isNotFound(done *turns.TurnCompleted) bool {

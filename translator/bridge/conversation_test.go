@@ -75,3 +75,17 @@ func TestAConversationThatIsGoneStartsAfresh(t *testing.T) {
 		p.expect("Two.")
 	})
 }
+
+func TestARewindThatKeepsItsIDHappensOnce(t *testing.T) {
+	for _, saved := range []string{sayLine("Hi."), okLine} {
+		onStage(t, bridge.Options{Translator: recovered("old"), Resume: bridge.Resume{Checkpoint: "c"}}, func(t *testing.T, s stage) {
+			s.send("Go.")
+			p := s.cli()
+			p.print(initOf("old"), saved)
+			p.crash()
+			if s.send("Go on."); s.cli().args != "--resume=old" {
+				t.Error("the second process rewinds too")
+			}
+		})
+	}
+}

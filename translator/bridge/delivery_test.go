@@ -1,6 +1,7 @@
 package bridge_test
 
 import (
+	"context"
 	"errors"
 	"io"
 	"strconv"
@@ -40,8 +41,11 @@ func (p *puppet) flood(line func(n int) string) *atomic.Int64 {
 }
 
 func TestASlowConsumerLosesNothing(t *testing.T) {
-	onStage(t, bridge.Options{Record: io.Discard}, func(t *testing.T, s stage) {
+	onStage(t, bridge.Options{Record: io.Discard, MaxSilence: time.Minute}, func(t *testing.T, s stage) {
+		s.begin().crash() // the bound is lifted only for the rest of that process's output
+		await[*turns.ProcessExited](s.run)
 		s.begin().flood(func(n int) string { return sayLine(strconv.Itoa(n)) })
+		time.Sleep(time.Hour) // a CLI that waits to print is not silent
 		for n := range 1000 {
 			got := await[*turns.ItemCompleted](s.run).Item.Text
 			synctest.Wait()
@@ -137,4 +141,29 @@ func TestCloseReportsABrokenRecording(t *testing.T) {
 			t.Errorf("Close gave %v", s.Close())
 		}
 	})
+}
+
+func TestCloseEndsStreamsThatATransportLeavesOpen(t *testing.T) {
+	for _, exitsAtStop := range []bool{true, false} {
+		synctest.Test(t, func(t *testing.T) {
+			r := open(t, bridge.Options{Transport: bridge.TransportFunc(func(ctx context.Context, _ []string) (*bridge.Process, error) {
+				stdin, toStdin := io.Pipe()
+				stdout, held := io.Pipe() // as by a program that the CLI started
+				go func() { _, _ = io.Copy(io.Discard, stdin) }()
+				return &bridge.Process{Stdin: toStdin, Stdout: stdout, Wait: func() int {
+					for <-ctx.Done(); !exitsAtStop; time.Sleep(time.Second) {
+						if _, err := io.WriteString(held, "\n"); err != nil {
+							break
+						}
+					}
+					return -15
+				}}, nil
+			})})
+			r.send("Go.")
+			began := time.Now()
+			if r.finish("dropped", "exit"); time.Since(began) > 10*time.Second {
+				t.Errorf("it took %v", time.Since(began))
+			}
+		})
+	}
 }

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"io/fs"
 	"runtime"
 	"strings"
 	"testing"
@@ -52,6 +53,8 @@ func TestAHookHarmsNothingElse(t *testing.T) {
 				return dialect.HookAnswer{}, errors.New("no policy")
 			case "panics":
 				panic("a bug")
+			case "returns a nil pointer":
+				return dialect.HookAnswer{}, (*fs.PathError)(nil)
 			case "exits":
 				runtime.Goexit()
 			case "contradicts":
@@ -66,7 +69,9 @@ func TestAHookHarmsNothingElse(t *testing.T) {
 		}
 		p.print(`{"type":"assistant","message":{"content":[{"type":"tool_use","id":"c","name":"Bash","input":{"command":"ls"}}]}}`,
 			hookLine("withdrawn", "hook-0", "slow"), hookLine("left", "hook-0", "slow"))
-		for command, words := range map[string]string{"fails": "no policy", "panics": "panic: a bug", "exits": "ended", "contradicts": "both"} {
+		for command, words := range map[string]string{
+			"fails": "no policy", "panics": "panic: a bug", "exits": "ended", "contradicts": "both", "returns a nil pointer": "panic",
+		} {
 			p.print(hookLine("h", "hook-0", command))
 			if line := p.expect(`"error","request_id":"h"`, words); strings.Contains(line, ".go:") {
 				t.Errorf("the CLI is sent a stack: %s", line)
@@ -84,9 +89,23 @@ func TestAHookHarmsNothingElse(t *testing.T) {
 		if strings.Contains(s.recording.String(), "canceled") || len(cancelled) != 2 || s.calls()[0].Tool.Command != "other" {
 			t.Errorf("%d calls are cancelled, and the item is %+v", len(cancelled), s.calls()[0].Tool)
 		}
-		if log := s.log.String(); strings.Count(log, "\n") != 5 || !strings.Contains(log, "handlers_test.go") || len(all[*turns.RequestOpened](s.run)) > 0 {
+		if log := s.log.String(); strings.Count(log, "\n") != 6 || !strings.Contains(log, "handlers_test.go") || len(all[*turns.RequestOpened](s.run)) > 0 {
 			t.Errorf("the log is %s", log)
 		}
+	})
+}
+
+func TestAGuardThatFailsDenies(t *testing.T) {
+	fails := func(context.Context, dialect.HookRequest) (dialect.HookAnswer, error) {
+		return dialect.HookAnswer{}, errors.New("no policy")
+	}
+	synctest.Test(t, func(t *testing.T) {
+		hooks := []bridge.Hook{{Event: "PreToolUse", BlockOnFailure: true, Func: fails}}
+		s := openStage(t, bridge.Options{Hooks: hooks})
+		hooks[0].Func = noOpinion // the session has its own copy
+		p := s.begin()
+		p.print(hookLine("h", "hook-0", "ls"))
+		p.expect(`"permissionDecision":"deny"`, "no policy")
 	})
 }
 
@@ -117,7 +136,7 @@ func TestOnlyDrainIsHeld(t *testing.T) {
 			p.expect(`"request_id":"h","response":` + want)
 		}
 		ask("{}", lifeLine(id, "started"))
-		ask(`{"continue":false`, initLine, busyLine)
+		ask(`{"continue":false`, initLine, busyLine, lifeLine(id, "cancelled"))
 		id = s.send("Again.")
 		p.expect("Again.")
 		ask("{}", initLine, okLine, lifeLine(id, "started"))
@@ -190,5 +209,22 @@ func TestAServerHarmsNothingElse(t *testing.T) {
 		if hears("the end"); len(all[*turns.RequestOpened](s.run)) > 0 || !strings.Contains(s.log.String(), "a bug") {
 			t.Errorf("the log is %s", &s.log)
 		}
+	})
+}
+
+func TestAServerThatTakesItsTimeIsNoSilence(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		heard := make(chan string, 100)
+		s := openStage(t, bridge.Options{MaxSilence: time.Minute, Servers: map[string]bridge.Server{"calc": byMethod(heard)}})
+		p := s.begin()
+		for range 1000 { // it is served though these are not read
+			p.write(sayLine("More."))
+		}
+		p.print(rpcLine("a", "calc", `{"id":1,"method":"slow"}`))
+		if time.Sleep(time.Hour); s.PID() == 0 {
+			t.Fatal("the CLI was ended")
+		}
+		p.print(rpcLine("b", "calc", `{"id":1,"method":"initialize"}`))
+		p.expect(`"request_id":"a"`, "reconnected")
 	})
 }

@@ -2,9 +2,7 @@ package bridge
 
 import (
 	"context"
-	"errors"
 	"fmt"
-	"runtime/debug"
 	"time"
 
 	"github.com/claudeturns/claudeturns/dialect"
@@ -14,6 +12,7 @@ import (
 // no events.
 type Hook struct {
 	// Event is the CLI's name, such as "PreToolUse", "PostToolUse", "UserPromptSubmit" or "Stop".
+	// The CLI takes any name and any Matcher without complaint, so test that a guard is called.
 	Event string
 	// Matcher narrows it to some tools, as in "Bash" or "Edit|Write". Empty means all.
 	Matcher string
@@ -32,9 +31,9 @@ type Hook struct {
 func (s *Session) runHook(l *link, request *dialect.HookRequest) {
 	ctx, cancel := context.WithCancel(l.ctx)
 	l.hooks[request.Request] = cancel
+	hook := s.hookNamed(request.Callback)
 	var line []byte
 	s.runHandler(func() error {
-		hook := s.hookNamed(request.Callback)
 		if hook == nil {
 			return fmt.Errorf("the host has no hook %q", request.Callback)
 		}
@@ -46,7 +45,7 @@ func (s *Session) runHook(l *link, request *dialect.HookRequest) {
 	}, func(err error) {
 		defer cancel()
 		if err != nil {
-			line = dialect.EncodeError(request.Request, err.Error())
+			line = encodeFailure(hook, request, err)
 		}
 		s.update(func() {
 			delete(l.hooks, request.Request)
@@ -57,6 +56,15 @@ func (s *Session) runHook(l *link, request *dialect.HookRequest) {
 		})
 		s.logFailure(ctx, "the hook for "+request.Event, err)
 	})
+}
+
+// encodeFailure denies in so many words, because older CLIs take any error for no opinion.
+func encodeFailure(hook *Hook, request *dialect.HookRequest, why error) []byte {
+	if hook == nil || !hook.BlockOnFailure {
+		return dialect.EncodeError(request.Request, why.Error())
+	}
+	line, _ := dialect.EncodeHookAnswer(request, dialect.HookAnswer{Deny: true, Reason: "The host's hook failed: " + why.Error()}) // a denial fits any event
+	return line
 }
 
 func (s *Session) hookNamed(callback string) *Hook {
@@ -72,48 +80,5 @@ func (l *link) withdrawHook(requestID string) {
 	if cancel := l.hooks[requestID]; cancel != nil {
 		delete(l.hooks, requestID)
 		cancel()
-	}
-}
-
-// writeHandled is called with the lock held. It drops the line if its process is gone.
-func (s *Session) writeHandled(l *link, line []byte) {
-	if s.link == l {
-		s.thread.writeHandled(line)
-	}
-}
-
-// panicError is a panic in a function of the host's. The stack is for the log, not for the CLI.
-type panicError struct {
-	value string
-	stack []byte
-}
-
-func (e *panicError) Error() string { return "panic: " + e.value }
-
-// runHandler runs a function of the host's in a new goroutine, and then calls done there,
-// however that function ended.
-func (s *Session) runHandler(handler func() error, done func(error)) {
-	s.handlers++
-	go func() {
-		err := errors.New("its goroutine was ended") // as by t.Fatal in a test
-		defer s.update(func() { s.handlers-- })
-		defer func() {
-			if value := recover(); value != nil {
-				err = &panicError{fmt.Sprint(value), debug.Stack()}
-			}
-			done(err)
-		}()
-		err = handler()
-	}()
-}
-
-// logFailure passes over the error of a handler whose context had ended, but not its panic.
-func (s *Session) logFailure(ctx context.Context, source string, err error) {
-	var panicked *panicError
-	switch {
-	case errors.As(err, &panicked):
-		s.opts.Log.ErrorContext(ctx, "claudeturns: a failure that no event shows", "in", source, "error", err, "stack", string(panicked.stack))
-	case err != nil && ctx.Err() == nil:
-		s.opts.Log.ErrorContext(ctx, "claudeturns: a failure that no event shows", "in", source, "error", err)
 	}
 }

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/claudeturns/claudeturns/dialect"
@@ -29,18 +30,19 @@ const (
 
 // link is one run of the CLI.
 type link struct {
-	// ctx ends when the CLI is to stop, or has exited. Hooks and servers run under it.
+	// ctx ends when the CLI is to stop, or after its last line. Hooks and servers run under it.
 	ctx    context.Context
 	stop   context.CancelFunc
 	outbox *queue[[]byte]
 	// exited is closed at the exit, when some output may still be unread.
 	exited chan struct{}
+	// linesRead counts those of the standard output.
+	linesRead atomic.Int64
 
 	// The session's lock guards the rest.
-	process   *Process // nil until it has started
-	linesRead int64
-	hooks     map[string]context.CancelFunc // those that run, by request
-	servers   map[string]*serverLink        // by name
+	process *Process                      // nil until it has started
+	hooks   map[string]context.CancelFunc // those that run, by request
+	servers map[string]*serverLink        // by name
 }
 
 // startLink is called with the lock held.
@@ -55,7 +57,7 @@ func (s *Session) startLink(args []string) {
 		l.stop()
 		s.update(func() {
 			s.link = nil
-			s.delivery.backlog.lift(false)
+			s.delivery.backlog.setUnbounded(false)
 			s.thread.exited(status)
 		})
 	})
@@ -100,13 +102,35 @@ func (s *Session) runLink(l *link, args []string) int {
 
 	status := p.Wait()
 	close(l.exited)
-	s.delivery.backlog.lift(true)
+	s.delivery.backlog.setUnbounded(true)
 	l.outbox.close()
 	closeInput()
-	readers.Wait()
-	closeOutput()
+	s.awaitReaders(l, &readers, closeOutput)
 	others.Wait()
 	return status
+}
+
+// awaitReaders is for after the exit, when lines are read at full speed. If none comes for a while,
+// something else holds the streams open, such as a program that the CLI started.
+func (s *Session) awaitReaders(l *link, readers *sync.WaitGroup, closeOutput func()) {
+	ended := make(chan struct{})
+	go func() {
+		readers.Wait()
+		close(ended)
+	}()
+	defer closeOutput()
+	for linesRead := int64(-1); ; {
+		if now := l.linesRead.Load(); now == linesRead {
+			closeOutput()
+		} else {
+			linesRead = now
+		}
+		select {
+		case <-ended:
+			return
+		case <-time.After(stopGrace):
+		}
+	}
 }
 
 func (s *Session) eachLine(in io.Reader, limit int, use func(line []byte)) {
@@ -124,14 +148,15 @@ func (s *Session) eachLine(in io.Reader, limit int, use func(line []byte)) {
 func (s *Session) readOutput(l *link, p *Process) {
 	s.eachLine(p.Stdout, dialect.MaxLineBytes, func(line []byte) {
 		control := dialect.DecodeControl(line)
-		s.mu.Lock()
-		l.linesRead++
-		s.thread.printed(line, control)
-		if s.thread.effects.taskStarted {
-			defer p.local.noteChildren() // it reads files, so not under the lock
+		var taskStarted bool
+		s.update(func() {
+			s.thread.printed(line, control)
+			taskStarted = s.thread.effects.taskStarted
+		})
+		if taskStarted {
+			p.local.noteChildren() // it reads files, so not under the lock
 		}
-		s.flush()
-		s.mu.Unlock()
+		l.linesRead.Add(1)
 	})
 }
 
@@ -167,8 +192,8 @@ func (s *Session) watchSilence(l *link) {
 		}
 		s.mu.Lock()
 		silentTicks++
-		if l.linesRead != linesRead || !s.thread.owesOutput() || l.waitsForHost() || s.delivery.backlog.isFull() {
-			linesRead, silentTicks = l.linesRead, 0
+		if now := l.linesRead.Load(); now != linesRead || !s.thread.owesOutput() || l.waitsForHost() || s.delivery.backlog.isFull() {
+			linesRead, silentTicks = now, 0
 		}
 		if silentTicks > silenceChecks && l.ctx.Err() == nil {
 			s.thread.failed(fmt.Sprintf("the CLI printed nothing for %v", s.opts.MaxSilence))

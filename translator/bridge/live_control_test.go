@@ -94,7 +94,7 @@ func TestLiveBackgroundAndStopATask(t *testing.T) {
 	call := await[*turns.ItemStarted](l.run).Item.Tool.CallID
 	eventually(t, "the command went to the background", func() bool { // the CLI takes it for a task after some seconds
 		time.Sleep(200 * time.Millisecond)
-		moved, err := l.Background(ctx, call)
+		moved, err := l.MoveToBackground(ctx, call)
 		l.must(err)
 		return moved
 	})

@@ -55,6 +55,23 @@ func TestLiveAHostPicksASuggestion(t *testing.T) {
 	}
 }
 
+func TestLiveGrantsHoldAfterACrash(t *testing.T) {
+	const odd = `touch "a (b)"`
+	l := openLive(t, "grants_restored", bridge.Options{Args: []string{"--allowedTools", "Bash(touch denied)"}},
+		inTurn(runs("touch first"), says("Done."), runs("touch denied"), runs(odd), says("Done.")))
+	l.send("Make a file.")
+	l.answer(dialect.Answer{Allow: true, Grant: slices.Concat(
+		ruleAnswer(turns.SuggestAddRules, "deny", "touch denied").Grant, ruleAnswer(turns.SuggestAddRules, "allow", odd).Grant)})
+	await[*turns.TurnCompleted](l.run)
+	l.awaitSaved("Done.")
+	l.kill()
+	l.turn("Make two more.")
+	l.finish("turn by input", "allowed", "completed: Done.", "completed", "exit", "turn by input", "completed: Done.", "completed", "exit")
+	if l.file("denied") != "missing" || l.file("a (b)") == "missing" {
+		t.Errorf("the denied file is %q, and the allowed one %q", l.file("denied"), l.file("a (b)"))
+	}
+}
+
 func TestLiveAnEditedPlanAndItsMode(t *testing.T) {
 	box := newSandbox(t, nil)
 	planFile := regexp.MustCompile(`/[\w/.-]*/plans/[\w-]+\.md`)

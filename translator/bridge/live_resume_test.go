@@ -4,8 +4,10 @@ package bridge_test
 
 import (
 	"slices"
+	"strings"
 	"testing"
 
+	"github.com/claudeturns/claudeturns/dialect"
 	"github.com/claudeturns/claudeturns/translator"
 	"github.com/claudeturns/claudeturns/translator/bridge"
 	"github.com/claudeturns/claudeturns/turns"
@@ -65,4 +67,18 @@ func TestLiveARestartWithNothingSaved(t *testing.T) {
 	await[*turns.ProcessExited](l.run)
 	l.turn("BANANA")
 	l.finish("turn by input", "completed: Noted.", "completed", "exit", "turn by input", "completed: Noted.", "completed", "exit")
+}
+
+func TestLiveAnIDFromBeforeAResumeIsDropped(t *testing.T) {
+	in := dialect.Input{ID: "00000000-0000-4000-8000-000000000001", Text: "Once."}
+	first := openLive(t, "id_once", bridge.Options{}, inTurn(says("Done.")))
+	first.submit(in)
+	await[*turns.TurnCompleted](first.run)
+	first.finish("turn by input", "completed: Done.", "completed", "exit")
+	again := first.open(t, "id_again", bridge.Options{Resume: bridge.Resume{SessionID: first.State().SessionID}})
+	again.submit(in)
+	if dropped := await[*turns.InputDropped](again.run); !strings.Contains(dropped.Reason, "that id") {
+		t.Errorf("the reason is %q", dropped.Reason)
+	}
+	again.finish("dropped", "exit")
 }

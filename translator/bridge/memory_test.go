@@ -62,6 +62,7 @@ type puppet struct {
 	mu             sync.Mutex
 	stays, stopped bool
 	inputEnded     bool
+	ignoresStop    bool
 }
 
 // stage is a session on puppets.
@@ -85,8 +86,11 @@ func openStage(t *testing.T, opts bridge.Options) stage {
 		p.args = strings.Join(args[:len(args)-len(dialect.Flags())], " ")
 		go p.listen(stdin)
 		context.AfterFunc(ctx, func() {
-			p.locked(func() { p.stopped = true })
-			p.exit(-15)
+			p.locked(func() {
+				if p.stopped = true; !p.ignoresStop {
+					p.exit(-15)
+				}
+			})
 		})
 		started <- p
 		return &bridge.Process{Stdin: toStdin, Stdout: fromStdout, Wait: func() int { return <-p.status }, PID: 7}, nil

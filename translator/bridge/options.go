@@ -35,7 +35,8 @@ type Options struct {
 	SystemPrompt, AppendSystemPrompt string
 	// Agents adds kinds of subagent, by name.
 	Agents map[string]dialect.Agent
-	// Schema is a JSON Schema. Each turn then ends with a StructuredOutput that fits it.
+	// Schema is a JSON Schema for each turn's StructuredOutput. That stays empty if the model
+	// gives none, or if the schema is not valid, which the CLI does not report.
 	Schema json.RawMessage
 	// Hooks are called by the CLI as it works.
 	Hooks []Hook
@@ -73,10 +74,15 @@ type Options struct {
 	// Translator, if set, is a restored or recovered one whose thread goes on.
 	// Call its Exited first. The session owns it, and Retry, until it is closed.
 	Translator *translator.Translator
+	// Saved, if set, is the Session of a [Snapshot] of that thread.
+	Saved json.RawMessage
 }
 
 // Resume picks a conversation, and where in it to go on. The zero value leaves that to
 // [Options.Translator], or else to [Options.Args].
+//
+// A rewind or a fork happens at each [Open] that asks for it, in Args too. So leave it out when
+// you reopen a thread that has gone on since.
 type Resume struct {
 	// SessionID is that of an earlier session.updated. Empty means the translator's.
 	SessionID string

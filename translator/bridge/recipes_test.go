@@ -188,6 +188,7 @@ func reopen(ctx context.Context, opts bridge.Options, saved bridge.Snapshot) (s 
 	if opts.Translator, err = translator.Restore(saved.Translator, translator.Options{}); err != nil {
 		return nil, nil, err
 	}
+	opts.Saved, opts.Resume = saved.Session, bridge.Resume{} // or it would rewind or fork again
 	missed = opts.Translator.Exited(errors.New("its host restarted"))
 	if saved.Retry != nil {
 		opts.Retry = &retry.Planner{Options: retry.Options{LoadZone: time.LoadLocation}}

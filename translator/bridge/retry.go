@@ -9,7 +9,7 @@ import (
 	"github.com/claudeturns/claudeturns/turns/retry/schedule"
 )
 
-// RetryOff is the reason for having no plan without [Options.Retry].
+// RetryOff is the reason for having no plan without [Options.Retry], or with options that are not valid.
 const RetryOff retry.Reason = "off"
 
 func (s *Session) startRetries(life context.Context) {

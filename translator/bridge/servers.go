@@ -137,7 +137,7 @@ func (s *Session) readServer(l *link, name string, server *serverLink, output io
 		}
 		var message rpc
 		if err := json.Unmarshal(line, &message); err != nil {
-			return fmt.Errorf("the server wrote a line that is no JSON-RPC: %w", err) // it may have been anyone's answer
+			return fmt.Errorf("the server wrote a line that is no JSON-RPC: %w", err) // so no call can know that it has had its answer
 		}
 		s.update(func() { s.fromServer(l, name, server, message, line) })
 	}
@@ -149,7 +149,7 @@ func (s *Session) fromServer(l *link, name string, server *serverLink, message r
 		s.answerMCP(l, request, line)
 	}
 	if message.Method != "" && server.failure == nil {
-		if call, err := dialect.EncodeCall(newUUID(), dialect.MCPCall(name, line)); err == nil { // the line was read as JSON
+		if call, err := dialect.EncodeCall(newUUID(), dialect.ServerMessageCall(name, line)); err == nil { // the line was read as JSON
 			s.writeHandled(l, call)
 		}
 	}

@@ -71,11 +71,11 @@ func Open(ctx context.Context, opts Options) *Session {
 	s := &Session{opts: opts, values: context.WithoutCancel(ctx), delivery: newDelivery(opts.Record), done: make(chan struct{})}
 	s.thread = newThread(&s.opts, time.Now, newUUID)
 	if opts.hasHooks() || len(opts.Servers) > 0 {
-		s.delivery.backlog.need() // the CLI may call at any time
+		s.delivery.backlog.readAhead() // the CLI may call at any time
 	}
 	life, shutdown := context.WithCancel(ctx)
 	s.shutdown = shutdown
-	if opts.Retry != nil {
+	if opts.Retry != nil && s.thread.invalid == nil {
 		s.startRetries(life)
 	}
 	context.AfterFunc(life, func() { s.close(ctx) })
@@ -139,14 +139,14 @@ func (s *Session) beginClosing() {
 
 func (s *Session) close(ctx context.Context) {
 	defer close(s.done)
-	s.delivery.backlog.need() // the CLI cannot exit while it waits to print
+	s.delivery.backlog.readAhead() // the CLI cannot exit while it waits to print
 	var (
 		l          *link
 		stopAtOnce bool
 	)
 	s.update(func() {
 		s.beginClosing()
-		l, stopAtOnce = s.link, s.thread.needsInputToTheEnd()
+		l, stopAtOnce = s.link, s.thread.mayCallHook()
 	})
 	if l != nil {
 		if !stopAtOnce {
@@ -258,7 +258,7 @@ func (s *Session) awaitExitIfDying(ctx context.Context) {
 	if !dying && !local.isDying() {
 		return
 	}
-	defer s.delivery.backlog.need()()
+	defer s.delivery.backlog.readAhead()()
 	ctx, cancel := context.WithTimeout(ctx, dyingGrace)
 	defer cancel()
 	_ = s.await(ctx, func() bool { return s.link != l || s.closing }) // or else the exit drops the line, and says so

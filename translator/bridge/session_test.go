@@ -189,3 +189,12 @@ func TestSilence(t *testing.T) {
 		s.finish("turn by input", "allowed", "completed", "turn by input", "failed: bridge", "exit")
 	})
 }
+
+func TestASuppressedWakeCanHangToo(t *testing.T) {
+	onStage(t, bridge.Options{MaxSilence: time.Minute}, func(t *testing.T, s stage) {
+		s.begin().print(busyLine, initLine)
+		if time.Sleep(2 * time.Minute); s.PID() != 0 {
+			t.Error("it still runs")
+		}
+	})
+}

@@ -2,7 +2,6 @@ package bridge
 
 import (
 	"context"
-	"encoding/json"
 	"time"
 
 	"github.com/claudeturns/claudeturns/translator"
@@ -28,7 +27,7 @@ func (s *Session) State() translator.State {
 // A request that is open keeps it waiting, so answer those from another goroutine. It returns
 // [ErrClosed] if the session closes first.
 func (s *Session) Wait(ctx context.Context) (translator.State, error) {
-	defer s.delivery.backlog.need()()
+	defer s.delivery.backlog.readAhead()()
 	alarm := time.AfterFunc(wakeGrace, func() { s.update(func() {}) })
 	defer alarm.Stop()
 	var (
@@ -43,7 +42,7 @@ func (s *Session) Wait(ctx context.Context) (translator.State, error) {
 		if _, why := s.pendingRetry(); why == "" {
 			return false
 		}
-		left := wakeGrace - time.Since(s.thread.lastRecord)
+		left := wakeGrace - time.Since(s.thread.lastChange)
 		if state.WakeMayFollow && left > 0 {
 			alarm.Reset(left)
 			return false
@@ -54,27 +53,6 @@ func (s *Session) Wait(ctx context.Context) (translator.State, error) {
 		return state, ErrClosed
 	}
 	return state, err
-}
-
-// Snapshot is all that a host has to store to go on after its own restart.
-type Snapshot struct {
-	// Seq is the number of the last event that it covers. That one may not have been read yet.
-	Seq int64
-	// Translator is for [translator.Restore].
-	Translator []byte
-	// Retry is the planner's JSON, or nil without [Options.Retry].
-	Retry json.RawMessage
-}
-
-// Snapshot returns the state of the translator and of the planner, both as of one moment.
-func (s *Session) Snapshot() Snapshot {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	snapshot := Snapshot{Seq: s.thread.tr.State().Seq, Translator: s.thread.tr.Snapshot()}
-	if s.opts.Retry != nil {
-		snapshot.Retry, _ = s.opts.Retry.MarshalJSON() // the dialect lets in no time that JSON cannot hold
-	}
-	return snapshot
 }
 
 // PID returns the id of the CLI's process, which on Unix is also that of its group. It is zero

@@ -33,7 +33,8 @@ type thread struct {
 	inputs       inputs
 	requests     map[string]*turns.RequestOpened
 	cli          *cli // nil between processes
-	lastRecord   time.Time
+	// lastChange is when a line last gave an event. Replies to calls give none.
+	lastChange time.Time
 
 	effects effects
 }
@@ -45,6 +46,8 @@ type cli struct {
 	setup *call
 	// restoring counts the settings that it has not confirmed yet.
 	restoring int
+	// hasGrants says that it was given those of an earlier process.
+	hasGrants bool
 	// ending says that it is about to exit, so a prompt had better wait for the next.
 	ending bool
 	// failure is the bridge's last error with it.
@@ -81,7 +84,8 @@ func newThread(opts *Options, now func() time.Time, newID func() string) *thread
 	var badSetup, badResume error
 	t.setup, badSetup = opts.setupCall()
 	t.conversation, badResume = newConversation(opts.Args, opts.Resume, t.tr.State().SessionID)
-	if err := cmp.Or(badSetup, badResume); err != nil {
+	t.settings.commands = map[string]string{}
+	if err := cmp.Or(badSetup, badResume, t.load(opts.Saved)); err != nil {
 		t.invalid = fmt.Errorf("the session's options: %w", err)
 	}
 	return t
@@ -132,6 +136,9 @@ func (t *thread) answer(requestID string, answer dialect.Answer) error {
 		return fmt.Errorf("answer to request %q: %w", requestID, err)
 	}
 	t.settings.noteAnswer(answer)
+	if t.cli != nil && t.cli.hasGrants && len(answer.Grant) > 0 {
+		t.restoreGrants() // an answer alone cannot take back a restored rule
+	}
 	t.write(record.Record{Line: line})
 	return nil
 }
@@ -176,9 +183,9 @@ func (t *thread) owesOutput() bool {
 	return (state.Busy || state.Turn != "" || len(state.Pending) > 0) && len(state.Requests) == 0
 }
 
-// needsInputToTheEnd reports that the CLI may still call a hook. With its input closed it would
+// mayCallHook reports that the CLI may still call a hook. With its input closed it would
 // go on without: tools would run unchecked, and a wake would not be held.
-func (t *thread) needsInputToTheEnd() bool {
+func (t *thread) mayCallHook() bool {
 	state := t.tr.State()
 	mayWork := !state.Settled || state.WakeMayFollow
 	return t.opts.hasHooks() && mayWork || t.opts.HoldWakes && state.Gate != translator.GateOpen
@@ -197,10 +204,11 @@ func (t *thread) write(r record.Record) {
 
 // apply is the one way into the translator.
 func (t *thread) apply(r record.Record) []turns.Event {
-	t.lastRecord = t.now()
-	r.At = t.lastRecord.UTC().Truncate(time.Millisecond)
+	now := t.now()
+	r.At = now.UTC().Truncate(time.Millisecond)
 	events := t.player.Apply(r)
 	for _, e := range events {
+		t.lastChange = now
 		t.observe(e)
 	}
 	t.effects.steps = append(t.effects.steps, step{r, events})

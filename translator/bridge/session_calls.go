@@ -3,6 +3,8 @@ package bridge
 import (
 	"context"
 	"encoding/json"
+	"fmt"
+	"slices"
 
 	"github.com/claudeturns/claudeturns/dialect"
 )
@@ -31,7 +33,7 @@ func (s *Session) askIfRunning(ctx context.Context, request dialect.Call) (*dial
 }
 
 func (s *Session) exchange(ctx context.Context, send func() (*call, error)) (*dialect.Reply, error) {
-	defer s.delivery.backlog.need()()
+	defer s.delivery.backlog.readAhead()()
 	var c *call
 	err := ctx.Err()
 	if err == nil {
@@ -107,8 +109,25 @@ func (s *Session) SetMode(ctx context.Context, mode string) error {
 }
 
 // SetEffort sets how hard the model thinks, to a level that [Session.Info] lists. "" is the default.
+// Any other is an error, since the CLI would ignore it.
 func (s *Session) SetEffort(ctx context.Context, level string) error {
+	if err := s.checkEffort(ctx, level); err != nil {
+		return err
+	}
 	_, err := s.ask(ctx, dialect.SetEffortCall(level))
+	return err
+}
+
+// checkEffort asks the CLI only about a level that is none of the usual ones.
+func (s *Session) checkEffort(ctx context.Context, level string) error {
+	if slices.Contains([]string{"", "low", "medium", "high"}, level) {
+		return nil
+	}
+	info, err := s.Info(ctx)
+	offers := func(model dialect.ModelInfo) bool { return slices.Contains(model.Efforts, level) }
+	if err == nil && !slices.ContainsFunc(info.Models, offers) {
+		err = fmt.Errorf("no model has the effort %q", level)
+	}
 	return err
 }
 
@@ -118,20 +137,22 @@ func (s *Session) StopTask(ctx context.Context, taskID string) error {
 	return err
 }
 
-// Background lets a running command or subagent go on as a task, so that its turn goes on too. It
-// takes the CallID of the item's tool, and reports false if that is not running as such work.
-func (s *Session) Background(ctx context.Context, callID string) (bool, error) {
+// MoveToBackground lets a running command or subagent go on as a task, so that its turn goes on too. It
+// takes the CallID of the item's tool, and reports false if that is not running as such work. A
+// command is so only after its first three seconds or so.
+func (s *Session) MoveToBackground(ctx context.Context, callID string) (bool, error) {
 	reply, err := s.askIfRunning(ctx, dialect.BackgroundCall(callID))
 	return reply.TookEffect(), err
 }
 
-// ContextUse says what fills the model's context. It makes no request to the API.
+// ContextUse says what fills the model's context. Newer CLIs make no request to the API for it.
 func (s *Session) ContextUse(ctx context.Context) (dialect.ContextUse, error) {
 	reply, err := s.ask(ctx, dialect.ContextUseCall())
 	return reply.ContextUse(), err
 }
 
-// MCPStatus describes the CLI's MCP servers, the host's own included.
+// MCPStatus describes the CLI's MCP servers, the host's own included. Those are missing for the
+// first moment of a process.
 func (s *Session) MCPStatus(ctx context.Context) ([]dialect.MCPStatus, error) {
 	reply, err := s.ask(ctx, dialect.MCPStatusCall())
 	return reply.MCPStatus(), err

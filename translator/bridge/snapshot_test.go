@@ -1,0 +1,81 @@
+package bridge_test
+
+import (
+	"encoding/json"
+	"errors"
+	"strings"
+	"testing"
+	"testing/synctest"
+	"time"
+
+	"github.com/claudeturns/claudeturns/dialect"
+	"github.com/claudeturns/claudeturns/translator"
+	"github.com/claudeturns/claudeturns/translator/bridge"
+	"github.com/claudeturns/claudeturns/turns"
+	"github.com/claudeturns/claudeturns/turns/retry"
+)
+
+// savedFormat1 must open in every later release.
+const savedFormat1 = `{"format":1,"calls":[{"subtype":"set_permission_mode","fields":{"mode":"plan"}}],` +
+	`"grants":[{"kind":"add_rules","behavior":"deny","rules":[{"tool":"Bash","pattern":"rm:*"}]}],"follows_mode":true,"last_mode":"plan",` +
+	`"undelivered":{"ID":"a","Text":"Look.","Files":[{"MediaType":"image/png","Data":"cG5n","Title":""}],"Priority":"","ContextOnly":false,"Verbatim":false}}`
+
+// snapshotAfterASilence has a mode, a rule, and a picture that the CLI never read.
+func snapshotAfterASilence(t *testing.T) (saved bridge.Snapshot) {
+	t.Helper()
+	onStage(t, bridge.Options{Retry: new(retry.Planner), MaxSilence: time.Minute}, func(_ *testing.T, s stage) {
+		p := s.begin()
+		p.print(permissionLine("r"))
+		answer := ruleAnswer(turns.SuggestAddRules, "deny", "rm:*")
+		answer.Mode = "plan"
+		s.answer(answer)
+		p.print(modeLine("plan"), okLine)
+		s.submit(dialect.Input{ID: "a", Text: "Look.", Files: []dialect.File{{MediaType: "image/png", Data: []byte("png")}}})
+		await[*turns.ProcessExited](s.run)
+		stored, err := json.Marshal(s.Snapshot())
+		s.must(err)
+		s.must(json.Unmarshal(stored, &saved))
+	})
+	return saved
+}
+
+func TestASnapshotHoldsWhatTheSessionKnows(t *testing.T) {
+	saved := snapshotAfterASilence(t)
+	if string(saved.Session) != savedFormat1 {
+		t.Errorf("it holds %s", saved.Session)
+	}
+	saved.Session = []byte(savedFormat1)
+	synctest.Test(t, func(t *testing.T) {
+		s := openStage(t, restored(t, saved))
+		if why := s.RetryNow(); why != "" {
+			t.Fatal(why)
+		}
+		p := s.cli()
+		p.expect("Bash(rm:*)")
+		p.expect(`"mode":"plan"`)
+		p.expect("Look.", "cG5n")
+	})
+}
+
+func TestASavedSessionThatCannotBeReadStartsNothing(t *testing.T) {
+	saved := snapshotAfterASilence(t)
+	for text, want := range map[string]string{`{"format":2}`: "format 2", "{": "JSON"} {
+		saved.Session = []byte(text)
+		synctest.Test(t, func(t *testing.T) {
+			s := openStage(t, restored(t, saved))
+			if _, err := s.Send("Go."); err == nil || !strings.Contains(err.Error(), want) || s.RetryNow() != bridge.RetryOff {
+				t.Errorf("%s gives %v", text, err)
+			}
+		})
+	}
+}
+
+func restored(t *testing.T, saved bridge.Snapshot) bridge.Options {
+	t.Helper()
+	tr, err := translator.Restore(saved.Translator, translator.Options{})
+	planner := new(retry.Planner)
+	if err := errors.Join(err, json.Unmarshal(saved.Retry, planner)); err != nil {
+		t.Fatal(err)
+	}
+	return bridge.Options{Translator: tr, Retry: planner, Saved: saved.Session}
+}
