@@ -22,9 +22,12 @@ type Player struct {
 	tail string // of the running process's standard error
 	// running says that a process has started or printed, and has not exited.
 	running bool
-	// hooked maps each handled hook that waits for its answer to the call that it is about.
-	hooked map[string]string
+	// hooked is behind a pointer so that players can be compared.
+	hooked *hookedCalls
 }
+
+// hookedCalls maps each handled hook that waits for its answer to the call that it is about.
+type hookedCalls map[string]string
 
 // NewPlayer returns a player that drives tr.
 func NewPlayer(tr *translator.Translator) *Player { return &Player{tr: tr} }
@@ -66,22 +69,23 @@ func (p *Player) Apply(r Record) []turns.Event {
 // followHandled looks for the one thing in such traffic that shows in an event: a hook
 // that changes the input of a call.
 func (p *Player) followHandled(r Record) {
+	if p.hooked == nil {
+		p.hooked = &hookedCalls{}
+	}
+	hooked := *p.hooked
 	if r.Dir == In {
-		if answer, ok := dialect.DecodeSent(r.Line, 0).Body.(*dialect.Response); ok && p.hooked[answer.Request] != "" {
-			p.tr.Amended(p.hooked[answer.Request], answer.Input)
-			delete(p.hooked, answer.Request)
+		if answer, ok := dialect.DecodeSent(r.Line, 0).Body.(*dialect.Response); ok && hooked[answer.Request] != "" {
+			p.tr.Amended(hooked[answer.Request], answer.Input)
+			delete(hooked, answer.Request)
 		}
 		return
 	}
 	switch b := dialect.DecodeControl(r.Line).(type) {
 	case *dialect.RequestCancelled:
-		delete(p.hooked, b.Request)
+		delete(hooked, b.Request)
 	case *dialect.HookRequest:
-		if p.hooked == nil {
-			p.hooked = map[string]string{}
-		}
-		if b.Tool != nil && len(p.hooked) < maxHooked {
-			p.hooked[b.Request] = b.Tool.CallID
+		if b.Tool != nil && len(hooked) < maxHooked {
+			hooked[b.Request] = b.Tool.CallID
 		}
 	}
 }
