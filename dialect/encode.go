@@ -26,7 +26,8 @@ func EncodePrompt(id, text string) []byte {
 // EncodeInterrupt returns a request to stop the running cycle, ending in a
 // newline. The id is any string that the host has not used for a request.
 func EncodeInterrupt(id string) []byte {
-	return fmt.Appendf(nil, `{"type":"control_request","request_id":%s,"request":{"subtype":"interrupt"}}`+"\n", quote(id))
+	line, _ := EncodeCall(id, InterruptCall(false)) // an interrupt always encodes
+	return line
 }
 
 // EncodeError returns the reply that the host cannot answer one of the CLI's

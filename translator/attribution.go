@@ -168,9 +168,10 @@ func (t *Translator) showWake() {
 }
 
 func (t *Translator) lifecycle(b *dialect.Lifecycle) {
-	t.process.readLifecycle(b, t.findInput(b.Input) != nil)
+	isHosts := t.findInput(b.Input) != nil
+	t.process.readLifecycle(b, isHosts)
 	switch {
-	case b.Stage == dialect.Queued && t.findInput(b.Input) == nil:
+	case b.Stage == dialect.Queued && !isHosts:
 		t.loseTrackOfInput()
 	case b.Stage == dialect.Queued:
 	case t.turn.holdsAny(b.Input):

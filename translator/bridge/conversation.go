@@ -43,6 +43,8 @@ type choice struct {
 	fork       bool
 }
 
+func (c choice) branches() bool { return c.fork || c.checkpoint != nil }
+
 // newConversation goes by resume if that is set, or else by the id of a recovered thread, or else by args.
 func newConversation(args []string, resume Resume, recovered string) (conversation, error) {
 	others, chosen := splitArgs(args)
@@ -58,14 +60,14 @@ func newConversation(args []string, resume Resume, recovered string) (conversati
 			chosen.checkpoint = []string{flagCheckpoint + "=" + resume.Checkpoint}
 		}
 	case recovered == "" || c.unsaved:
-		c.firstArgs, c.branches = slices.Clone(args), chosen.fork || chosen.checkpoint != nil
+		c.firstArgs, c.branches = slices.Clone(args), chosen.branches()
 		return c, nil
 	case chosen.checkpoint != nil && cmp.Or(chosen.resume, recovered) == recovered:
 		chosen.resume = recovered
 	default: // whatever args chose has led to the recovered conversation
 		chosen = choice{resume: recovered}
 	}
-	c.firstArgs, c.branches = slices.Concat(c.resuming(chosen.resume), chosen.checkpoint), chosen.fork || chosen.checkpoint != nil
+	c.firstArgs, c.branches = slices.Concat(c.resuming(chosen.resume), chosen.checkpoint), chosen.branches()
 	if chosen.fork {
 		c.firstArgs = append(c.firstArgs, flagFork)
 	}

@@ -17,15 +17,14 @@ func newQueue[T any]() *queue[T] {
 	return q
 }
 
-// push reports false, and drops the value, once the queue is closed.
-func (q *queue[T]) push(value T) bool {
+// push drops the value once the queue is closed.
+func (q *queue[T]) push(value T) {
 	q.mu.Lock()
 	defer q.mu.Unlock()
 	if !q.closed {
 		q.values = append(q.values, value)
 		q.changed.Signal()
 	}
-	return !q.closed
 }
 
 // close lets all end after the values that are in the queue.

@@ -82,15 +82,14 @@ func (s *Session) toServer(l *link, request *dialect.MCPRequest) {
 		server = s.startServer(l, request.Server)
 	}
 	server.inbox.push(append(request.Message, '\n'))
-	switch {
-	case !message.isRequest():
+	if !message.isRequest() {
 		s.answerMCP(l, request.Request, nil)
 		s.failMCP(l, server, message.cancelledID(), context.Canceled) // a server need not answer that one
-	case server.failure != nil:
-		server.waiting[string(message.ID)] = request.Request
+		return
+	}
+	server.waiting[string(message.ID)] = request.Request
+	if server.failure != nil {
 		s.failMCP(l, server, string(message.ID), server.failure)
-	default:
-		server.waiting[string(message.ID)] = request.Request
 	}
 }
 

@@ -109,14 +109,19 @@ func bubble(t *testing.T, maxInFlight int, test func(*testing.T, *schedule.Sched
 
 const again = "Please continue. at "
 
+// failInOrder returns hosts that fail a nanosecond apart, and count time from the first.
+func failInOrder(s *schedule.Scheduler, count int) (hosts []*host) {
+	for n := range count {
+		hosts = append(hosts, newHost(s, fmt.Sprint(n)).fail(busyLine))
+		time.Sleep(time.Nanosecond)
+		hosts[n].began = hosts[0].began
+	}
+	return hosts
+}
+
 func TestSpacingAndTheCap(t *testing.T) {
 	bubble(t, 2, func(t *testing.T, s *schedule.Scheduler) {
-		var hosts []*host
-		for n := range 5 {
-			hosts = append(hosts, newHost(s, fmt.Sprint(n)).fail(busyLine))
-			time.Sleep(time.Nanosecond) // for a fixed order
-			hosts[n].began = hosts[0].began
-		}
+		hosts := failInOrder(s, 5)
 		time.Sleep(time.Minute - 5*time.Nanosecond)
 		hosts[0].receive(initLine) // no model output yet
 		expectRetries(t, hosts, again+"5s", again+"6s")
@@ -132,12 +137,7 @@ func TestSpacingAndTheCap(t *testing.T) {
 
 func TestASilentRetryGivesUpItsSlot(t *testing.T) {
 	bubble(t, 1, func(t *testing.T, s *schedule.Scheduler) {
-		var hosts []*host
-		for n := range 3 {
-			hosts = append(hosts, newHost(s, fmt.Sprint(n)).fail(busyLine))
-			time.Sleep(time.Nanosecond) // for a fixed order
-			hosts[n].began = hosts[0].began
-		}
+		hosts := failInOrder(s, 3)
 		time.Sleep(3 * time.Minute)
 		hosts[0].receive(initLine, answerLine) // too late to free the slot that the next one holds
 		expectRetries(t, hosts, again+"5s", again+"2m5s")
