@@ -10,12 +10,17 @@ import (
 // Decode reads one line that the CLI printed, bare or in a bridge envelope. A
 // line of over maxBytes is [Invalid]; zero means [MaxLineBytes].
 func Decode(line []byte, maxBytes int) Message {
+	if len(line) <= lineLimit(maxBytes) {
+		if delta, matched := matchLayout(line); matched {
+			return Message{Delta: delta}
+		}
+	}
 	root, bad := parse(line, maxBytes)
 	if bad != nil {
 		return Message{Body: bad}
 	}
 	var m Message
-	if blank := !root.isObject(); blank || m.shortcut(root.text) {
+	if blank := !root.isObject(); blank {
 		return m
 	}
 	var buf [16]field

@@ -28,12 +28,17 @@ const (
 	excerptBytes = 120
 )
 
+func lineLimit(maxBytes int) int {
+	if maxBytes <= 0 {
+		return MaxLineBytes
+	}
+	return maxBytes
+}
+
 // parse checks a line before gjson sees it, because gjson answers on invalid
 // JSON too. It returns an object, or nothing at all for a blank line.
 func parse(line []byte, maxBytes int) (value, *Invalid) {
-	if maxBytes <= 0 {
-		maxBytes = MaxLineBytes
-	}
+	maxBytes = lineLimit(maxBytes)
 	var bad *Invalid
 	text := bytes.TrimSpace(line)
 	switch {

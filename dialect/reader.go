@@ -18,10 +18,7 @@ type LineReader struct {
 // NewLineReader reads lines from r. Give it the same limit as the translator;
 // zero means [MaxLineBytes].
 func NewLineReader(r io.Reader, maxBytes int) *LineReader {
-	if maxBytes <= 0 {
-		maxBytes = MaxLineBytes
-	}
-	return &LineReader{in: bufio.NewReaderSize(r, 64<<10), maxBytes: maxBytes}
+	return &LineReader{in: bufio.NewReaderSize(r, 64<<10), maxBytes: lineLimit(maxBytes)}
 }
 
 // Next returns the next line without its LF or CRLF, or [io.EOF] after the last.

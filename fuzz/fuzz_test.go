@@ -108,7 +108,7 @@ func FuzzLine(f *testing.F) {
 				return m.events
 			}
 			events := run(string(data))
-			// A space takes a line off the decoder's shortcut, and must change nothing.
+			// A space takes a line off the decoder's fixed layouts, and must change nothing.
 			if rest, ok := bytes.CutPrefix(data, []byte("{")); ok {
 				same(t, "events", run("{ "+string(rest)), events)
 			}
