@@ -69,6 +69,9 @@ func (p *Printer) aside(e turns.Event) {
 		p.block("", yellow, "! "+text)
 	case *turns.Notice:
 		p.block("", yellow, words(b.Kind)+": "+b.Text)
+		if len(b.Turns) > 0 {
+			p.row("  ", dim, "abandoned:", dim, strings.Join(b.Turns, " "))
+		}
 	case *turns.DrainSuppressed:
 		p.drain(b)
 	case *turns.Diagnostic:
@@ -135,13 +138,11 @@ func (p *Printer) turnStarted(e turns.Event, b *turns.TurnStarted) {
 	p.gap()
 	p.inTurn, p.turnStart, p.draining = true, e.At, false
 	name := brief(e.Turn, minWidth) + "  "
-	for i, line := range p.preview(wrap(strings.Join(prompts, "\n"), p.room(name))) {
-		if i == 0 {
-			p.line(p.paint(dim, "┌ "+name) + p.paint(bold, line))
-		} else {
-			p.line(p.margin(strings.Repeat(" ", columns(name))) + p.paint(bold, line))
-		}
-	}
+	margin := p.paint(dim, "┌ "+name)
+	p.preview(strings.Join(prompts, "\n"), p.room(name), func(line string) {
+		p.line(margin + p.paint(bold, line))
+		margin = p.margin(strings.Repeat(" ", columns(name)))
+	})
 }
 
 func (p *Printer) turnCompleted(e turns.Event, b *turns.TurnCompleted) {

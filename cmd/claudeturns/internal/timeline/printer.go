@@ -148,14 +148,28 @@ func (p *Printer) row(indent string, labelStyle style, label string, textStyle s
 
 // block prints a text in lines.
 func (p *Printer) block(indent string, s style, text string) {
-	for _, line := range p.preview(wrap(text, p.room(indent))) {
-		p.line(p.margin(indent) + p.paint(s, line))
-	}
+	p.preview(text, p.room(indent), func(line string) { p.line(p.margin(indent) + p.paint(s, line)) })
 }
 
-func (p *Printer) preview(lines []string) []string {
-	if p.opts.Full || p.opts.WholeText || len(lines) <= previewLines+1 {
-		return lines
+// preview shows the first lines of a long text, and only counts the rest.
+func (p *Printer) preview(text string, width int, show func(line string)) {
+	var (
+		lines int
+		last  string // it takes no more room than the note that would replace it
+	)
+	for line := range wrap(text, width) {
+		switch lines++; {
+		case p.opts.Full || p.opts.WholeText || lines <= previewLines:
+			show(string(line))
+		case lines == previewLines+1:
+			last = string(line)
+		}
 	}
-	return append(lines[:previewLines], "… "+count(len(lines)-previewLines, "more line")+" (see --full)")
+	switch {
+	case p.opts.Full || p.opts.WholeText:
+	case lines == previewLines+1:
+		show(last)
+	case lines > previewLines:
+		show("… " + count(lines-previewLines, "more line") + " (see --full)")
+	}
 }

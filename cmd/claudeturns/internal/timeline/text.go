@@ -2,6 +2,7 @@ package timeline
 
 import (
 	"fmt"
+	"iter"
 	"regexp"
 	"slices"
 	"strconv"
@@ -13,26 +14,37 @@ import (
 	"github.com/claudeturns/claudeturns/turns"
 )
 
-var colourCode = regexp.MustCompile(`\x1b\[[0-9;]*m`)
+var colourCode = regexp.MustCompile(`^\x1b\[[0-9;]*m`)
 
 // Safe makes text from a transcript harmless to a terminal. Colour codes are
 // dropped, and other controls but the newline are spelt out.
 func Safe(text string) string {
-	if strings.IndexByte(text, 0x1b) >= 0 {
-		text = colourCode.ReplaceAllString(text, "")
-	}
 	var out strings.Builder
-	for _, c := range strings.ReplaceAll(text, "\r\n", "\n") {
-		switch {
-		case c == '\t':
-			out.WriteString("    ")
-		case c != '\n' && (unicode.IsControl(c) || unicode.Is(unicode.Bidi_Control, c)):
-			out.WriteString(strings.Trim(strconv.QuoteRuneToASCII(c), "'"))
-		default:
-			out.WriteRune(c)
-		}
+	for text != "" {
+		var shown string
+		shown, text = cutSafe(text)
+		out.WriteString(shown)
 	}
 	return out.String()
+}
+
+// cutSafe takes the first character or colour code off a text, and returns what [Safe] shows for it.
+func cutSafe(text string) (shown, rest string) {
+	c, size := utf8.DecodeRuneInString(text)
+	shown, rest = text[:size], text[size:]
+	switch {
+	case c == 0x1b && colourCode.MatchString(text):
+		return "", text[len(colourCode.FindString(text)):]
+	case strings.HasPrefix(text, "\r\n"):
+		return "", rest
+	case c == '\t':
+		return "    ", rest
+	case c == utf8.RuneError:
+		return "\uFFFD", rest
+	case c != '\n' && (unicode.IsControl(c) || unicode.Is(unicode.Bidi_Control, c)):
+		return strings.Trim(strconv.QuoteRuneToASCII(c), "'"), rest
+	}
+	return shown, rest
 }
 
 // brief fits the first line of a text into a width, and counts the other lines.
@@ -50,26 +62,40 @@ func brief(text string, width int) string {
 	return string(runes) + tail
 }
 
-// wrap breaks a text into lines of a width, at spaces where it can.
-func wrap(text string, width int) []string {
+// wrap breaks a text into lines of a width, at spaces where it can. Each is valid until the next.
+func wrap(text string, width int) iter.Seq[[]rune] {
 	width = max(width, minWidth)
-	var lines []string
-	for line := range strings.SplitSeq(strings.Trim(Safe(text), "\n"), "\n") {
-		runes := []rune(strings.TrimRight(line, " "))
-		for len(runes) > width {
-			end := width
-			for end > width/2 && runes[end] != ' ' {
-				end--
+	return func(yield func([]rune) bool) {
+		var runes []rune
+		for line := range strings.SplitSeq(strings.Trim(text, "\r\n"), "\n") {
+			for rest := strings.TrimRight(line, " \t\r"); rest != ""; {
+				var shown string
+				shown, rest = cutSafe(rest)
+				for runes = append(runes, []rune(shown)...); len(runes) > width; {
+					end, next := breakAt(runes[:width+1])
+					if !yield(runes[:end]) {
+						return
+					}
+					runes = slices.Delete(runes, 0, next)
+				}
 			}
-			next := end + 1
-			if runes[end] != ' ' {
-				end, next = width, width
+			if !yield(runes) {
+				return
 			}
-			lines, runes = append(lines, string(runes[:end])), runes[next:]
+			runes = runes[:0]
 		}
-		lines = append(lines, string(runes))
 	}
-	return lines
+}
+
+// breakAt takes a line whose last character does not fit. It returns where the line ends, and where the next starts.
+func breakAt(line []rune) (end, next int) {
+	last := len(line) - 1
+	for i := last; i >= last/2; i-- {
+		if line[i] == ' ' {
+			return i, i + 1
+		}
+	}
+	return last, last
 }
 
 func columns(s string) int { return utf8.RuneCountInString(s) }
