@@ -45,6 +45,7 @@ var codes = []struct {
 		"consumer_terms_review_in_terminal consumer_terms_accept_on_web"},
 	{turns.CategoryConnection, stated, "connection_failed remote_settings_required_unavailable org_config_required_unavailable"},
 	{turns.CategoryBadRequest, stated, "image_error tool_deferred_unavailable resume_target_not_found initialize_not_first"},
+	{turns.CategoryExited, stated, exitedReason},
 	{turns.CategoryBridge, stated, "no_verdict turn_setup_failed managed_settings_invalid managed_settings_not_delivered proxy_invalid " +
 		"temp_dir_unusable cwd_unavailable shell_tool_missing session_held_by_background worktree_resume_refused worktree_unverified " +
 		"cli_version_too_old bypass_root sandbox_required_unavailable config_file_invalid initialize_fields_not_delivered " +

@@ -110,7 +110,7 @@ func decodeUser(o object) Body {
 }
 
 func markChangedInputs(results []ToolResult, notes value) {
-	if !strings.Contains(notes.text, "input_changed") {
+	if !notes.mentions("input_changed") {
 		return
 	}
 	changed := map[string]bool{}

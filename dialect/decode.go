@@ -4,6 +4,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/tidwall/gjson"
+
 	"github.com/claudeturns/claudeturns/turns"
 )
 
@@ -34,6 +36,29 @@ func Decode(line []byte, maxBytes int) Message {
 		bad.Excerpt = excerpt(line)
 		return Message{Body: bad}
 	}
+	return m
+}
+
+// Field is a field of a line.
+type Field struct {
+	Key string
+	// JSON is the value. It must be valid JSON and UTF-8, within the limits of a line.
+	JSON string
+}
+
+// DecodeFields is [Decode] for a bare line that the caller has validated and split already,
+// and does neither again. An [Invalid] has no excerpt.
+func DecodeFields(fields []Field) Message {
+	var (
+		m   Message
+		buf [8]field
+	)
+	o := object(buf[:0])
+	for _, f := range fields {
+		parsed := gjson.Parse(f.JSON)
+		o = append(o, field{f.Key, valueOf(&parsed)})
+	}
+	m.decode(o)
 	return m
 }
 
@@ -81,8 +106,8 @@ func (m *Message) decode(o object) {
 		m.Body = &RequestCancelled{Request: o.str("request_id")}
 	case "auth_status":
 		m.Body = notice(turns.NoticeWarning, o.str("error"))
-	case "cost-state": // only in the CLI's session files
-		m.Body = &Totals{Cost: money(o, "totalCostUSD")}
+	case "cost-state":
+		m.Body = decodeSavedTotals(o)
 	case "control_response":
 		m.Body = decodeReply(o.object("response"))
 	case "keep_alive", "tool_progress", "tool_use_summary", "prompt_suggestion", "active_goal":

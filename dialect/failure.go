@@ -158,6 +158,8 @@ func retryFailure(o object) *turns.Error {
 	}
 	if e.status != 0 {
 		e.text += " with status " + strconv.Itoa(e.status)
+	} else if cause := o.peek(causeKey); cause != "" {
+		e.text += ": " + cause
 	}
 	if limit := o.object("usage_limit"); limit != nil {
 		e.labels, e.reset = []string{"usage_limit_reached"}, epoch(limit.count("resets_at"))

@@ -187,6 +187,8 @@ type Totals struct {
 	Windows map[string]int64
 	// Growth is exactly what was spent since the last result.
 	Growth *Growth
+	// Partial says that more may have been spent.
+	Partial bool
 }
 
 // Growth is a part of the totals, subagents included.

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"encoding/json"
 	"math"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -78,11 +79,29 @@ func (v value) raw() json.RawMessage {
 	case gjson.String:
 		return json.RawMessage(quote(v.text))
 	}
-	out := bytes.NewBuffer(make([]byte, 0, len(v.text)))
-	if json.Compact(out, []byte(v.text)) != nil {
+	text := []byte(v.text)
+	if isCompact(text) { // as the CLI prints it
+		return text
+	}
+	var out bytes.Buffer
+	if json.Compact(&out, text) != nil {
 		return nil
 	}
 	return out.Bytes()
+}
+
+func isCompact(text []byte) bool {
+	for c := range punctuation(text) {
+		if c <= ' ' {
+			return false
+		}
+	}
+	return true
+}
+
+// mentions is a cheap test of whether a large object is worth splitting.
+func (v value) mentions(words ...string) bool {
+	return slices.ContainsFunc(words, func(word string) bool { return strings.Contains(v.text, word) })
 }
 
 // get returns the last field with the key, as the CLI's own parser would.

@@ -56,7 +56,7 @@ func hookStop(o object) string {
 }
 
 func decodeTotals(o object) Totals {
-	t := Totals{Cost: cmp.Or(money(o, "total_cost_usd"), money(o, "total_cost"))}
+	t := Totals{Cost: cmp.Or(money(o, "total_cost_usd"), money(o, "total_cost")), Partial: o.is(partialKey)}
 	if v := o.get("usage"); v.isObject() {
 		usage := decodeUsage(v)
 		t.Usage = &usage

@@ -136,6 +136,8 @@ func decodeNotice(subtype string, o object) Body {
 		return notice(turns.NoticeInfo, content)
 	case "local_command_output":
 		return commandOutput(o.str("uuid"), strings.TrimSpace(content))
+	case "transcript_rewound":
+		return decodeRewind(o)
 	case "notification":
 		return notice(turns.NoticeInfo, o.str("text"))
 	case "mirror_error":

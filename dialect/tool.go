@@ -178,8 +178,11 @@ func (r ToolResult) completeCommand(call *turns.Item) {
 		}
 		return
 	}
-	var buf [12]field
-	detail, code := r.detail.split(buf[:0]), 0
+	var detail object
+	if r.detail.mentions("true", "backgroundTaskId", "returnCodeInterpretation") { // it repeats all of the output
+		detail = r.detail.object()
+	}
+	code := 0
 	switch {
 	case detail.is("interrupted"):
 		call.Status = turns.StatusInterrupted

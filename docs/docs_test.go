@@ -34,7 +34,7 @@ func layout(t *testing.T) map[string][]string {
 	for _, row := range regexp.MustCompile("(?m)^\\| `([a-z/]+)` \\|.*\\|(.*)\\|$").FindAllStringSubmatch(read(t, "architecture.md"), -1) {
 		allowed[row[1]] = strings.Fields(strings.NewReplacer("`", "", ",", "").Replace(row[2]))
 	}
-	if len(allowed) != 9 {
+	if len(allowed) != 10 {
 		t.Fatalf("the table has %d packages", len(allowed))
 	}
 	return allowed
@@ -58,10 +58,20 @@ func eachSource(t *testing.T, visit func(dir, name string, file *ast.File)) {
 	}
 }
 
+// mayUse reads the table of dependencies in architecture.md.
+func mayUse(page, owner, imported string) bool {
+	for _, row := range regexp.MustCompile("(?m)^\\| `(\\w+\\.\\w+/[^`]+)` \\|([^|]*)\\|").FindAllStringSubmatch(page, -1) {
+		if strings.HasPrefix(imported+"/", row[1]+"/") {
+			return strings.Contains(row[2], "`"+owner+"`")
+		}
+	}
+	return false
+}
+
 func TestImportsFollowTheLayout(t *testing.T) {
-	allowed := layout(t)
+	allowed, page := layout(t), read(t, "architecture.md")
 	eachSource(t, func(dir, name string, file *ast.File) {
-		owner, _, internal := strings.Cut(dir, "/internal/")
+		owner, _, _ := strings.Cut(dir, "/internal/")
 		if _, listed := allowed[owner]; !listed && name != "fuzz/doc.go" {
 			t.Errorf("%s is in no package of the layout", name)
 		}
@@ -71,8 +81,8 @@ func TestImportsFollowTheLayout(t *testing.T) {
 			ok := !strings.Contains(host, ".") && host != "testing" && host != "unsafe"
 			if ours, found := strings.CutPrefix(imported, module); found {
 				ok = slices.Contains(allowed[owner], ours) || strings.HasPrefix(ours, owner+"/internal/")
-			} else if imported == "github.com/tidwall/gjson" {
-				ok = dir == "dialect" || owner == "fixtures" && internal
+			} else if !ok {
+				ok = mayUse(page, owner, imported)
 			}
 			if !ok {
 				t.Errorf("%s imports %s", name, imported)

@@ -71,7 +71,7 @@ func TestThePurityCheckCanFail(t *testing.T) {
 	page := read(t, "architecture.md")
 	for dir, want := range map[string]bool{
 		"translator": true, "translator/internal/ledger": true, "turns/unlisted": true,
-		"translator/bridge": false, "fixtures/internal/frame": false,
+		"translator/bridge": false, "transcript/internal/frame": false,
 	} {
 		if got := isPure(page, dir); got != want {
 			t.Errorf("%s is pure: %t, want %t", dir, got, want)

@@ -24,6 +24,9 @@ func (t *Translator) notice(m *dialect.Message, b *dialect.Notice) {
 	case b.Kind == turns.NoticeCommandOutput:
 		t.commandOutput(m, b)
 		return
+	case b.Kind == turns.NoticeRewound: // a person's doing, so never drain
+		t.out.emit(&b.Notice)
+		return
 	case b.PromptKept && t.gate.closed() && t.cycle.phase == running && !t.cycle.held:
 		t.reportHeld(m)
 		return

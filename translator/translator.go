@@ -55,7 +55,14 @@ func (t *Translator) Accepted(in Input) []turns.Event {
 // Received reports a line that the CLI printed, bare or in a bridge envelope.
 func (t *Translator) Received(line []byte) []turns.Event {
 	m := dialect.Decode(line, t.opts.MaxLineBytes)
-	t.route(&m)
+	return t.ReceivedDecoded(&m)
+}
+
+// ReceivedDecoded is [Translator.Received] for a host that has decoded the line for its own
+// use. The message must be just as [dialect.Decode] returned it. The events take over its
+// parts, so do not use it again.
+func (t *Translator) ReceivedDecoded(m *dialect.Message) []turns.Event {
+	t.route(m)
 	return t.out.flush()
 }
 

@@ -66,6 +66,7 @@ func (u *usage) add(totals dialect.Totals, restartsOnResume bool) *turns.Money {
 		estimate, certain := u.estimateGrowth(totals, restartsOnResume)
 		growth, u.partial = &estimate, u.partial || !certain
 	}
+	u.partial = u.partial || totals.Partial
 	u.rememberBaseline(totals)
 	u.addTokens(growth.Models)
 	if totals.Cost == nil && totals.Growth == nil {

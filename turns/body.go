@@ -145,6 +145,8 @@ type Notice struct {
 	// TaskID and OutputFile are set for [NoticeTaskEnded], whose Text is the report.
 	TaskID     string `json:"task_id,omitempty"`
 	OutputFile string `json:"output_file,omitempty"`
+	// Turns is set for [NoticeRewound]. It lists the turns that are abandoned, oldest first.
+	Turns []string `json:"turns,omitempty"`
 }
 
 // Fallback is a change of model that the provider made by itself.
@@ -170,6 +172,7 @@ const (
 	NoticeTaskEnded        NoticeKind = "task_ended"        // a report on work that is no open task
 	NoticeLateFailure      NoticeKind = "late_failure"      // a failure came after its turn had ended
 	NoticeLateOutput       NoticeKind = "late_output"       // so did a structured output or an answer
+	NoticeRewound          NoticeKind = "rewound"           // the conversation goes on from before some turns; only in a saved session
 	NoticeInfo             NoticeKind = "info"              // the provider's own remark
 	NoticeWarning          NoticeKind = "warning"           // the provider's own warning
 )

@@ -22,9 +22,10 @@ const (
 func commands() []command {
 	return []command{
 		{"demo", "[flags]", "replay a built-in recording of late drain", viewHelp, (*app).demo},
-		{"replay", "[flags] FILE|-", "print a transcript as a timeline, or as events", viewHelp + threadHelp + `
+		{"replay", "[flags] FILE|ID|-", "print a transcript as a timeline, or as events", viewHelp + threadHelp + `
 FILE is the output of claude --output-format stream-json in any saved form, a
-session file from ~/.claude/projects, a recording, or a file of events.
+session file from ~/.claude/projects or its id, a recording, or a file of
+events. A session is read with the files of its subagents.
 Exit status: 0 if it was read, failed turns included; 1 if it could not be.
 `, (*app).replay},
 		{"check", "[--allow-gaps] FILE|-", "check a file of events against the grammar",

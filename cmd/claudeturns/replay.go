@@ -8,8 +8,10 @@ import (
 	"io"
 	"io/fs"
 	"os"
+	"regexp"
 
 	"github.com/claudeturns/claudeturns/fixtures"
+	"github.com/claudeturns/claudeturns/transcript"
 	"github.com/claudeturns/claudeturns/turns"
 )
 
@@ -40,9 +42,9 @@ func (a *app) demo(args []string) error {
 
 // eachEvent replays a file. An error in reading it starts with its name.
 func (a *app) eachEvent(name, thread string, use func(turns.Event) error) error {
-	return a.withFile(name, func(in io.Reader) error {
-		for e, err := range fixtures.Replay(in, fixtures.Options{Thread: thread}) {
-			if errors.Is(err, fixtures.ErrMixedThreads) {
+	replay := func(source transcript.Source) error {
+		for e, err := range source.Thread(thread).Events() {
+			if errors.Is(err, transcript.ErrMixedThreads) {
 				return fmt.Errorf("%w; pick one with --thread", err)
 			}
 			if err == nil {
@@ -53,19 +55,33 @@ func (a *app) eachEvent(name, thread string, use func(turns.Event) error) error 
 			}
 		}
 		return nil
-	})
+	}
+	info, err := os.Stat(name)
+	switch {
+	case name != "-" && err == nil && info.Mode().IsRegular():
+		return named(name, replay(transcript.File(name)))
+	case errors.Is(err, fs.ErrNotExist) && sessionID.MatchString(name):
+		path, err := transcript.Find("", name)
+		if err != nil {
+			return err
+		}
+		return named(path, replay(transcript.File(path)))
+	}
+	return a.withFile(name, func(in io.Reader) error { return replay(transcript.Reader(in)) })
 }
+
+var sessionID = regexp.MustCompile(`^[[:xdigit:]]{8}(-[[:xdigit:]]{4}){3}-[[:xdigit:]]{12}$`)
 
 func (a *app) withFile(name string, read func(io.Reader) error) error {
 	if name == "-" {
-		return named("standard input", read(flushingReader{a.stdin, a.stdout}))
+		return named("standard input", read(a.flushing(a.stdin)))
 	}
 	file, err := os.Open(name)
 	if err != nil {
 		return named(name, err)
 	}
 	defer func() { _ = file.Close() }() // it was only read
-	return named(name, read(flushingReader{file, a.stdout}))
+	return named(name, read(a.flushing(file)))
 }
 
 func named(name string, err error) error {
@@ -79,6 +95,16 @@ func named(name string, err error) error {
 		err = pathErr.Err // it would name the file again
 	}
 	return fmt.Errorf("%s: %w", name, err)
+}
+
+// flushing leaves a regular file as it is, since reading it never waits.
+func (a *app) flushing(in io.Reader) io.Reader {
+	if file, ok := in.(*os.File); ok {
+		if info, err := file.Stat(); err == nil && info.Mode().IsRegular() {
+			return file
+		}
+	}
+	return flushingReader{in, a.stdout}
 }
 
 // flushingReader prints what is known before it waits for more, so that a live

@@ -11,7 +11,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/claudeturns/claudeturns/fixtures"
+	"github.com/claudeturns/claudeturns/transcript"
 	"github.com/claudeturns/claudeturns/turns"
 	"github.com/claudeturns/claudeturns/turns/retry"
 )
@@ -42,7 +42,7 @@ func (w *watch) now() time.Time { return time.Now().Add(w.offset) }
 // passesOver reports that a file's error says nothing of a storm, and must not end the watch.
 // The log of an agent that has only just started is empty or half a line, and one may be rotated away.
 func (w *watch) passesOver(name string, err error) bool {
-	if !errors.Is(err, fixtures.ErrNoTranscript) {
+	if !errors.Is(err, transcript.ErrNoTranscript) {
 		return w.looks > 0 && errors.Is(err, fs.ErrNotExist)
 	}
 	info, statErr := os.Stat(name)

@@ -5,6 +5,8 @@ package bridge_test
 import (
 	"os"
 	"os/exec"
+	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -98,6 +100,49 @@ func TestLiveRecipesForRewindingAndReopening(t *testing.T) {
 	l.remembers(map[string]bool{"APPLE": true, "BANANA": false, "CHERRY": true, "DATE": true})
 	if err != nil || len(missed) != 1 || l.file("a.txt") != "missing" {
 		t.Errorf("%d events were missed, and the file is %q (%v)", len(missed), l.file("a.txt"), err)
+	}
+}
+
+func TestLiveRecipeForResumingWithHistory(t *testing.T) {
+	box := newSandbox(t, inTurn(says("Noted.\n")))
+	first := box.open(t, "recipe_history", bridge.Options{})
+	first.ask("APPLE")
+	first.ask("BANANA")
+	first.must(first.Close())
+
+	var (
+		checker turns.Checker
+		story   []string
+		totals  *turns.UsageUpdated
+	)
+	show := func(e turns.Event) {
+		first.must(checker.Check(e))
+		switch b := e.Body.(type) {
+		case *turns.InputAccepted:
+			story = append(story, b.Text)
+		case *turns.TurnCompleted:
+			story = append(story, e.Turn+" "+string(b.Status))
+		case *turns.UsageUpdated:
+			totals = b
+		}
+	}
+	opts := box.options(bridge.Options{})
+	opts.Dir = ""
+	s, err := resumeWithHistory(t.Context(), opts, filepath.Join(box.root, "home", ".claude"), first.State().SessionID, show)
+	first.must(err)
+	defer func() { _ = s.Close() }()
+	ofTwoTurns := *totals.TotalCost
+	_, err = s.Send("CHERRY")
+	first.must(err)
+	for e := range s.Events() {
+		if show(e); e.Type() == turns.TypeTurnCompleted {
+			break
+		}
+	}
+	first.remembers(map[string]bool{"APPLE": true, "BANANA": true, "CHERRY": true})
+	want := []string{"APPLE", "t1 completed", "BANANA", "t2 completed", "CHERRY", "t3 completed"}
+	if !slices.Equal(story, want) || *totals.TotalCost != ofTwoTurns/2*3 || totals.Partial {
+		t.Errorf("got %q, and the totals %+v after %v", story, totals, ofTwoTurns)
 	}
 }
 

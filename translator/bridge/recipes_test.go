@@ -16,8 +16,10 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/claudeturns/claudeturns/dialect"
+	"github.com/claudeturns/claudeturns/transcript"
 	"github.com/claudeturns/claudeturns/translator"
 	"github.com/claudeturns/claudeturns/translator/bridge"
+	"github.com/claudeturns/claudeturns/translator/record"
 	"github.com/claudeturns/claudeturns/turns"
 	"github.com/claudeturns/claudeturns/turns/retry"
 )
@@ -182,6 +184,27 @@ func tryAnotherWay(ctx context.Context, opts bridge.Options, old *bridge.Session
 	}
 	opts.Resume = bridge.Resume{SessionID: old.State().SessionID, Checkpoint: kept.Checkpoint, Fork: true}
 	return bridge.Open(ctx, opts), old.Close()
+}
+
+func resumeWithHistory(ctx context.Context, opts bridge.Options, configDir, id string, show func(turns.Event)) (*bridge.Session, error) {
+	path, err := transcript.Find(configDir, id) // "" is the CLI's own folder
+	if err != nil {
+		return nil, err
+	}
+	opts.Translator, opts.Resume = translator.New(translator.Options{}), bridge.Resume{SessionID: id}
+	player := record.NewPlayer(opts.Translator)
+	for r, err := range transcript.File(path).Records() {
+		if err != nil {
+			return nil, err
+		}
+		for _, e := range player.Apply(r) {
+			if b, ok := e.Body.(*turns.SessionUpdated); ok && opts.Dir == "" {
+				opts.Dir = b.CWD // the CLI looks for a session by the folder that it began in
+			}
+			show(e)
+		}
+	}
+	return bridge.Open(ctx, opts), nil
 }
 
 func reopen(ctx context.Context, opts bridge.Options, saved bridge.Snapshot) (s *bridge.Session, missed []turns.Event, err error) {

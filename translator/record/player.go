@@ -35,7 +35,11 @@ func NewPlayer(tr *translator.Translator) *Player { return &Player{tr: tr} }
 // Apply reports one record to the translator, and returns the events with the
 // record's time. An exit other than 0 quotes the tail of the standard error. A
 // start ends the process before it, if that has no exit, as when its host was killed.
-func (p *Player) Apply(r Record) []turns.Event {
+func (p *Player) Apply(r Record) []turns.Event { return p.ApplyDecoded(r, nil) }
+
+// ApplyDecoded is [Player.Apply] for a caller that has decoded the line of an [Out] already. The
+// message goes to [translator.Translator.ReceivedDecoded], unless it is nil.
+func (p *Player) ApplyDecoded(r Record, m *dialect.Message) []turns.Event {
 	if r.Handled {
 		p.followHandled(r)
 		return nil
@@ -50,7 +54,11 @@ func (p *Player) Apply(r Record) []turns.Event {
 	case In:
 		events = p.sent(r)
 	case Out:
-		events = p.tr.Received(r.Line)
+		if m == nil {
+			events = p.tr.Received(r.Line)
+		} else {
+			events = p.tr.ReceivedDecoded(m)
+		}
 		p.running = p.running || len(events) > 0 && events[0].Type() != turns.TypeDiagnostic // a log may have lines of its own
 	case Stderr:
 		p.tail += r.Text[max(0, len(r.Text)-tailBytes):] + "\n"

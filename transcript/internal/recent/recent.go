@@ -1,0 +1,66 @@
+// Package recent remembers the latest keys of a stream, in bounded memory.
+package recent
+
+import (
+	"cmp"
+	"hash/maphash"
+)
+
+// Key stands for a list of texts of any length. Two lists share one about once in 2^64.
+type Key uint64
+
+var seed = maphash.MakeSeed()
+
+// KeyOf returns the key of a list of texts.
+func KeyOf(parts ...string) Key {
+	var key Key
+	for _, part := range parts {
+		key = Key(maphash.Comparable(seed, [2]uint64{uint64(key), maphash.String(seed, part)}))
+	}
+	return key
+}
+
+// defaultKeep is far more rows than a session has between two compactions, and costs a few megabytes.
+const defaultKeep = 50_000
+
+// Map holds at least the last Keep keys that were put, and at most twice that. The zero
+// value is empty, and keeps 50,000.
+type Map[V any] struct {
+	Keep       int
+	young, old map[Key]V
+}
+
+// Get returns the value of a key, and whether it is remembered.
+func (m *Map[V]) Get(key Key) (V, bool) {
+	if value, known := m.young[key]; known {
+		return value, true
+	}
+	value, known := m.old[key]
+	return value, known
+}
+
+// Put remembers a value.
+func (m *Map[V]) Put(key Key, value V) {
+	if m.young == nil || len(m.young) == cmp.Or(m.Keep, defaultKeep) {
+		m.young, m.old = map[Key]V{}, m.young
+	}
+	m.young[key] = value
+}
+
+// Delete forgets a key.
+func (m *Map[V]) Delete(key Key) {
+	delete(m.young, key)
+	delete(m.old, key)
+}
+
+// Set is a [Map] with no values.
+type Set struct {
+	Map[struct{}]
+}
+
+// Add remembers a key, and reports whether it is new.
+func (s *Set) Add(key Key) bool {
+	_, known := s.Get(key)
+	s.Put(key, struct{}{})
+	return !known
+}

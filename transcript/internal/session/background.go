@@ -1,0 +1,194 @@
+package session
+
+import (
+	"cmp"
+	"regexp"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/tidwall/gjson"
+
+	"github.com/claudeturns/claudeturns/dialect"
+	"github.com/claudeturns/claudeturns/transcript/internal/recent"
+	"github.com/claudeturns/claudeturns/turns"
+)
+
+// This file starts and ends tasks, and merges what they do into the main agent's rows by time.
+
+// call is what is kept of a call until its result.
+type call struct {
+	tool, description string
+	// task is the task that the call asks about or stops.
+	task       string
+	delegation bool
+	prompt     recent.Key
+	hasRows    bool // its agent has sidechain rows
+}
+
+func (c *Converter) noteCall(item *turns.Item) {
+	tool := item.Tool
+	input := func(key string) string { return gjson.GetBytes(tool.Input, key).Str }
+	noted := call{tool: tool.Name, description: cmp.Or(tool.Description, tool.Command), delegation: item.Kind == turns.KindDelegation}
+	switch {
+	case noted.delegation:
+		noted.prompt = recent.KeyOf(strings.TrimSpace(tool.Prompt))
+		c.chains.called(tool.CallID, noted.prompt)
+		c.chains.linkAgent(input("resume"), tool.CallID)
+		c.files.start(cmp.Or(c.files.ofAgent(input("resume")), c.files.ofCall(tool.CallID)), tool.CallID)
+	case item.Kind == turns.KindTool:
+		noted.description = cmp.Or(input("description"), input("command"))
+		noted.task = cmp.Or(input("task_id"), input("bash_id"), input("shell_id"), input("agentId"))
+	}
+	c.calls.Put(recent.KeyOf(tool.CallID), noted)
+}
+
+// A subagent's rows have no details, so there only the result's wording shows a task.
+var (
+	commandStarted = regexp.MustCompile(`^Command (?:running in background|was manually backgrounded by user) with ID: ([\w-]+)`)
+	agentStarted   = regexp.MustCompile(`^Async agent launched[^\n]*\nagentId: ([\w-]+)`)
+)
+
+func firstGroup(pattern *regexp.Regexp, text string) string {
+	if found := pattern.FindStringSubmatch(text); found != nil {
+		return found[1]
+	}
+	return ""
+}
+
+// callReturned writes what a result says of a task. It comes before the result's own line.
+func (c *Converter) callReturned(r *Row, result dialect.ToolResult) {
+	key, at := recent.KeyOf(result.CallID), cmp.Or(r.at, c.now)
+	noted, _ := c.calls.Get(key)
+	detail := func(path string) gjson.Result {
+		if first, _, _ := strings.Cut(path, "."); !strings.Contains(r.detail, first) {
+			return gjson.Result{} // cheaper than a search through a large one
+		}
+		return gjson.Get(r.detail, path)
+	}
+	started := line{CallID: result.CallID, Description: noted.description}
+	switch {
+	case noted.delegation || detail("isAsync").Bool():
+		agent := detail("agentId").Str
+		if !detail("isAsync").Bool() && !agentStarted.MatchString(result.Output) {
+			c.finishDelegation(result.CallID, agent)
+			break
+		}
+		started.TaskID, started.TaskType = cmp.Or(agent, firstGroup(agentStarted, result.Output)), "local_agent"
+		started.Description = cmp.Or(detail("description").Str, noted.description)
+	case result.Failed:
+	case noted.tool == "SendMessage":
+		started.TaskID, started.TaskType = detail("resumedAgentId").Str, "local_agent"
+	case noted.tool == "Monitor":
+		started.TaskID, started.TaskType = detail("taskId").Str, "local_bash"
+	case noted.tool == "Workflow":
+		started.TaskID, started.TaskType = detail("taskId").Str, "local_workflow"
+	case slices.Contains([]string{"TaskStop", "KillShell", "KillBash"}, noted.tool):
+		c.endRunningTask(at, report{id: cmp.Or(detail("task_id").Str, noted.task), status: "stopped"})
+	case slices.Contains([]string{"TaskOutput", "BashOutput", "AgentOutputTool"}, noted.tool):
+		c.endRunningTask(at, report{
+			id:      cmp.Or(detail("task.task_id").Str, detail("shellId").Str, noted.task),
+			status:  cmp.Or(detail("task.status").Str, detail("status").Str, tag(result.Output, "status")),
+			summary: detail("task.result").Str,
+		})
+	default:
+		started.TaskID, started.TaskType = cmp.Or(detail("backgroundTaskId").Str, firstGroup(commandStarted, result.Output)), "local_bash"
+	}
+	c.calls.Delete(key)
+	if started.TaskID != "" {
+		c.startTask(at, started)
+	}
+}
+
+// finishDelegation is for a call that waited for its agent, whose id may not be known.
+func (c *Converter) finishDelegation(id, agent string) {
+	noted, _ := c.calls.Get(recent.KeyOf(id))
+	if !noted.delegation {
+		return
+	}
+	c.chains.returned(id)
+	f := cmp.Or(c.files.ofAgent(agent), c.files.ofCall(id))
+	if f == nil && agent == "" {
+		f = c.files.withPrompt(noted.prompt)
+	}
+	if f == nil && !noted.hasRows {
+		c.usage.doubt()
+	}
+	c.files.start(f, id)
+	c.finishRun(f)
+}
+
+func (c *Converter) startTask(at time.Time, started line) {
+	started.Type, started.Subtype, started.Background = "system", "task_started", true
+	earlier, _ := c.tasks.known.Get(recent.KeyOf(started.TaskID))
+	started.Description = cmp.Or(started.Description, earlier.description)
+	c.tasks.known.Put(recent.KeyOf(started.TaskID), task{running: true, description: strings.Clone(started.Description), process: c.tasks.process})
+	c.out.write(at, started)
+	if started.TaskType == "local_bash" {
+		return
+	}
+	f := cmp.Or(c.files.ofAgent(started.TaskID), c.files.ofCall(started.CallID))
+	if f == nil {
+		c.usage.doubt()
+	}
+	c.files.start(f, started.CallID)
+}
+
+// endTasks takes the reports that a row gives to the model. The queue may have had them first.
+func (c *Converter) endTasks(reports []report) {
+	for _, r := range reports {
+		if !c.tasks.wasWritten(r) {
+			c.endTask(c.now, r)
+		}
+	}
+}
+
+func (c *Converter) endRunningTask(at time.Time, r report) (ended bool) {
+	if ended = r.endsTask() && c.tasks.isRunning(r.id); ended {
+		c.endTask(at, r)
+	}
+	return ended
+}
+
+func (c *Converter) endTask(at time.Time, r report) {
+	if !r.endsTask() {
+		return
+	}
+	c.chains.returned(r.call)
+	c.tasks.stop(r.id)
+	c.finishRun(c.files.ofAgent(r.id))
+	c.out.write(at, line{Type: "system", Subtype: "task_notification", TaskID: r.id, Status: r.status, Summary: r.summary, OutputFile: r.outputFile})
+}
+
+// catchUp writes what has happened in the background by a time, in order.
+func (c *Converter) catchUp(until time.Time) {
+	for c.out.err == nil {
+		f := c.files.earliest()
+		fileIsDue := f != nil && !f.nextTime().After(until)
+		reportIsDue := len(c.tasks.queued) > 0 && !c.tasks.queued[0].at.After(until)
+		switch {
+		case fileIsDue && (!reportIsDue || !f.nextTime().After(c.tasks.queued[0].at)):
+			c.readFileRow(f)
+		case reportIsDue:
+			if r := c.tasks.takeQueued(); c.endRunningTask(r.at, r) {
+				c.tasks.written.Add(r.key)
+			}
+		default:
+			return
+		}
+	}
+}
+
+// finishBackground is for the end of the main file.
+func (c *Converter) finishBackground() {
+	c.catchUp(time.Date(9999, 12, 31, 0, 0, 0, 0, time.UTC))
+	for _, f := range c.files.all() {
+		c.countRest(f)
+	}
+}
+
+// forgetBackground is for the end of a process.
+func (c *Converter) forgetBackground() {
+	c.tasks.process++
+	c.files.pauseAll()
+}

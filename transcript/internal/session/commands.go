@@ -1,0 +1,102 @@
+package session
+
+import (
+	"strings"
+)
+
+// This file follows slash commands and shell commands, whose rows are written once they have ended.
+
+type commandKind int
+
+const (
+	noCommand commandKind = iota
+	plainCommand
+	compactCommand // until it has shown how it went
+	forkedSkill
+)
+
+// commandText acts on a text that is a command or its output, and reports whether it is.
+func (c *Converter) commandText(r *Row, text string) bool {
+	switch {
+	case startsWithAny(text, "<local-command-stdout>", "<local-command-stderr>"):
+		c.commandOutput(r, tag(text, "local-command-stdout")+tag(text, "local-command-stderr"))
+	case startsWithAny(text, "<bash-stdout>", "<bash-stderr>"):
+		c.commandOutput(r, tag(text, "bash-stdout")+tag(text, "bash-stderr"))
+	case startsWithAny(text, "<command-name>", "<command-message>"):
+		c.command(r, strings.TrimSpace(tag(text, "command-name")+" "+tag(text, "command-args")))
+		if strings.HasPrefix(text, "<command-message>") { // it stands for a prompt
+			c.cycle.awaits = firstAnswer
+		}
+	case strings.HasPrefix(text, "<bash-input>"):
+		c.command(r, "! "+tag(text, "bash-input"))
+	case c.afterCaveat && startsWithAny(text, "Unknown skill: ", "Unknown slash command: "): // the only row on older CLIs
+		_, name, _ := strings.Cut(text, ": ")
+		c.command(r, "/"+name)
+		c.commandOutput(r, text)
+	default:
+		return false
+	}
+	return true
+}
+
+func (c *Converter) command(r *Row, text string) {
+	c.startInput(r, text, userLine(r.uuid, text, nil))
+	c.cycle.settle()
+	c.cycle.command = plainCommand
+	if name, _, _ := strings.Cut(text, " "); name == "/compact" && c.compacted == nil {
+		c.cycle.command = compactCommand
+	}
+}
+
+func (c *Converter) commandOutput(r *Row, output string) {
+	if !c.cycle.open {
+		return
+	}
+	c.history.moveToCurrent(r)
+	output = strings.TrimSpace(output)
+	switch {
+	case c.cycle.command == forkedSkill:
+		c.finishFork()
+		// The stream prints a skill's answer in this layout.
+		c.writeRoot(userLine("", "<local-command-stdout>\n"+output+"\n</local-command-stdout>", nil))
+	case c.cycle.command == compactCommand && !strings.Contains(output, "Compacted"):
+		c.writeRoot(line{Type: "system", Subtype: "status", Status: "compacting"})
+		c.writeRoot(line{Type: "system", Subtype: "status", CompactResult: "failed", CompactError: output})
+		fallthrough
+	default:
+		c.writeRoot(line{Type: "system", Subtype: "local_command_output", Content: output})
+	}
+	if c.cycle.command != noCommand {
+		c.cycle.settle()
+		c.cycle.command = plainCommand
+	}
+}
+
+func (c *Converter) compactBoundary(r *Row) {
+	facts := r.get("compactMetadata")
+	boundary := &line{Type: "system", Subtype: "compact_boundary", Sizes: &sizes{facts.Get("preTokens").Int(), facts.Get("postTokens").Int()}}
+	c.usage.doubt() // no row has the tokens of the summary
+	if facts.Get("trigger").Str == "manual" && c.cycle.command != compactCommand {
+		c.closeCycle(byPrompt) // it is written before the /compact that caused it
+		c.compacted = boundary
+	} else {
+		c.advance()
+		clear(c.cycle.unreturned) // the result of the last call may never be saved
+		c.compacted = boundary
+		c.writeCompacted()
+	}
+	if c.cycle.command == compactCommand {
+		c.cycle.command = plainCommand
+	}
+}
+
+func (c *Converter) writeCompacted() {
+	if c.compacted == nil {
+		return
+	}
+	if c.cycle.open {
+		c.out.write(c.out.latest, line{Type: "system", Subtype: "status", Status: "compacting"})
+	}
+	c.out.write(c.out.latest, *c.compacted)
+	c.compacted = nil
+}

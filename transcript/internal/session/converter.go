@@ -1,0 +1,144 @@
+// Package session turns the rows of Claude Code's own session files into the records of a
+// live run, so that the translator needs no second mode.
+//
+// A session file has no init and no result. A prompt or a wake opens a cycle, and the next
+// one, or the end of the file, closes it. A row passes through these files:
+//
+//	row.go, order.go, history.go    its fields; its true place; whether it is a copy or a rewind
+//	user.go, words.go, commands.go  a row in the user's role, and whose words it has
+//	assistant.go, system.go         the other rows of the main agent
+//	cycle.go                        how a cycle opens and ends
+//	subagent.go, background.go      what subagents and tasks do meanwhile
+//	line.go                         the lines that all this is written as
+//
+// queue.go, usage.go, chains.go and files.go are ledgers, which write nothing.
+package session
+
+import (
+	"cmp"
+	"time"
+
+	"github.com/claudeturns/claudeturns/transcript/internal/recent"
+	"github.com/claudeturns/claudeturns/translator/record"
+)
+
+// Sink applies the records of a [Converter] to a translator.
+type Sink interface {
+	// Put takes a record. number is the line of the file that it came from, or zero.
+	Put(r record.Record, number int) error
+	// PutMessage is Put for a line of output that is decoded already.
+	PutMessage(at time.Time, m *Message, number int) error
+	// LastTurn returns the id of the latest turn to have started, or "".
+	LastTurn() string
+}
+
+// Converter converts one session.
+type Converter struct {
+	out writer
+	// now is the time of the main file's latest row that has one.
+	now time.Time
+	// sawRoot and ownAgent tell a subagent's own file, where it is the main agent.
+	sawRoot, ownAgent bool
+
+	init  line // the session's facts, so far
+	cycle cycle
+	// afterCaveat says that the CLI has announced the rows of a command that it ran by itself.
+	afterCaveat bool
+	compacted   *line // a boundary that waits for its /compact row
+
+	order   order
+	history history
+	queue   queue
+	usage   usage
+	calls   recent.Map[call] // those with no result yet, of any agent
+	tasks   tasks
+	chains  chains
+	files   files
+}
+
+// NewConverter returns a converter for the session at a place.
+func NewConverter(sink Sink, place Place) *Converter {
+	return &Converter{out: writer{sink: sink}, files: files{place: place}, usage: newUsage()}
+}
+
+// Add takes the next row of the file, and returns the first error of the sink.
+func (c *Converter) Add(r *Row) error {
+	c.order.add(r)
+	c.readInOrder(mayWait)
+	return c.out.err
+}
+
+// End closes the last cycle, and gives the final totals.
+func (c *Converter) End() error {
+	c.readInOrder(noMoreRows)
+	c.out.number = 0
+	c.closeCycle(byEndOfFile)
+	c.writeCompacted()
+	c.finishBackground()
+	c.writeCost()
+	if models, partial, changed := c.usage.final(); changed {
+		c.out.write(c.out.latest, line{Type: "cost-state", Models: models, Partial: partial})
+	}
+	c.acceptLost(c.queue.takeWaiting())
+	return c.out.err
+}
+
+// Close closes the files of subagents.
+func (c *Converter) Close() { c.files.closeAll() }
+
+func (c *Converter) readInOrder(p patience) {
+	for c.out.err == nil {
+		r := c.order.next(c.hasRead, p)
+		if r == nil {
+			return
+		}
+		if !c.hasRead(r.key) { // a compaction or a resume can write a row again
+			c.read(r)
+		}
+	}
+}
+
+func (c *Converter) hasRead(row recent.Key) bool { return c.history.has(row) || c.chains.has(row) }
+
+func (c *Converter) read(r *Row) {
+	c.out.number = r.number
+	if !r.at.IsZero() {
+		c.now = r.at
+	}
+	if c.isSidechain(r) {
+		c.sidechainRow(r)
+		return
+	}
+	if r.kind == "progress" && r.get("data.type").Str == "agent_progress" {
+		c.progressRow(r)
+		return
+	}
+	c.history.enter(r)
+	switch r.kind {
+	case "user":
+		c.userRow(r)
+	case "assistant":
+		c.assistantRow(r)
+	case "system":
+		c.systemRow(r)
+	case "attachment":
+		c.attachmentRow(r)
+	case "queue-operation":
+		c.queueRow(r)
+	case "cost-state":
+		c.usage.noteSavedTotals(r)
+	}
+}
+
+func (c *Converter) isSidechain(r *Row) bool {
+	if r.saysSidechain && !c.sawRoot {
+		c.sawRoot = !r.sidechain
+		c.ownAgent = !c.sawRoot && (c.ownAgent || r.agentID != "")
+	}
+	return r.sidechain && !c.ownAgent
+}
+
+func (c *Converter) noteSession(r *Row) {
+	c.init.SessionID, c.init.CWD = cmp.Or(r.sessionID, c.init.SessionID), cmp.Or(r.cwd, c.init.CWD)
+	c.init.Version = cmp.Or(r.version, c.init.Version)
+}

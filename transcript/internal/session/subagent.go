@@ -1,0 +1,182 @@
+package session
+
+import (
+	"cmp"
+	"strings"
+	"time"
+
+	"github.com/tidwall/gjson"
+
+	"github.com/claudeturns/claudeturns/dialect"
+	"github.com/claudeturns/claudeturns/transcript/internal/recent"
+	"github.com/claudeturns/claudeturns/turns"
+)
+
+// This file writes the messages of subagents, from whichever source has them first.
+
+func (c *Converter) sidechainRow(r *Row) {
+	by := author{c.chains.callOf(r), r.agentID}
+	if open, known := c.calls.Get(recent.KeyOf(by.call)); known && !open.hasRows {
+		open.hasRows = true
+		c.calls.Put(recent.KeyOf(by.call), open)
+	}
+	c.agentRow(r, by, sidechainRows)
+}
+
+// progressRow holds a subagent's call or its result, but not what the agent says.
+func (c *Converter) progressRow(outer *Row) {
+	by := author{strings.Clone(cmp.Or(outer.get("parentToolUseID").Str, "unknown")), outer.get("data.agentId").Str}
+	c.chains.link(outer, "")
+	c.chains.linkAgent(by.agent, by.call)
+	if _, isOpen := c.calls.Get(recent.KeyOf(by.call)); isOpen {
+		c.files.start(c.files.ofAgent(by.agent), by.call)
+		c.catchUp(c.now)
+	}
+	if r := splitRow(outer.get("data.message").Raw, outer.number); r != nil {
+		c.agentRow(r, by, progressRows)
+	}
+}
+
+func (c *Converter) agentRow(r *Row, by author, from source) {
+	at := cmp.Or(r.at, c.out.latest)
+	if from != ownFile {
+		at = c.now
+	}
+	switch r.kind {
+	case "assistant":
+		c.agentMessage(at, r, by, from)
+	case "user":
+		c.usage.agents.separate()
+		c.agentResults(at, r, by, from)
+	}
+}
+
+func (c *Converter) agentMessage(at time.Time, r *Row, by author, from source) {
+	m := messageOf(r, by)
+	if a, ok := m.Body.(*dialect.Assistant); ok {
+		c.usage.noteAgent(cmp.Or(by.agent, by.call), r, a)
+		if m.Forked && gjson.Get(r.message, "stop_reason").Str == "end_turn" {
+			return // a skill's last words are the output of its command
+		}
+	}
+	m = c.withNewBlocks(m, r, by, from)
+	if m == nil {
+		return
+	}
+	if a, ok := m.Body.(*dialect.Assistant); ok {
+		c.noteCalls(a)
+	}
+	c.out.writeMessage(at, m)
+}
+
+func (c *Converter) agentResults(at time.Time, r *Row, by author, from source) {
+	m, _ := resultsOf(r, by)
+	if m == nil {
+		return
+	}
+	if m = c.withNewBlocks(m, r, by, from); m == nil {
+		return
+	}
+	if u, ok := m.Body.(*dialect.User); ok {
+		for _, result := range u.Results {
+			c.callReturned(r, result)
+		}
+	}
+	c.out.writeMessage(at, m)
+}
+
+// withNewBlocks returns the message without the blocks that were written before, or nil if none is left.
+func (c *Converter) withNewBlocks(m *Message, r *Row, by author, from source) *Message {
+	content := r.content()
+	id, blocks := gjson.Get(r.message, "id").Str, content.Array()
+	var fresh []string
+	for _, block := range blocks {
+		key := recent.KeyOf(r.kind, cmp.Or(block.Get("id").Str, block.Get("tool_use_id").Str))
+		if kind := block.Get("type").Str; !strings.Contains(kind, "tool_") {
+			key = recent.KeyOf(by.call, id, kind, block.Str+block.Get("text").Str+block.Get("thinking").Str)
+		}
+		if c.chains.isNewBlock(key, r, from) {
+			fresh = append(fresh, block.Raw)
+		}
+	}
+	switch len(fresh) {
+	case len(blocks):
+		return m
+	case 0:
+		return nil
+	}
+	shorter := *r
+	shorter.message = strings.Replace(r.message, content.Raw, "["+strings.Join(fresh, ",")+"]", 1)
+	return messageOf(&shorter, by)
+}
+
+// readFileRow writes the next row of a subagent's file.
+func (c *Converter) readFileRow(f *agentFile) {
+	next := f.take()
+	switch {
+	case next.row == nil:
+		c.reportFile(f, next)
+	case !c.history.has(next.row.key): // an agent that was forked from the main one starts with its rows
+		c.agentRow(next.row, author{f.call, f.agent}, ownFile)
+	}
+}
+
+// reportFile is for a line of a subagent's file that is no row.
+func (c *Converter) reportFile(f *agentFile, bad fileLine) {
+	c.usage.doubt()
+	m := dialect.Decode(bad.text, 0)
+	if _, invalid := m.Body.(*dialect.Invalid); !invalid {
+		bad.text = []byte("(no row)")
+		m.Body = &dialect.Invalid{Diagnostic: turns.Diagnostic{Code: turns.CodeMalformed, Message: "the line is no row"}}
+	}
+	if invalid, ok := m.Body.(*dialect.Invalid); ok {
+		invalid.Message = strings.ToValidUTF8(bad.where(f)+cmp.Or(bad.problem, invalid.Message), "\uFFFD")
+	}
+	number := c.out.number
+	c.out.number = 0
+	c.out.writeMessage(time.Time{}, &Message{Message: m, text: bad.text})
+	c.out.number = number
+}
+
+// finishRun writes the rest of what an agent has done, up to where it is resumed.
+func (c *Converter) finishRun(f *agentFile) {
+	if f == nil || !f.flowing {
+		return
+	}
+	c.files.pause(f)
+	for c.out.err == nil && f.hasNext() && !f.resumesAfter(c.now) {
+		c.readFileRow(f)
+	}
+}
+
+// finishFork writes what a forked skill did. Its file names no call, so it is found by its time.
+func (c *Converter) finishFork() {
+	if c.cycle.command != forkedSkill {
+		return
+	}
+	c.advance()
+	f := c.files.lastStartedBy(c.now)
+	if f == nil {
+		c.usage.doubt()
+		return
+	}
+	c.files.start(f, "forked-command-skill")
+	c.finishRun(f)
+}
+
+// countRest takes the tokens of rows that nothing in the session stands for, such as a workflow's agents.
+func (c *Converter) countRest(f *agentFile) {
+	for c.out.err == nil && f.hasNext() {
+		switch next := f.take(); {
+		case next.row == nil:
+			c.reportFile(f, next)
+		case c.history.has(next.row.key):
+		case next.row.kind == "assistant":
+			if a, ok := messageOf(next.row, author{}).Body.(*dialect.Assistant); ok {
+				c.usage.noteAgent(f.agent, next.row, a)
+			}
+		case next.row.kind == "user":
+			c.usage.agents.separate()
+		}
+	}
+}

@@ -1,0 +1,97 @@
+package session
+
+import (
+	"cmp"
+	"encoding/json"
+	"strings"
+
+	"github.com/claudeturns/claudeturns/transcript/internal/recent"
+)
+
+// This file acts on what the CLI itself notes: system rows and attachments.
+
+func (c *Converter) systemRow(r *Row) {
+	subtype, content := r.get("subtype").Str, r.get("content").Str
+	if subtype == "compact_boundary" {
+		c.history.moveToCurrent(r) // it names no parent, and is no new root
+	}
+	if c.history.isCopy(r, recent.KeyOf(subtype, content)) {
+		return
+	}
+	switch subtype {
+	case "local_command":
+		c.noteSession(r)
+		if !c.commandText(r, content) && strings.HasPrefix(content, "/") { // one that the CLI does not have
+			c.command(r, content)
+		}
+	case "compact_boundary":
+		c.compactBoundary(r)
+	case "api_error":
+		c.writeRoot(retryLine(r))
+	case "informational":
+		c.informational(r, content)
+	case "model_fallback", "model_refusal_fallback":
+		c.writeRoot(line{
+			Type: "system", Subtype: subtype, Content: content,
+			FromModel: r.get("originalModel").Str, ToModel: r.get("fallbackModel").Str, Trigger: r.get("trigger").Str,
+		})
+	case "turn_duration":
+		if c.cycle.awaits == nextAnswer {
+			c.cycle.settle()
+		}
+	}
+}
+
+func retryLine(r *Row) line {
+	failure := r.get("error")
+	l := line{
+		Type: "system", Subtype: "api_retry", Attempt: r.get("retryAttempt").Int(), RetryDelay: r.get("retryInMs").Int(),
+		RetryStatus: failure.Get("status").Int(),
+	}
+	if l.RetryStatus != 0 {
+		return l
+	}
+	network := cmp.Or(failure.Get("connection.code").Str, failure.Get("cause.code").Str, failure.Get("cause.cause.code").Str, r.get("cause.code").Str)
+	l.Cause = cmp.Or(failure.Get("formatted").Str, failure.Get("message").Str, network)
+	l.Error = cmp.Or(failure.Get("error.error.type").Str, failure.Get("error.type").Str)
+	if network != "" || failure.Get("isNetworkDown").Bool() {
+		l.Error = "connection_failed"
+	}
+	return l
+}
+
+func (c *Converter) informational(r *Row, content string) {
+	_, prompt, quotesPrompt := strings.Cut(content, "\n\nOriginal prompt: ")
+	switch {
+	case quotesPrompt && strings.HasPrefix(content, "UserPromptSubmit operation blocked by hook"):
+		c.noteSession(r)
+		if !isNotification(prompt) { // the prompt has no other row
+			c.startInput(r, prompt, userLine(r.uuid, prompt, nil))
+			c.hookStopped(content)
+		}
+	case isHookStop(content) && (c.cycle.hookStopped || c.cycle.awaits == firstAnswer):
+		c.hookStopped(content)
+	case c.cycle.awaits != nothing: // between turns, such a row is about the terminal
+		c.writeRoot(line{Type: "system", Subtype: "informational", Content: content, Level: r.get("level").Str})
+	}
+}
+
+func (c *Converter) attachmentRow(r *Row) {
+	kind := r.get("attachment.type").Str
+	if kind == "queued_command" {
+		c.foldedCommand(r)
+	}
+	if c.history.copying || !c.cycle.open {
+		return
+	}
+	switch kind {
+	case "max_turns_reached":
+		c.cycle.settle()
+		c.cycle.reason = "max_turns"
+	case "hook_stopped_continuation":
+		c.cycle.settle()
+		c.cycle.reason = "hook_stopped"
+	case "structured_output":
+		c.cycle.structured = json.RawMessage(r.get("attachment.data").Raw)
+	}
+}

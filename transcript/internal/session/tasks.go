@@ -1,0 +1,93 @@
+package session
+
+import (
+	"cmp"
+	"regexp"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/claudeturns/claudeturns/transcript/internal/recent"
+)
+
+// report is a notification about a task.
+type report struct {
+	id, call, status, summary, outputFile string
+	key                                   recent.Key // of its whole text
+	at                                    time.Time
+}
+
+// endsTask is false for an event of a task that goes on.
+func (r report) endsTask() bool {
+	return r.id != "" && slices.Contains([]string{"completed", "failed", "killed", "stopped"}, r.status)
+}
+
+var reportStart = regexp.MustCompile(`<(?:task|bash|agent)-notification>`)
+
+// reportsIn returns at least one report, which may say nothing.
+func reportsIn(text string) []report {
+	parts := reportStart.Split(text, -1)
+	var reports []report
+	for _, one := range parts[min(1, len(parts)-1):] {
+		r := report{
+			id: cmp.Or(tag(one, "task-id"), tag(one, "shell-id"), tag(one, "agent-id")), call: tag(one, "tool-use-id"),
+			status: tag(one, "status"), summary: tag(one, "summary"), outputFile: tag(one, "output-file"),
+		}
+		if r.status != "failed" { // then the summary has the cause, and the result is only how far the agent got
+			r.summary = cmp.Or(tag(one, "result"), r.summary)
+		}
+		r.key = recent.KeyOf(r.id, r.call, r.status, r.summary)
+		reports = append(reports, r)
+	}
+	return reports
+}
+
+// tasks is the ledger of background work.
+type tasks struct {
+	known recent.Map[task]
+	// process counts the processes that are known to have ended.
+	process int
+	// queued has the reports that the queue has shown, until the main agent's rows reach their time.
+	queued []report
+	// written has those of them that have ended a task, until a row repeats them.
+	written recent.Set
+}
+
+type task struct {
+	running     bool
+	process     int
+	description string
+}
+
+func (l *tasks) isRunning(id string) bool {
+	t, _ := l.known.Get(recent.KeyOf(id))
+	return t.running && t.process == l.process
+}
+
+func (l *tasks) stop(id string) {
+	t, _ := l.known.Get(recent.KeyOf(id))
+	t.running = false
+	l.known.Put(recent.KeyOf(id), t)
+}
+
+func (l *tasks) queue(at time.Time, reports []report) {
+	for _, r := range reports {
+		if r.endsTask() && len(l.queued) < maxQueued {
+			r.at, r.summary = at, strings.Clone(r.summary)
+			l.queued = append(l.queued, r)
+		}
+	}
+}
+
+func (l *tasks) takeQueued() report {
+	r := l.queued[0]
+	l.queued = slices.Delete(l.queued, 0, 1)
+	return r
+}
+
+// wasWritten is for a report in a row. It reports true once for each that the queue had first.
+func (l *tasks) wasWritten(r report) bool {
+	_, written := l.written.Get(r.key)
+	l.written.Delete(r.key)
+	return written
+}

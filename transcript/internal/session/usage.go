@@ -1,0 +1,214 @@
+package session
+
+import (
+	"encoding/json"
+	"strings"
+
+	"github.com/tidwall/gjson"
+
+	"github.com/claudeturns/claudeturns/dialect"
+	"github.com/claudeturns/claudeturns/transcript/internal/recent"
+)
+
+type tokens struct {
+	Input      int64 `json:"input_tokens"`
+	Output     int64 `json:"output_tokens"`
+	CacheRead  int64 `json:"cache_read_input_tokens"`
+	CacheWrite int64 `json:"cache_creation_input_tokens"`
+}
+
+// modelTokens is the same, as a result spells it for each model.
+type modelTokens struct {
+	Input      int64 `json:"inputTokens"`
+	Output     int64 `json:"outputTokens"`
+	CacheRead  int64 `json:"cacheReadInputTokens"`
+	CacheWrite int64 `json:"cacheCreationInputTokens"`
+}
+
+func (t tokens) with(u tokens, combine func(a, b int64) int64) tokens {
+	return tokens{combine(t.Input, u.Input), combine(t.Output, u.Output), combine(t.CacheRead, u.CacheRead), combine(t.CacheWrite, u.CacheWrite)}
+}
+
+func plus(a, b int64) int64   { return a + b }
+func minus(a, b int64) int64  { return a - b }
+func larger(a, b int64) int64 { return max(a, b) }
+
+func (t tokens) request() tokens {
+	return tokens{Input: t.Input, CacheRead: t.CacheRead, CacheWrite: t.CacheWrite}
+}
+
+// maxModels is the translator's bound.
+const maxModels = 256
+
+type byModel map[string]tokens
+
+func (m byModel) combine(model string, used tokens, how func(a, b int64) int64) {
+	if _, known := m[model]; known || len(m) < maxModels {
+		m[model] = m[model].with(used, how)
+	}
+}
+
+// responses counts each response of the API once. A response has a row for each block, and
+// each repeats its usage so far.
+type responses struct {
+	known recent.Map[response]
+	// separators counts the rows in the user's role.
+	separators int
+	sum        byModel
+}
+
+type response struct {
+	request, stop recent.Key
+	used          tokens
+	separators    int
+}
+
+func (l *responses) separate() { l.separators++ }
+
+// isSame is for two rows with one message id, which a gateway can give to every response. A
+// result between them proves nothing: a tool can return while its message is still streaming.
+// But the next request would be longer.
+func (earlier response) isSame(later response) bool {
+	switch {
+	case earlier.request != 0 && later.request != 0:
+		return earlier.request == later.request
+	case earlier.separators == later.separators:
+		return true
+	case earlier.used.request() != later.used.request() || later.used.request() == tokens{}:
+		return false
+	}
+	return earlier.stop == 0 || later.stop == 0 || earlier.stop == later.stop && earlier.used == later.used
+}
+
+// note reports whether the row starts a response.
+func (l *responses) note(agent string, r *Row, a *dialect.Assistant, stop string) (isNew bool) {
+	key := recent.KeyOf(agent, a.MessageID)
+	row := response{request: keyOfID(r.requestID), stop: keyOfID(stop), used: tokens(a.Usage), separators: l.separators}
+	earlier, known := l.known.Get(key)
+	if isNew = !known || a.MessageID == "" || !earlier.isSame(row); isNew {
+		earlier = response{}
+	}
+	if row.used.Output < earlier.used.Output { // an earlier block, from another source
+		return false
+	}
+	l.known.Put(key, row)
+	if growth := row.used.with(earlier.used, minus); !a.Synthetic && growth != (tokens{}) {
+		l.sum.combine(a.Model, growth, plus)
+	}
+	return isNew
+}
+
+// usage keeps the session's totals.
+type usage struct {
+	// root.sum is of the open cycle, and rootBefore of those before it.
+	root       responses
+	rootBefore byModel
+	// agents.sum can go down, as a later row corrects an earlier one. agentsShown never does.
+	agents      responses
+	agentsShown byModel
+	unreported  bool
+	// doubtful says that the API was called in a way that has left no rows.
+	doubtful bool
+
+	// cost and saved are from the latest cost-state, which a process writes if it ends in order.
+	cost       json.RawMessage
+	saved      byModel
+	spentSince bool
+}
+
+func newUsage() usage {
+	const keep = 5000 // the rows of one response are never far apart
+	return usage{
+		root: responses{known: recent.Map[response]{Keep: keep}, sum: byModel{}}, rootBefore: byModel{},
+		agents: responses{known: recent.Map[response]{Keep: keep}, sum: byModel{}}, agentsShown: byModel{},
+	}
+}
+
+func (u *usage) doubt() { u.doubtful = true }
+
+func (u *usage) noteRoot(r *Row, a *dialect.Assistant, stop string) (isNew bool) {
+	u.spentSince = u.spentSince || !a.Synthetic
+	return u.root.note("", r, a, stop)
+}
+
+func (u *usage) noteAgent(agent string, r *Row, a *dialect.Assistant) {
+	u.unreported = true
+	u.agents.note(agent, r, a, gjson.Get(r.message, "stop_reason").Str)
+}
+
+// report ends a cycle. It returns the main agent's tokens in it, if there were any, and the
+// running totals of all agents.
+func (u *usage) report() (ofCycle *tokens, totals map[string]modelTokens) {
+	var sum tokens
+	for model, used := range u.root.sum {
+		u.rootBefore.combine(model, used, plus)
+		sum, ofCycle = sum.with(used, plus), &sum
+	}
+	u.root = responses{known: recent.Map[response]{Keep: u.root.known.Keep}, sum: byModel{}}
+	u.unreported = false
+	return ofCycle, u.counted().spelt()
+}
+
+func (u *usage) counted() byModel {
+	for model, used := range u.agents.sum {
+		u.agentsShown.combine(model, used, larger)
+	}
+	all := byModel{}
+	for _, part := range [...]byModel{u.rootBefore, u.agentsShown} {
+		for model, used := range part {
+			all.combine(model, used, plus)
+		}
+	}
+	return all
+}
+
+func (m byModel) spelt() map[string]modelTokens {
+	spelt := map[string]modelTokens{}
+	for model, used := range m {
+		spelt[model] = modelTokens(used)
+	}
+	return spelt
+}
+
+func (u *usage) noteSavedTotals(r *Row) {
+	cost := r.get("totalCostUSD")
+	if cost.Type != gjson.Number || cost.Num <= 0 {
+		return
+	}
+	u.cost, u.saved, u.spentSince = json.RawMessage(cost.Raw), byModel{}, false
+	r.get("modelUsage").ForEach(func(name, used gjson.Result) bool {
+		model, _, _ := strings.Cut(name.Str, "[") // rows name a model without the size of its window
+		u.saved.combine(strings.Clone(model), tokens{
+			used.Get("inputTokens").Int(), used.Get("outputTokens").Int(),
+			used.Get("cacheReadInputTokens").Int(), used.Get("cacheCreationInputTokens").Int(),
+		}, plus)
+		return true
+	})
+}
+
+func (u *usage) takeCost() json.RawMessage {
+	cost := u.cost
+	u.cost = nil
+	return cost
+}
+
+// final returns the totals at the end of the file. Saved totals also have the calls that leave
+// no rows, so they count where they are larger. Where the rows have more, a process has not
+// saved its totals, and the cost is partial.
+func (u *usage) final() (totals map[string]modelTokens, partial, changed bool) {
+	all, comparable := u.counted(), len(u.saved) > 0
+	for model := range all {
+		_, isSaved := u.saved[model]
+		comparable = comparable && isSaved // a gateway can answer under another name
+	}
+	partial = u.saved != nil && u.spentSince || u.doubtful && !comparable
+	changed = u.unreported
+	for model, saved := range u.saved {
+		if comparable {
+			most := all[model].with(saved, larger)
+			partial, changed = partial || most != saved, changed || most != all[model]
+			all[model] = most
+		}
+	}
+	return all.spelt(), partial, changed || partial
+}

@@ -1,0 +1,258 @@
+package session
+
+import (
+	"cmp"
+	"strconv"
+	"strings"
+
+	"github.com/claudeturns/claudeturns/dialect"
+	"github.com/claudeturns/claudeturns/transcript/internal/recent"
+)
+
+// This file acts on the rows in the user's role, and on the queue.
+
+func (c *Converter) userRow(r *Row) {
+	if m, results := resultsOf(r, author{}); m != nil {
+		c.resultRow(r, m, results)
+		return
+	}
+	var blocks []recent.Key
+	for _, block := range r.content().Array() {
+		blocks = append(blocks, recent.KeyOf(cmp.Or(block.Str, block.Get("text").Str, block.Get("type").Str)))
+	}
+	if c.history.isCopy(r, blocks...) || r.get("isCompactSummary").Bool() {
+		return
+	}
+	c.noteSession(r)
+	s := speechOf(r.content())
+	if s.interrupt != "" {
+		c.interrupted(r, s.interrupt)
+	}
+	if origin := s.wakeOrigin(c.originOf(r)); origin != "" {
+		c.wake(r, s, origin)
+		return
+	}
+	c.endTasks(s.reports)
+	switch {
+	case isCaveat(s.text):
+		c.afterCaveat = true
+	case isHookStop(s.text) && c.cycle.awaits == firstAnswer:
+		c.hookStopped(s.text)
+	case r.meta && strings.HasPrefix(s.text, "[Your previous response had no visible output"):
+		c.cycle.settle()
+		c.cycle.calledModel = true
+	case r.meta || s.isEmpty() || hookFeedback.MatchString(s.text) || isHookStop(s.text):
+	case !c.commandText(r, s.text):
+		c.prompt(r, s)
+	}
+}
+
+func (c *Converter) originOf(r *Row) string {
+	origin := r.get("origin.kind").Str
+	if origin == "" && r.meta {
+		origin = r.get("turnOrigin").Str // a scheduled prompt
+	}
+	if c.ownAgent {
+		return "" // its prompts are its parent's
+	}
+	return origin
+}
+
+// resultsOf decodes a row only if it has tool results.
+func resultsOf(r *Row, by author) (*Message, []dialect.ToolResult) {
+	if !strings.Contains(r.message, `tool_result"`) {
+		return nil, nil
+	}
+	m := messageOf(r, by)
+	if u, ok := m.Body.(*dialect.User); ok && len(u.Results) > 0 {
+		return m, u.Results
+	}
+	return nil, nil
+}
+
+func (c *Converter) resultRow(r *Row, m *Message, results []dialect.ToolResult) {
+	var blocks []recent.Key
+	for _, result := range results {
+		blocks = append(blocks, recent.KeyOf("result", result.CallID))
+	}
+	if c.history.isCopy(r, blocks...) {
+		return
+	}
+	if strings.HasPrefix(results[0].Output, "[Tool call interrupted: the session ended") {
+		c.cycle.died = c.cycle.open // a resumed CLI makes this result up
+		return
+	}
+	c.noteSession(r)
+	c.advance()
+	c.history.moveToCurrent(r)
+	c.usage.root.separate()
+	for _, result := range results {
+		delete(c.cycle.unreturned, result.CallID)
+		c.callReturned(r, result)
+	}
+	if c.cycle.awaits == firstAnswer {
+		c.cycle.awaits = nextAnswer
+	}
+	if r.endsTurn {
+		c.cycle.settle()
+	}
+	c.writeRootMessage(m)
+	if strings.Contains(r.message, `"text"`) || strings.Contains(r.message, `"source"`) {
+		c.besideResults(r)
+	}
+}
+
+// besideResults takes what a person typed while approving a tool.
+func (c *Converter) besideResults(r *Row) {
+	s := speechOf(r.content())
+	c.endTasks(s.reports)
+	if s.interrupt != "" {
+		c.cycle.settle()
+	}
+	// The CLI says "Tool loaded." itself, and puts the pictures that a tool returns here.
+	if s.text != "" && s.text != "Tool loaded." && !r.meta && s.wakeOrigin("") == "" && !hookFeedback.MatchString(s.text) {
+		c.accept(c.now, userLine(r.uuid, s.text, s.files))
+	}
+}
+
+func (c *Converter) interrupted(r *Row, mark string) {
+	c.advance()
+	c.history.moveToCurrent(r)
+	c.joinRemoved(c.queue.takeFolded())
+	c.finishFork()
+	l := userLine(r.uuid, mark, nil)
+	l.Inputs = c.cycle.newlyNamed()
+	c.writeRoot(l)
+	c.cycle.settle()
+}
+
+func (c *Converter) wake(r *Row, s speech, origin string) {
+	c.queue.claim(queuedText(r.content()), dequeued)
+	// A row that is only for the transcript asks for no answer, and one after a prompt gets that prompt's.
+	asksAnswer := !r.get("queueTranscriptOnly").Bool()
+	if c.cycle.awaits != firstAnswer || c.cycle.died {
+		c.closeCycle(byWake)
+	}
+	c.endTasks(s.reports)
+	if asksAnswer && !c.cycle.open {
+		c.openCycle(origin)
+	}
+	c.history.moveToCurrent(r)
+}
+
+func (c *Converter) prompt(r *Row, s speech) {
+	l := userLine(r.uuid, s.text, s.files)
+	contextOnly := r.get("queueTranscriptOnly").Bool()
+	if contextOnly {
+		l.ShouldQuery = new(bool)
+	}
+	isSkill := c.afterCaveat && strings.HasPrefix(s.text, "/")
+	c.startInput(r, cmp.Or(queuedText(r.content()), s.text), l)
+	switch {
+	case contextOnly:
+		c.cycle.settle()
+	case isSkill:
+		c.cycle.command = forkedSkill
+	}
+}
+
+// startInput opens a cycle for an input, unless the open one takes it. queued is its text in the queue.
+func (c *Converter) startInput(r *Row, queued string, input line) {
+	takenAt := c.queue.claim(queued, dequeued)
+	promptID := r.get("promptId").Str
+	// Prompts that left the queue together can each have a row, and get one answer.
+	together := promptID != "" && promptID == c.cycle.promptID || !r.at.IsZero() && r.at.Equal(c.cycle.start) ||
+		!takenAt.IsZero() && takenAt.Before(c.cycle.start)
+	if c.cycle.awaits != firstAnswer || c.cycle.died || !together {
+		c.closeCycle(byPrompt)
+		c.announceRewind(r, queued)
+		c.openCycle("")
+		c.cycle.promptID = strings.Clone(promptID)
+	}
+	c.afterCaveat = false
+	c.history.moveToCurrent(r)
+	c.accept(c.now, input)
+}
+
+func (c *Converter) announceRewind(r *Row, text string) {
+	name, isCommand := strings.CutPrefix(text, "/")
+	if c.history.enterSession(r.sessionID) || isCommand && dialect.ClearsContext(name) {
+		c.history.startAnew()
+	}
+	if abandoned := c.history.rewindTo(r); abandoned != nil {
+		c.out.write(c.now, line{Type: "system", Subtype: "transcript_rewound", Turns: abandoned})
+	}
+}
+
+func (c *Converter) hookStopped(note string) {
+	if !c.cycle.hookStopped {
+		c.writeRoot(line{Type: "system", Subtype: "informational", Content: note, StopsPrompt: true})
+	}
+	c.cycle.settle()
+	c.cycle.hookStopped = true
+}
+
+func (c *Converter) queueRow(r *Row) {
+	text := queuedText(r.get("content"))
+	switch r.get("operation").Str {
+	case "enqueue":
+		s := speechOf(r.get("content"))
+		c.tasks.queue(c.now, s.reports)
+		if s.wakeOrigin("") != "" {
+			s.text = ""
+		}
+		c.queue.enqueue(queuedPrompt{text: text, words: s.text, at: c.now, cycle: c.history.current})
+	case "dequeue":
+		c.queue.dequeue(c.now)
+	case "remove":
+		c.queue.remove(removal{
+			text: text, id: r.get("commandUuid").Str, reason: r.get("reason").Str,
+			at: c.now, inGap: c.cycle.inFoldGap(), cycle: c.history.current,
+		})
+	case "popAll":
+		c.queue.takeBackAll()
+	case "popOne":
+		c.queue.takeBackOne(text)
+	}
+}
+
+// foldedCommand takes the attachment that says what the CLI folded into a running cycle.
+func (c *Converter) foldedCommand(r *Row) {
+	folded := r.get("attachment")
+	content := folded.Get("prompt")
+	if c.history.isCopy(r, recent.KeyOf("folded", content.Raw)) {
+		return
+	}
+	s := speechOf(content)
+	c.queue.claim(queuedText(content), removed)
+	if len(s.reports) > 0 && c.cycle.open {
+		c.advance()
+	}
+	c.endTasks(s.reports)
+	isPrompt := cmp.Or(folded.Get("commandMode").Str, "prompt") == "prompt" && !folded.Get("isMeta").Bool()
+	if !isPrompt || s.isEmpty() || s.wakeOrigin(folded.Get("origin.kind").Str) != "" {
+		return
+	}
+	if !c.cycle.open {
+		c.openCycle("")
+	}
+	c.accept(c.now, userLine(cmp.Or(folded.Get("source_uuid").Str, r.uuid), s.text, s.files))
+}
+
+// joinRemoved adds to the open cycle the prompts that only the queue's rows have.
+func (c *Converter) joinRemoved(prompts []queuedPrompt) {
+	for _, p := range prompts {
+		c.accept(p.at, p.line())
+	}
+}
+
+// acceptLost is for prompts that the CLI never took up. The exit that follows drops them.
+func (c *Converter) acceptLost(prompts []queuedPrompt) {
+	for _, p := range prompts {
+		c.out.writePrompt(p.at, p.line())
+	}
+}
+
+func (p queuedPrompt) line() line {
+	return userLine(cmp.Or(p.id, "queued-"+strconv.Itoa(p.serial)), p.words, nil)
+}

@@ -1,0 +1,118 @@
+package transcript
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"fmt"
+
+	"github.com/tidwall/gjson"
+
+	"github.com/claudeturns/claudeturns/dialect"
+	"github.com/claudeturns/claudeturns/transcript/internal/frame"
+	"github.com/claudeturns/claudeturns/translator/record"
+)
+
+// tryRecord takes a row of a recording.
+func (r *reader) tryRecord(e *entry) (taken bool, err error) {
+	if !bytes.Contains(e.Line, []byte(`"dir"`)) {
+		return false, nil
+	}
+	rec, err := r.records.Decode(e.Line)
+	if errors.Is(err, record.ErrNewerFormat) {
+		return true, fmt.Errorf("line %d: %w", e.number, err)
+	}
+	if err != nil || !r.isRecord(rec, e.Line) {
+		return false, nil
+	}
+	isFirst := r.kind == undecided
+	if err := errors.Join(r.decide(stream), r.runs.end()); err != nil {
+		return true, err
+	}
+	if isFirst && rec.Dir == record.In {
+		r.playback.unexited = false // the record itself will say whether there is a process
+	}
+	if rec.At.IsZero() {
+		rec.At = e.At
+	}
+	r.recorded, *e = true, entry{Record: rec, number: e.number}
+	if rec.Dir != record.Out {
+		return true, r.forward(e)
+	}
+	if !bytes.HasPrefix(rec.Line, []byte("[")) || !json.Valid(rec.Line) {
+		return true, r.recordedLine(e)
+	}
+	// --output-format json prints all of its messages as one array.
+	return true, frame.Split(bytes.NewReader(rec.Line), dialect.MaxLineBytes, frame.Func(func(p frame.Piece) error {
+		rec.Line = p.Text
+		return r.recordedLine(&entry{Record: rec, number: e.number})
+	}))
+}
+
+// isRecord tells a record from other JSON with a "dir". The row was validated.
+func (r *reader) isRecord(rec record.Record, row []byte) bool {
+	switch rec.Dir {
+	case record.Start, record.In, record.Out, record.Stderr, record.Error, record.Exit:
+		return r.recorded || gjson.GetBytes(row, "line").Exists() || gjson.GetBytes(row, "bytes").Exists()
+	}
+	return r.recorded && !gjson.GetBytes(row, "type").Exists()
+}
+
+func (r *reader) recordedLine(e *entry) error {
+	if taken, err := r.tryMessage(e); taken {
+		return err
+	}
+	return r.forward(e)
+}
+
+// processes holds each process of a recording back until it is known to have prompts of its own.
+// One that has none goes to the inferrer.
+type processes struct {
+	prompted   func(*entry) error
+	unprompted *inferrer
+
+	held   backlog
+	status promptStatus
+}
+
+type promptStatus int
+
+const (
+	promptsUnknown promptStatus = iota
+	hasPrompts
+	hasNoPrompts // as far as the backlog could hold
+)
+
+func (p *processes) add(e *entry) error {
+	switch {
+	case e.Dir == record.Exit || e.Dir == record.Start: // a start ends a process that has no exit
+		if err := p.end(); err != nil {
+			return err
+		}
+		p.status = promptsUnknown
+		return p.unprompted.add(e)
+	case e.Dir == record.In && p.status != hasPrompts && isPrompt(e.Line):
+		p.status = hasPrompts
+		p.held.hold(e)
+		if err := p.unprompted.end(); err != nil {
+			return err
+		}
+		return p.held.release(p.prompted)
+	case p.status == hasPrompts:
+		return p.prompted(e)
+	case p.status == hasNoPrompts:
+		return p.unprompted.add(e)
+	}
+	if p.held.hold(e); p.held.isFull() {
+		p.status = hasNoPrompts
+		return p.end()
+	}
+	return nil
+}
+
+func (p *processes) end() error { return p.held.release(p.unprompted.add) }
+
+func isPrompt(line []byte) bool {
+	_, is := dialect.DecodeSent(line, 0).Body.(*dialect.Prompt)
+	return is
+}
