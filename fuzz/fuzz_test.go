@@ -188,6 +188,14 @@ func FuzzTranscript(f *testing.F) {
 		f.Add(short)
 		f.Add(bare)
 	}
+	f.Add([]byte(`{"type":"user","uuid":"a","parentUuid":null,"message":{"content":"A"}}
+{"type":"assistant","uuid":"b","parentUuid":"a","message":{"id":"m","content":[{"type":"tool_use","id":"c","name":"Task","input":{"prompt":"P"}}]}}
+{"type":"queue-operation","operation":"enqueue","content":"B"}
+{"type":"user","uuid":"s","isSidechain":true,"message":{"content":"P"}}
+{"type":"progress","parentToolUseID":"c","data":{"type":"agent_progress","message":{"type":"assistant","message":{"content":"S"}}}}
+{"type":"user","uuid":"d","parentUuid":"b","message":{"content":[{"type":"tool_result","tool_use_id":"c"}]},"toolUseResult":{"isAsync":true,"agentId":"k"}}
+{"type":"queue-operation","operation":"remove"}
+{"type":"user","uuid":"e","parentUuid":null,"message":{"content":"<command-name>/compact</command-name>"}}`))
 	f.Fuzz(func(t *testing.T, data []byte) {
 		for _, err := range fixtures.Records(bytes.NewReader(data), fixtures.Options{}) {
 			if err != nil {

@@ -131,7 +131,7 @@ func (c *Converter) read(r *Row) {
 }
 
 func (c *Converter) isSidechain(r *Row) bool {
-	if r.saysSidechain && !c.sawRoot {
+	if !c.sawRoot && (r.saysSidechain || !c.ownAgent && r.kind == "assistant") {
 		c.sawRoot = !r.sidechain
 		c.ownAgent = !c.sawRoot && (c.ownAgent || r.agentID != "")
 	}

@@ -1,0 +1,162 @@
+package transcript_test
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+)
+
+var (
+	ask, reply   = userRow("a", "A"), textRow("1", "One.")
+	again, final = userRow("b", "B"), textRow("9", "Nine.")
+	call, back   = bashRow("c"), resultRow("c", "ok")
+	filler       = row("assistant", "f", `"message":{"model":"<synthetic>","content":[{"type":"text","text":"No response requested."}]}`)
+	caveat       = userRow("v", "<local-command-caveat>Caveat</local-command-caveat>", `"isMeta":true`)
+)
+
+func stopsFor(reason, text string) string {
+	return strings.Replace(text, `"model"`, fmt.Sprintf(`"stop_reason":%q,"model"`, reason), 1)
+}
+
+func boundary(trigger string) string {
+	return systemRow("k", "compact_boundary", "Compacted", newRoot, fmt.Sprintf(`"compactMetadata":{"trigger":%q}`, trigger))
+}
+
+func attachment(fields string) string { return row("attachment", "t", `"attachment":{`+fields+`}`) }
+
+func TestATurnIsExitedOnlyOnEvidence(t *testing.T) {
+	const both = "A: completed | B: completed"
+	runScenarios(t, trace, map[string]scenario{
+		"a result before its call": {rows(ask, with(back, childOf("c")), bashRow("c", childOf("a")), textRow("1", "One.", childOf("r-c")), again, final), both},
+		"a result that a compaction lost": {
+			rows(ask, call, boundary("auto"), userRow("s", "Summary.", `"isCompactSummary":true`), reply, again, final), both,
+		},
+		"a result that is missing before a response": {rows(ask, call, reply, again, final), both},
+		"a tool of the API's own":                    {rows(ask, toolRow("srvtoolu_1", "advisor", "{}"), again, final), both},
+		"a tool that ends the turn":                  {rows(ask, call, with(back, `"toolEndsTurn":true`), again, final), both},
+		"a filler after a finished turn":             {rows(ask, reply, filler, again, final), both},
+		"a call that never returned":                 {rows(ask, call, again, final), "A: exited | B: completed"},
+		"a filler after a result":                    {rows(ask, call, back, filler, again, final), "A: exited | B: completed"},
+		"no answer at the end":                       {rows(ask, reply, again), "A: completed | B: exited"},
+		"a steer after a result":                     {rows(ask, stopsFor("tool_use", call), back, again, final), "A: interrupted | B: completed"},
+		"a steer in mid-message":                     {rows(ask, with(reply, `"isAbortedMidStream":true`), again, final), "A: interrupted | B: completed"},
+		"max turns":                                  {rows(ask, call, back, attachment(`"type":"max_turns_reached"`)), "A: max_turns"},
+		"a hook stops the prompt":                    {rows(ask, userRow("h", "Operation stopped by hook: No."), again, final), "A: local | B: completed"},
+	})
+}
+
+func TestWhoseWordsTheyAre(t *testing.T) {
+	const (
+		joined   = "A + Also: completed"
+		teammate = `<teammate-message teammate_id="x">Hi</teammate-message>`
+	)
+	enqueue, folded := queueRow("enqueue", "Also"), attachment(`"type":"queued_command","prompt":"Also"`)
+	beside := func(text string) string {
+		return strings.Replace(back, "}]", fmt.Sprintf(`},{"type":"text","text":%q}]`, text), 1)
+	}
+	runScenarios(t, trace, map[string]scenario{
+		"only in the queue":       {rows(ask, call, enqueue, back, queueRow("remove", ""), reply), joined},
+		"removed by its text":     {rows(ask, call, queueRow("enqueue", "Later"), enqueue, back, queueRow("remove", "Also"), reply), joined + " | dropped Later"},
+		"with an attachment too":  {rows(ask, call, enqueue, back, queueRow("remove", ""), folded, reply), joined},
+		"the attachment is first": {rows(ask, call, enqueue, back, folded, queueRow("remove", ""), reply), joined},
+		"the same words twice": {
+			rows(ask, call, enqueue, enqueue, back, queueRow("remove", ""), queueRow("remove", ""), reply), "A + Also + Also: completed",
+		},
+		"dequeued":                {rows(ask, queueRow("enqueue", "B"), reply, queueRow("dequeue", ""), again, final), "A: completed | B: completed"},
+		"taken back":              {rows(ask, enqueue, queueRow("popAll", "Also"), reply), "A: completed"},
+		"cancelled":               {rows(ask, call, enqueue, queueRow("remove", "Also", `"reason":"cancelled"`), back, reply), "A: completed"},
+		"a queued report":         {rows(ask, call, queueRow("enqueue", report("k", "completed")), back, queueRow("remove", ""), reply), "A: completed"},
+		"typed while approving":   {rows(ask, call, beside("Also"), reply), joined},
+		"the CLI's note beside":   {rows(ask, call, beside("<system-reminder>Mind.</system-reminder>"), reply), "A: completed"},
+		"an IDE's context":        {rows(userRow("a", "<ide_opened_file>f</ide_opened_file>\nA"), reply), "A: completed"},
+		"a teammate":              {rows(ask, reply, userRow("w", teammate), final), "A: completed | wake: completed"},
+		"an introduced teammate":  {rows(ask, reply, userRow("w", "Another session sent this:\n"+teammate), final), "A: completed | wake: completed"},
+		"a person who quotes one": {rows(userRow("a", "Why <teammate-message>?"), reply), "Why <teammate-message>?: completed"},
+		"two that left together":  {rows(with(ask, `"promptId":"p"`), with(again, `"promptId":"p"`), reply), "A + B: completed"},
+	})
+}
+
+func TestSlashCommandsEndAsTheyDoLive(t *testing.T) {
+	command := func(name string) string { return userRow("m", "<command-name>"+name+"</command-name>") }
+	output := func(text string) string {
+		return userRow("o", "<local-command-stdout>"+text+"</local-command-stdout>")
+	}
+	runScenarios(t, trace, map[string]scenario{
+		"local":        {rows(caveat, command("/usage"), output("None.")), "/usage: local"},
+		"unknown":      {rows(caveat, userRow("m", "Unknown skill: nope")), "/nope: local"},
+		"for a prompt": {rows(userRow("m", "<command-message>x</command-message><command-name>/x</command-name>"), reply), "/x: completed"},
+		"a compaction": {rows(ask, reply, boundary("manual"), caveat, command("/compact"), output("Compacted")), "A: completed | /compact: completed"},
+		"one that fails": {
+			rows(ask, reply, caveat, command("/compact"), output("Error during compaction: API Error: 529 Overloaded")), "A: completed | /compact: overloaded",
+		},
+	})
+}
+
+func TestRewindsAndCopies(t *testing.T) {
+	const two = "A: completed | B: completed"
+	third := func(fields ...string) string { return userRow("d", "C", fields...) }
+	last := textRow("8", "Eight.")
+	copied := func(text, id string, fields ...string) string {
+		return with(uuidField.ReplaceAllString(text, `"uuid":"`+id+`"`), fields...)
+	}
+	runScenarios(t, trace, map[string]scenario{
+		"two prompts with one parent": {rows(ask, reply, again, final, third(childOf("1")), last), two + " | rewound [t2] | C: completed"},
+		"a new root":                  {rows(ask, reply, again, final, third(newRoot), last), two + " | rewound [t1 t2] | C: completed"},
+		"a turn is abandoned once": {
+			rows(ask, reply, again, final, third(childOf("1")), last, userRow("e", "D", childOf("1")), textRow("7", "Seven.")),
+			two + " | rewound [t2] | C: completed | rewound [t3] | D: completed",
+		},
+		"a parent that was never written": {rows(ask, reply, with(again, childOf("gone")), final), two},
+		"a parent inside the last turn":   {rows(ask, call, back, reply, with(again, childOf("r-c")), final), two},
+		"past a local command": {
+			rows(ask, reply, userRow("m", "<command-name>/exit</command-name>"), with(again, childOf("1")), final), "A: completed | /exit: local | B: completed",
+		},
+		"another session's file follows": {
+			rows(ask, reply, strings.Replace(with(again, newRoot), `"s"`, `"s2"`, 1), final), two,
+		},
+		"the history again": {rows(ask, reply, copied(ask, "a2", newRoot, at(0)), copied(reply, "12", at(1)), again, final), two},
+		"the same words later": {
+			rows(ask, reply, copied(ask, "a2", at(2)), final), "A: completed | A: completed",
+		},
+	})
+}
+
+func TestATaskEndsWhereverThatShows(t *testing.T) {
+	started := with(back, `"toolUseResult":{"backgroundTaskId":"k"}`)
+	asked := with(resultRow("o", "x"), `"toolUseResult":{"task":{"task_id":"k","status":"failed"}}`)
+	queued := queueRow("enqueue", report("k", "completed"))
+	runScenarios(t, trace, map[string]scenario{
+		"in the queue": {rows(ask, call, started, reply, queued), "A: completed | task ls completed"},
+		"and then in a row": {
+			rows(ask, call, started, reply, queued, queueRow("dequeue", ""), userRow("w", report("k", "completed")), final),
+			"A: completed | task ls completed | wake: completed",
+		},
+		"in a call's result": {rows(ask, call, started, toolRow("o", "TaskOutput", `{"task_id":"k"}`), asked, reply), "task ls failed | A: completed"},
+		"nowhere": {
+			rows(ask, toolRow("c", "Bash", `{"command":"ls","description":"List"}`), started, reply), "A: completed | task List interrupted",
+		},
+	})
+}
+
+func TestEachResponseCountsOnce(t *testing.T) {
+	block := func(id string, output int, fields ...string) string {
+		return blockRow(id, "m", `{"type":"text","text":"`+id+`"}`, output, fields...)
+	}
+	longer := func(text string) string { return strings.Replace(text, `"input_tokens":10`, `"input_tokens":30`, 1) }
+	calling := blockRow("c", "m", `{"type":"tool_use","id":"c","name":"Bash","input":{}}`, 2)
+	saved := func(in int) string {
+		return fmt.Sprintf(`{"type":"cost-state","sessionId":"s","totalCostUSD":0.5,"modelUsage":{"opus[1m]":{"inputTokens":%d,"outputTokens":1}}}`, in)
+	}
+	runScenarios(t, spent, map[string]scenario{
+		"a row for each block":        {rows(ask, block("1", 2), block("2", 5)), "10/5"},
+		"a result between its blocks": {rows(ask, calling, back, block("2", 5)), "10/5"},
+		"one id, two requests":        {rows(ask, block("1", 2, `"requestId":"x"`), block("2", 5, `"requestId":"y"`)), "20/7"},
+		"one id, a longer request":    {rows(ask, calling, back, longer(block("2", 5))), "40/7"},
+		"one id, two turns":           {rows(ask, block("1", 2), again, block("2", 2)), "20/4"},
+		"a process that died":         {rows(ask, call), "10/1 partial"},
+		"a compaction":                {rows(ask, reply, boundary("auto"), final), "20/2 partial"},
+		"saved totals":                {rows(ask, reply, saved(10)), "10/1 $0.5"},
+		"with calls that left no row": {rows(ask, reply, saved(25)), "25/1 $0.5"},
+		"a turn after them":           {rows(ask, reply, saved(10), again, final), "20/2 $0.5 partial"},
+	})
+}
