@@ -11,7 +11,8 @@ import (
 // tryEvent takes a line of a file of events.
 func (r *reader) tryEvent(e *entry) (taken bool, err error) {
 	var event turns.Event
-	if overLimits(e.Line) || event.UnmarshalJSON(e.Line) != nil || event.Seq == 0 || r.kind == undecided && !event.Type().Known() {
+	isEvent := !overLimits(e.Line) && event.UnmarshalJSON(e.Line) == nil && event.Seq != 0
+	if !isEvent || r.kind == undecided && !event.Type().Known() {
 		return false, nil
 	}
 	if err := r.decide(events); err != nil {

@@ -22,7 +22,7 @@ func (r *reader) tryRecord(e *entry) (taken bool, err error) {
 	if errors.Is(err, record.ErrNewerFormat) {
 		return true, fmt.Errorf("line %d: %w", e.number, err)
 	}
-	if err != nil || !r.isRecord(rec, e.Line) {
+	if isRecord := err == nil && r.isRecord(rec, e.Line); !isRecord {
 		return false, nil
 	}
 	isFirst := r.kind == undecided

@@ -72,8 +72,8 @@ func TestAConsumerCanStopAnywhere(t *testing.T) {
 	} {
 		for stopAt := range checked(t, source) {
 			seen := 0
-			for range source.Events() { // it panics if it is called again after a break
-				if seen++; seen > stopAt {
+			for _, err := range source.Events() { // it panics if it is called again after a break
+				if seen++; seen > stopAt || err != nil {
 					break
 				}
 			}

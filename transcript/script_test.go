@@ -73,9 +73,7 @@ func systemRow(id, subtype, content string, fields ...string) string {
 	return row("system", id, strings.Join(append(fields, fmt.Sprintf(`"subtype":%q,"content":%q`, subtype, content)), ","))
 }
 
-func report(task, status string) string {
-	return "<task-notification><task-id>" + task + "</task-id><status>" + status + "</status></task-notification>"
-}
+const report = "<task-notification><task-id>k</task-id><status>completed</status></task-notification>"
 
 // folder holds the session "s.jsonl", and more files by their names.
 func folder(session string, more map[string]string) transcript.Source {

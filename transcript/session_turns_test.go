@@ -65,7 +65,7 @@ func TestWhoseWordsTheyAre(t *testing.T) {
 		"dequeued":                {rows(ask, queueRow("enqueue", "B"), reply, queueRow("dequeue", ""), again, final), "A: completed | B: completed"},
 		"taken back":              {rows(ask, enqueue, queueRow("popAll", "Also"), reply), "A: completed"},
 		"cancelled":               {rows(ask, call, enqueue, queueRow("remove", "Also", `"reason":"cancelled"`), back, reply), "A: completed"},
-		"a queued report":         {rows(ask, call, queueRow("enqueue", report("k", "completed")), back, queueRow("remove", ""), reply), "A: completed"},
+		"a queued report":         {rows(ask, call, queueRow("enqueue", report), back, queueRow("remove", ""), reply), "A: completed"},
 		"typed while approving":   {rows(ask, call, beside("Also"), reply), joined},
 		"the CLI's note beside":   {rows(ask, call, beside("<system-reminder>Mind.</system-reminder>"), reply), "A: completed"},
 		"an IDE's context":        {rows(userRow("a", "<ide_opened_file>f</ide_opened_file>\nA"), reply), "A: completed"},
@@ -124,11 +124,11 @@ func TestRewindsAndCopies(t *testing.T) {
 func TestATaskEndsWhereverThatShows(t *testing.T) {
 	started := with(back, `"toolUseResult":{"backgroundTaskId":"k"}`)
 	asked := with(resultRow("o", "x"), `"toolUseResult":{"task":{"task_id":"k","status":"failed"}}`)
-	queued := queueRow("enqueue", report("k", "completed"))
+	queued := queueRow("enqueue", report)
 	runScenarios(t, trace, map[string]scenario{
 		"in the queue": {rows(ask, call, started, reply, queued), "A: completed | task ls completed"},
 		"and then in a row": {
-			rows(ask, call, started, reply, queued, queueRow("dequeue", ""), userRow("w", report("k", "completed")), final),
+			rows(ask, call, started, reply, queued, queueRow("dequeue", ""), userRow("w", report), final),
 			"A: completed | task ls completed | wake: completed",
 		},
 		"in a call's result": {rows(ask, call, started, toolRow("o", "TaskOutput", `{"task_id":"k"}`), asked, reply), "task ls failed | A: completed"},

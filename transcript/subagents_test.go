@@ -69,7 +69,7 @@ func TestASubagentIsReadOnceFromWhereverItIs(t *testing.T) {
 		"and in a file":      {rows(ask, delegate, own[0], own[1], own[2], own[3], with(named, childOf("c")), last), inFolder, whole},
 		"in progress rows":   {rows(ask, delegate, progress(1), progress(2), named, last), nil, ">Bash Task One. | 30/3 partial"},
 		"and in a file, too": {rows(ask, delegate, progress(1), progress(2), named, last), inFolder, whole},
-		"in the background":  {rows(ask, delegate, launched, textRow("3", "Meanwhile.", at(3)), last, queueRow("enqueue", report("k", "completed"), at(7))), inFolder, "Task ~Bash Meanwhile. ~Seen. One. | 50/5"},
+		"in the background":  {rows(ask, delegate, launched, textRow("3", "Meanwhile.", at(3)), last, queueRow("enqueue", report, at(7))), inFolder, "Task ~Bash Meanwhile. ~Seen. One. | 50/5"},
 		"killed meanwhile":   {rows(ask, delegate), inFolder, ">Bash >Seen. Task | 30/3 partial"},
 		"with no call":       {rows(ask, last), inFolder, "One. | 30/3"},
 		"nowhere":            {rows(ask, delegate, named, last), nil, "Task One. | 20/2 partial"},
@@ -104,8 +104,8 @@ func TestManySubagentRowsDoNotStayInMemory(t *testing.T) {
 	}
 	text, seen := file.String(), 0
 	before := heap()
-	for e := range transcript.Reader(strings.NewReader(text)).Events() {
-		if e.Type() != turns.TypeItemCompleted {
+	for e, err := range transcript.Reader(strings.NewReader(text)).Events() {
+		if err != nil || e.Type() != turns.TypeItemCompleted {
 			continue
 		}
 		if seen++; seen == count && heap()-before > len(text)/4 {

@@ -196,15 +196,15 @@ func (u *usage) takeCost() json.RawMessage {
 // no rows, so they count where they are larger. Where the rows have more, a process has not
 // saved its totals, and the cost is partial.
 func (u *usage) final() (totals map[string]modelTokens, partial, changed bool) {
-	all, comparable := u.counted(), len(u.saved) > 0
+	all, sameModels := u.counted(), len(u.saved) > 0
 	for model := range all {
 		_, isSaved := u.saved[model]
-		comparable = comparable && isSaved // a gateway can answer under another name
+		sameModels = sameModels && isSaved // a gateway can answer under another name
 	}
-	partial = u.saved != nil && u.spentSince || u.doubtful && !comparable
+	partial = u.saved != nil && u.spentSince || u.doubtful && !sameModels
 	changed = u.unreported
 	for model, saved := range u.saved {
-		if comparable {
+		if sameModels {
 			most := all[model].with(saved, larger)
 			partial, changed = partial || most != saved, changed || most != all[model]
 			all[model] = most
