@@ -210,6 +210,8 @@ type Task struct {
 	Run string
 	// Unpaused says that the task goes on after a pause.
 	Unpaused bool
+	// Orphaned says that a resumed CLI reports work which an earlier process left unfinished.
+	Orphaned bool
 	// Hidden marks the CLI's housekeeping. Forked marks the part of it that is a
 	// skill which a slash command runs.
 	Hidden, Forked bool

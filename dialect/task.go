@@ -39,7 +39,7 @@ func decodeTask(subtype string, o object) Body {
 			t.Stage, t.Info.Summary = Finished, patch.str("error")
 		}
 	case "task_notification":
-		t.Stage, t.Info.Summary = Reported, o.str("summary")
+		t.Stage, t.Info.Summary, t.Orphaned = Reported, o.str("summary"), o.peek("reason") == "unfinished_at_resume"
 		t.Info.Status = cmp.Or(endStatus(o.peek("status")), turns.StatusCompleted)
 	}
 	t.Info.OutputFile = o.str("output_file")

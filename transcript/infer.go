@@ -75,7 +75,7 @@ func (in *inferrer) add(e *entry) error {
 
 // mayBeWake says whether a cycle is worth waiting for. A pipe waits only with a reason.
 func (in *inferrer) mayBeWake() bool {
-	return in.wakeIsLikely || in.begun > 0 && (in.namesInputs || in.complete && in.marksWakes)
+	return in.wakeIsLikely || in.namesInputs || in.begun > 0 && in.complete && in.marksWakes
 }
 
 // looksLikeWake is the guess for a cycle whose own result cannot be found.
@@ -154,6 +154,8 @@ func (p *process) follow(e *entry, r role) {
 		p.caused, p.unconfirmedID = false, false
 	case result, noResponse:
 		p.unconfirmedID = false
+	case callResult:
+		p.notified = false // the running cycle hears of it now
 	case queued:
 		p.namesInputs = true
 	case started:

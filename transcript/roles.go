@@ -16,6 +16,7 @@ const (
 	prelude         // starts one, if none runs, and an init follows
 	output          // starts one, if none runs
 	noResponse      // the same, and ends it
+	callResult
 	result
 	queued
 	started
@@ -48,6 +49,8 @@ func roleOf(e *entry) roled {
 		line.role = output
 	case *dialect.Assistant:
 		line.role = roleIf(b.NoResponse, noResponse, output)
+	case *dialect.User:
+		line.role = roleIf(len(b.Results) > 0, callResult, other)
 	case *dialect.Echo:
 		if b.ID != "" {
 			line.inputs = []string{b.ID}

@@ -12,9 +12,9 @@ import (
 // runs finds where one process ends and another begins in plain output, which does not say,
 // and puts an exit there. Each process counts its cost by itself, and has its own tasks.
 //
-// There are three signs. A session id changes though nothing was cleared. A cycle starts while
-// the last one is in mid-work. Or a CLI that counts from zero after a resume gives totals that
-// cannot have gone on from the last ones.
+// There are four signs. A resumed CLI reports an agent that it found unfinished. A session id
+// changes though nothing was cleared. A cycle starts while the last one is in mid-work. Or a CLI
+// that counts from zero after a resume gives totals that cannot have gone on from the last ones.
 type runs struct {
 	next func(*entry) error
 	// complete says that the input is a file, so that looking ahead keeps nobody waiting.
@@ -48,6 +48,15 @@ const (
 )
 
 func (r *runs) add(e *entry) error {
+	if task, ok := e.message.Body.(*dialect.Task); ok && task.Orphaned && slices.Contains(r.agents, task.ID) {
+		if err := r.release(false); err != nil {
+			return err
+		}
+		if err := r.release(true); err != nil {
+			return err
+		}
+		r.session = ""
+	}
 	if r.question == didTotalsRestart && !r.held.isEmpty() && r.ahead.isUnfinished() && roleOf(e).role == initLine {
 		if err := r.passKilledCycle(); err != nil {
 			return err
@@ -64,7 +73,7 @@ func (r *runs) add(e *entry) error {
 		r.ahead, r.firstFew = next, len(r.held.entries)
 	}
 	if isNewRun, known := r.answer(e); known || r.held.isFull() {
-		return r.release(isNewRun)
+		return r.release(isNewRun && known)
 	}
 	return nil
 }
@@ -89,6 +98,10 @@ func (r *runs) raisesQuestion(e *entry) bool {
 		}
 	case *dialect.Session:
 		if !b.Init {
+			return false
+		}
+	case *dialect.Compaction: // a /compact starts before its init
+		if b.Stage != dialect.Started || r.work != idle {
 			return false
 		}
 	default:
@@ -120,6 +133,9 @@ func (r *runs) answer(e *entry) (isNewRun, known bool) {
 	switch b := e.message.Body.(type) {
 	case *dialect.Reset:
 		return false, true
+	case *dialect.Notice:
+		tookPrompt := r.question == wasItClear && b.Kind == turns.NoticeHookBlocked
+		return tookPrompt, tookPrompt
 	case *dialect.StreamStart:
 		return r.question == wasItClear, r.question == wasItClear
 	case *dialect.Assistant:
@@ -129,7 +145,7 @@ func (r *runs) answer(e *entry) (isNewRun, known bool) {
 		if r.question == wasItClear {
 			return !b.Unstarted || b.Failure != nil, true
 		}
-		return b.Usage != nil && total(b.Models) > 0 && total(b.Models)-r.tokens < b.Usage.Total(), true
+		return b.Usage != nil && total(b.Models)-r.tokens < b.Usage.Total(), total(b.Models) > 0
 	}
 	return false, false
 }

@@ -40,8 +40,22 @@ func TestATurnIsExitedOnlyOnEvidence(t *testing.T) {
 		"no answer at the end":                       {rows(ask, reply, again), "A: completed | B: exited"},
 		"a steer after a result":                     {rows(ask, stopsFor("tool_use", call), back, again, final), "A: interrupted | B: completed"},
 		"a steer in mid-message":                     {rows(ask, with(reply, `"isAbortedMidStream":true`), again, final), "A: interrupted | B: completed"},
-		"max turns":                                  {rows(ask, call, back, attachment(`"type":"max_turns_reached"`)), "A: max_turns"},
-		"a hook stops the prompt":                    {rows(ask, userRow("h", "Operation stopped by hook: No."), again, final), "A: local | B: completed"},
+		"a wake during a call":                       {rows(ask, call, userRow("w", report), back, reply), "A: completed"},
+		"a wake after a death":                       {rows(ask, call, userRow("w", report), reply), "A: exited"},
+		"a command during a call": {
+			rows(ask, call, systemRow("m", "local_command", "<command-name>/status</command-name>"), back, reply, again, final),
+			"A: completed | /status: local | B: completed",
+		},
+		"a wake cuts nothing short":      {rows(ask, call, back, userRow("w", report), reply), "A: completed | wake: completed"},
+		"a compaction, then a steer":     {rows(ask, call, boundary("auto"), again, final), "A: interrupted | B: completed"},
+		"totals while an answer is owed": {rows(ask, call, back, `{"type":"cost-state"}`), "A: exited"},
+		"a death ends what was queued or running": {
+			rows(ask, call, with(back, `"toolUseResult":{"backgroundTaskId":"k"}`), bashRow("d"), queueRow("enqueue", "Lost"),
+				queueRow("enqueue", ""), queueRow("dequeue", ""), again, final, queueRow("enqueue", report)),
+			"A: exited | task ls interrupted | dropped Lost | B: completed",
+		},
+		"max turns":               {rows(ask, call, back, attachment(`"type":"max_turns_reached"`)), "A: max_turns"},
+		"a hook stops the prompt": {rows(ask, userRow("h", "Operation stopped by hook: No."), again, final), "A: local | B: completed"},
 	})
 }
 
@@ -62,17 +76,45 @@ func TestWhoseWordsTheyAre(t *testing.T) {
 		"the same words twice": {
 			rows(ask, call, enqueue, enqueue, back, queueRow("remove", ""), queueRow("remove", ""), reply), "A + Also + Also: completed",
 		},
-		"dequeued":                {rows(ask, queueRow("enqueue", "B"), reply, queueRow("dequeue", ""), again, final), "A: completed | B: completed"},
-		"taken back":              {rows(ask, enqueue, queueRow("popAll", "Also"), reply), "A: completed"},
-		"cancelled":               {rows(ask, call, enqueue, queueRow("remove", "Also", `"reason":"cancelled"`), back, reply), "A: completed"},
-		"a queued report":         {rows(ask, call, queueRow("enqueue", report), back, queueRow("remove", ""), reply), "A: completed"},
-		"typed while approving":   {rows(ask, call, beside("Also"), reply), joined},
-		"the CLI's note beside":   {rows(ask, call, beside("<system-reminder>Mind.</system-reminder>"), reply), "A: completed"},
-		"an IDE's context":        {rows(userRow("a", "<ide_opened_file>f</ide_opened_file>\nA"), reply), "A: completed"},
-		"a teammate":              {rows(ask, reply, userRow("w", teammate), final), "A: completed | wake: completed"},
-		"an introduced teammate":  {rows(ask, reply, userRow("w", "Another session sent this:\n"+teammate), final), "A: completed | wake: completed"},
-		"a person who quotes one": {rows(userRow("a", "Why <teammate-message>?"), reply), "Why <teammate-message>?: completed"},
-		"two that left together":  {rows(with(ask, `"promptId":"p"`), with(again, `"promptId":"p"`), reply), "A + B: completed"},
+		"dequeued":                  {rows(ask, queueRow("enqueue", "B"), reply, queueRow("dequeue", ""), again, final), "A: completed | B: completed"},
+		"taken back":                {rows(ask, enqueue, queueRow("popAll", "Also"), reply), "A: completed"},
+		"cancelled":                 {rows(ask, call, enqueue, queueRow("remove", "Also", `"reason":"cancelled"`), back, reply), "A: completed"},
+		"a queued report":           {rows(ask, call, queueRow("enqueue", report), back, queueRow("remove", ""), reply), "A: completed"},
+		"typed while approving":     {rows(ask, call, beside("Also"), reply), joined},
+		"the CLI's note beside":     {rows(ask, call, beside("<system-reminder>Mind.</system-reminder>"), reply), "A: completed"},
+		"an IDE's context":          {rows(userRow("a", "<ide_opened_file>f</ide_opened_file>\nA"), reply), "A: completed"},
+		"a teammate":                {rows(ask, reply, userRow("w", teammate), final), "A: completed | wake: completed"},
+		"an introduced teammate":    {rows(ask, reply, userRow("w", "Another session sent this:\n"+teammate), final), "A: completed | wake: completed"},
+		"a person who quotes one":   {rows(userRow("a", "Why <teammate-message>?"), reply), "Why <teammate-message>?: completed"},
+		"words around a quoted one": {rows(userRow("a", "Why:\n"+teammate+"\nFix it."), reply), "Why:\n" + teammate + "\nFix it.: completed"},
+		"one that a person sent":    {rows(userRow("a", teammate, `"origin":{"kind":"human"}`), reply), teammate + ": completed"},
+		"a teammate's block beside a person's": {
+			rows(row("user", "a", fmt.Sprintf(`"message":{"content":[{"type":"text","text":%q},{"type":"text","text":"A"}]}`, teammate)), reply), "A: completed",
+		},
+		"words like the CLI's": {
+			rows(userRow("a", "Stop hook feedback: why?"), reply, userRow("b", "<bash-input>ls</bash-input>?"), textRow("2", "Two."),
+				userRow("d", "[Request interrupted by user]", `"promptSource":"sdk"`), final),
+			"Stop hook feedback: why?: completed | <bash-input>ls</bash-input>?: completed | [Request interrupted by user]: completed",
+		},
+		"a tool's own remark": {rows(ask, call, beside("Tool loaded."), reply), "A: completed"},
+		"a command waits while a prompt joins": {
+			rows(ask, call, queueRow("enqueue", "/x"), enqueue, back, queueRow("remove", ""), reply, queueRow("popAll", "")), joined,
+		},
+		"an attachment corrects a guess": {
+			rows(ask, call, queueRow("enqueue", "Later"), enqueue, back, queueRow("remove", ""), folded, reply), joined + " | dropped Later",
+		},
+		"an attachment takes its removal with it": {
+			rows(ask, call, enqueue, queueRow("enqueue", "Later"), back, folded, queueRow("remove", ""), reply), joined + " | dropped Later",
+		},
+		"an attachment with context": {
+			rows(ask, call, enqueue, back, queueRow("remove", ""), strings.Replace(folded, "Also", "<ide_x>f</ide_x> Also", 1), reply), joined,
+		},
+		"joined, and never answered": {rows(ask, call, enqueue, back, queueRow("remove", ""), again, final), "A + Also: interrupted | B: completed"},
+		"removed after the answer":   {rows(ask, enqueue, queueRow("remove", "", at(9)), with(reply, at(5))), "A: completed"},
+		"blocked by a hook in mid-turn": {
+			rows(ask, call, back, systemRow("h", "informational", "UserPromptSubmit operation blocked by hook:\nNo.\n\nOriginal prompt: Also"), reply), joined,
+		},
+		"two that left together": {rows(with(ask, `"promptId":"p"`), with(again, `"promptId":"p"`), reply), "A + B: completed"},
 	})
 }
 
@@ -114,7 +156,16 @@ func TestRewindsAndCopies(t *testing.T) {
 		"another session's file follows": {
 			rows(ask, reply, strings.Replace(with(again, newRoot), `"s"`, `"s2"`, 1), final), two,
 		},
-		"the history again": {rows(ask, reply, copied(ask, "a2", newRoot, at(0)), copied(reply, "12", at(1)), again, final), two},
+		"then a /compact": {
+			rows(ask, reply, again, final, with(boundary("manual"), `"logicalParentUuid":"1"`), userRow("m", "<command-name>/compact</command-name>")),
+			two + " | rewound [t2] | /compact: completed",
+		},
+		"then a wake":            {rows(ask, reply, again, final, userRow("w", report, childOf("1")), last), two + " | rewound [t2] | wake: completed"},
+		"a summary is no root":   {rows(ask, reply, userRow("s", "Summary.", `"isCompactSummary":true`, newRoot), again, final), two},
+		"no row names a parent":  {rows(with(ask, newRoot), with(reply, newRoot), with(again, newRoot), with(final, newRoot)), two},
+		"a warm-up before it":    {rows(userRow("k0", "Warmup", ofAgent), textRow("k1", "Ready.", ofAgent), with(ask, newRoot), reply), "A: completed"},
+		"the same words at once": {rows(ask, with(reply, at(0)), copied(ask, "a2", at(0)), final), "A: completed | A: completed"},
+		"the history again":      {rows(ask, reply, copied(ask, "a2", newRoot, at(0)), copied(reply, "12", at(1)), again, final), two},
 		"the same words later": {
 			rows(ask, reply, copied(ask, "a2", at(2)), final), "A: completed | A: completed",
 		},
@@ -148,15 +199,19 @@ func TestEachResponseCountsOnce(t *testing.T) {
 		return fmt.Sprintf(`{"type":"cost-state","sessionId":"s","totalCostUSD":0.5,"modelUsage":{"opus[1m]":{"inputTokens":%d,"outputTokens":1}}}`, in)
 	}
 	runScenarios(t, spent, map[string]scenario{
-		"a row for each block":        {rows(ask, block("1", 2), block("2", 5)), "10/5"},
-		"a result between its blocks": {rows(ask, calling, back, block("2", 5)), "10/5"},
-		"one id, two requests":        {rows(ask, block("1", 2, `"requestId":"x"`), block("2", 5, `"requestId":"y"`)), "20/7"},
-		"one id, a longer request":    {rows(ask, calling, back, longer(block("2", 5))), "40/7"},
-		"one id, two turns":           {rows(ask, block("1", 2), again, block("2", 2)), "20/4"},
-		"a process that died":         {rows(ask, call), "10/1 partial"},
-		"a compaction":                {rows(ask, reply, boundary("auto"), final), "20/2 partial"},
-		"saved totals":                {rows(ask, reply, saved(10)), "10/1 $0.5"},
-		"with calls that left no row": {rows(ask, reply, saved(25)), "25/1 $0.5"},
-		"a turn after them":           {rows(ask, reply, saved(10), again, final), "20/2 $0.5 partial"},
+		"a row for each block":             {rows(ask, block("1", 2), block("2", 5)), "10/5"},
+		"a result between its blocks":      {rows(ask, calling, back, block("2", 5)), "10/5"},
+		"one id, two requests":             {rows(ask, block("1", 2, `"requestId":"x"`), block("2", 5, `"requestId":"y"`)), "20/7"},
+		"one id, a longer request":         {rows(ask, calling, back, longer(block("2", 5))), "40/7"},
+		"one id, two turns":                {rows(ask, block("1", 2), again, block("2", 2)), "20/4"},
+		"one id, and a hook between":       {rows(ask, block("1", 2), userRow("h", "Stop hook feedback:\nNo."), longer(block("2", 5))), "40/7"},
+		"an earlier block comes last":      {rows(ask, block("2", 5), block("1", 2)), "10/5"},
+		"saved totals that lack a process": {rows(ask, reply, again, final, saved(10)), "20/2 $0.5 partial"},
+		"a wake with no answer":            {rows(ask, reply, userRow("w", report), systemRow("e", "api_error", "")), "10/1"},
+		"a process that died":              {rows(ask, call), "10/1 partial"},
+		"a compaction":                     {rows(ask, reply, boundary("auto"), final), "20/2 partial"},
+		"saved totals":                     {rows(ask, reply, saved(10)), "10/1 $0.5"},
+		"with calls that left no row":      {rows(ask, reply, saved(25)), "25/1 $0.5"},
+		"a turn after them":                {rows(ask, reply, saved(10), again, final), "20/2 $0.5 partial"},
 	})
 }

@@ -9,6 +9,7 @@ package transcript
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"io"
 	"io/fs"
@@ -42,9 +43,11 @@ type Source struct {
 
 // File is the transcript at a path. A session file is read with the files of its subagents.
 func File(path string) Source {
+	target, _ := filepath.EvalSymlinks(path) // if that fails, opening it will say why
+	target = cmp.Or(target, path)
 	return Source{
 		open:  func() (io.ReadCloser, error) { return os.Open(path) },
-		place: session.Place{FS: os.DirFS(filepath.Dir(path)), Name: filepath.Base(path)},
+		place: session.Place{FS: os.DirFS(filepath.Dir(target)), Name: filepath.Base(target)},
 	}
 }
 

@@ -66,7 +66,9 @@ func (u *usage) add(totals dialect.Totals, restartsOnResume bool) *turns.Money {
 		estimate, certain := u.estimateGrowth(totals, restartsOnResume)
 		growth, u.partial = &estimate, u.partial || !certain
 	}
-	u.partial = u.partial || totals.Partial
+	// Tokens with no cost are a session file's, and a CLI that counts anew will not give their cost.
+	unpriced := u.cost == nil && tokens(u.models) > 0 && hasCost(totals) && restartsOnResume && u.baseline == afterExit
+	u.partial = u.partial || totals.Partial || unpriced
 	u.rememberBaseline(totals)
 	u.addTokens(growth.Models)
 	if totals.Cost == nil && totals.Growth == nil {

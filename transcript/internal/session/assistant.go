@@ -26,6 +26,10 @@ func (c *Converter) assistantRow(r *Row) {
 		c.cycle.died = c.cycle.awaits != nothing
 		return
 	}
+	if origin := c.cycle.wakeInCall; origin != "" && !c.usage.root.isLatest(a.MessageID) {
+		c.closeCycle(byWake)
+		c.openCycle(origin)
+	}
 	if !a.Synthetic {
 		c.init.Model = cmp.Or(a.Model, c.init.Model)
 	}

@@ -2,6 +2,7 @@ package session
 
 import (
 	"cmp"
+	"maps"
 	"regexp"
 	"slices"
 	"strings"
@@ -71,7 +72,9 @@ func (c *Converter) callReturned(r *Row, result dialect.ToolResult) {
 	case noted.delegation || detail("isAsync").Bool():
 		agent := detail("agentId").Str
 		if !detail("isAsync").Bool() && !agentStarted.MatchString(result.Output) {
-			c.finishDelegation(result.CallID, agent)
+			if f := c.finishDelegation(result.CallID, agent); !result.Failed {
+				c.expectAnswer(f)
+			}
 			break
 		}
 		started.TaskID, started.TaskType = cmp.Or(agent, firstGroup(agentStarted, result.Output)), "local_agent"
@@ -100,11 +103,18 @@ func (c *Converter) callReturned(r *Row, result dialect.ToolResult) {
 	}
 }
 
-// finishDelegation is for a call that waited for its agent, whose id may not be known.
-func (c *Converter) finishDelegation(id, agent string) {
+func (c *Converter) finishOpenDelegations() {
+	for _, id := range slices.Sorted(maps.Keys(c.cycle.unreturned)) {
+		c.finishDelegation(id, "")
+	}
+}
+
+// finishDelegation is for a call that waited for its agent, whose id may not be known. It returns
+// the agent's file, if there is one.
+func (c *Converter) finishDelegation(id, agent string) *agentFile {
 	noted, _ := c.calls.Get(recent.KeyOf(id))
 	if !noted.delegation {
-		return
+		return nil
 	}
 	c.chains.returned(id)
 	f := cmp.Or(c.files.ofAgent(agent), c.files.ofCall(id))
@@ -116,6 +126,7 @@ func (c *Converter) finishDelegation(id, agent string) {
 	}
 	c.files.start(f, id)
 	c.finishRun(f)
+	return f
 }
 
 func (c *Converter) startTask(at time.Time, started line) {
@@ -156,7 +167,12 @@ func (c *Converter) endTask(at time.Time, r report) {
 	}
 	c.chains.returned(r.call)
 	c.tasks.stop(r.id)
-	c.finishRun(c.files.ofAgent(r.id))
+	f := c.files.ofAgent(r.id)
+	wasFlowing := f != nil && f.flowing
+	c.finishRun(f)
+	if wasFlowing && r.status == "completed" {
+		c.expectAnswer(f)
+	}
 	c.out.write(at, line{Type: "system", Subtype: "task_notification", TaskID: r.id, Status: r.status, Summary: r.summary, OutputFile: r.outputFile})
 }
 

@@ -1,6 +1,7 @@
 package session
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/claudeturns/claudeturns/transcript/internal/recent"
@@ -93,15 +94,15 @@ const (
 )
 
 type sighting struct {
-	row  uint32 // part of its key
+	row  uint32 // part of the key of its time, which a copy keeps, or else of its uuid
 	from source
 }
 
 // isNewBlock reports false for a block that another source had, or that this row had before.
 func (l *chains) isNewBlock(block recent.Key, r *Row, from source) bool {
-	now := sighting{uint32(r.key), from}
+	now := sighting{uint32(cmp.Or(keyOfID(r.stamp), r.key)), from}
 	first, known := l.blocks.Get(block)
-	if known && (first.from != from || first == now && r.key != 0) {
+	if known && (first.from != from || first == now && now.row != 0) {
 		return false
 	}
 	l.blocks.Put(block, now)

@@ -15,9 +15,18 @@ const (
 	forkedSkill
 )
 
+func (c *Converter) localCommand(r *Row) {
+	text := r.get("content").Str
+	if !c.commandText(r, text) && strings.HasPrefix(text, "/") { // one that the CLI does not have
+		c.command(r, text)
+	}
+}
+
 // commandText acts on a text that is a command or its output, and reports whether it is.
 func (c *Converter) commandText(r *Row, text string) bool {
 	switch {
+	case r.kind == "user" && strings.HasPrefix(text, "<") && !strings.HasSuffix(strings.TrimSpace(text), ">"):
+		return false // a person quotes such a row
 	case startsWithAny(text, "<local-command-stdout>", "<local-command-stderr>"):
 		c.commandOutput(r, tag(text, "local-command-stdout")+tag(text, "local-command-stderr"))
 	case startsWithAny(text, "<bash-stdout>", "<bash-stderr>"):
@@ -79,6 +88,10 @@ func (c *Converter) compactBoundary(r *Row) {
 	if facts.Get("trigger").Str == "manual" && c.cycle.command != compactCommand {
 		c.closeCycle(byPrompt) // it is written before the /compact that caused it
 		c.compacted = boundary
+		// A summary of only some messages names the last one before them.
+		if from := keyOfID(r.get("logicalParentUuid").Str); from != 0 && !facts.Get("messagesSummarized").Exists() {
+			c.writeRewind(from)
+		}
 	} else {
 		c.advance()
 		clear(c.cycle.unreturned) // the result of the last call may never be saved

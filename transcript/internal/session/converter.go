@@ -16,6 +16,7 @@ package session
 
 import (
 	"cmp"
+	"path"
 	"time"
 
 	"github.com/claudeturns/claudeturns/transcript/internal/recent"
@@ -37,8 +38,9 @@ type Converter struct {
 	out writer
 	// now is the time of the main file's latest row that has one.
 	now time.Time
-	// sawRoot and ownAgent tell a subagent's own file, where it is the main agent.
-	sawRoot, ownAgent bool
+	// ownAgent says that this is a subagent's own file, where it is the main agent. It stays so
+	// unless a row says that it is no sidechain.
+	ownAgent, sawAgent bool
 
 	init  line // the session's facts, so far
 	cycle cycle
@@ -127,14 +129,22 @@ func (c *Converter) read(r *Row) {
 		c.queueRow(r)
 	case "cost-state":
 		c.usage.noteSavedTotals(r)
+		c.cycle.died = c.cycle.died || c.cycle.awaits == nextAnswer // a process writes this as it ends
 	}
 }
 
 func (c *Converter) isSidechain(r *Row) bool {
-	if !c.sawRoot && (r.saysSidechain || !c.ownAgent && r.kind == "assistant") {
-		c.sawRoot = !r.sidechain
-		c.ownAgent = !c.sawRoot && (c.ownAgent || r.agentID != "")
+	switch {
+	case r.saysSidechain && !r.sidechain && c.ownAgent:
+		c.ownAgent = false
+		c.closeCycle(byPrompt)
+		c.history.startAnew()
+	case !c.sawAgent && r.sidechain:
+		// An older CLI can begin a session's file with an agent that it warms up.
+		isWarmUp := r.content().Str == "Warmup" && !agentFileName.MatchString(path.Base(c.files.place.Name))
+		c.ownAgent = r.agentID != "" && !isWarmUp
 	}
+	c.sawAgent = c.sawAgent || r.saysSidechain || r.kind == "assistant"
 	return r.sidechain && !c.ownAgent
 }
 

@@ -3,8 +3,6 @@ package session
 import (
 	"cmp"
 	"encoding/json"
-	"maps"
-	"slices"
 	"time"
 
 	"github.com/claudeturns/claudeturns/translator/record"
@@ -27,6 +25,11 @@ type cycle struct {
 	hookStopped bool
 	// died says that a later process found the cycle unfinished.
 	died bool
+	// wakeInCall is the origin of a wake that came while a call was open. The next row of the
+	// main agent shows whether the process had died.
+	wakeInCall string
+	// asides has the rows of commands that the terminal ran meanwhile. They are read after the cycle.
+	asides []*Row
 
 	// These go into its result.
 	reason     string
@@ -135,7 +138,14 @@ func (c *Converter) closeCycle(by closer) {
 			c.writeResult(by)
 		}
 		c.history.cycleClosed(c.out.sink.LastTurn(), c.cycle.command != noCommand && !c.cycle.calledModel)
+		asides := c.cycle.asides
 		c.cycle = cycle{}
+		for _, r := range asides {
+			c.localCommand(r)
+		}
+		if len(asides) > 0 {
+			c.closeCycle(byPrompt)
+		}
 	}
 	c.catchUp(c.now)
 	c.writeCost()
@@ -176,9 +186,7 @@ func (c *Converter) result() line {
 func (c *Converter) writeDeath(by closer) {
 	if !c.cycle.isEmptyWake() {
 		c.begin()
-		for _, id := range slices.Sorted(maps.Keys(c.cycle.unreturned)) {
-			c.finishDelegation(id, "")
-		}
+		c.finishOpenDelegations()
 		c.catchUp(c.now)
 		result := c.result()
 		result.Reason, result.Errors, result.Partial = "process_exited", []string{"the process exited"}, true

@@ -165,6 +165,8 @@ type agentFile struct {
 	next    *fileLine
 	taken   int
 	drained bool
+	// answered says that the last message to be taken was the agent's, and no call.
+	answered bool
 }
 
 // opening is what the first row says.
@@ -233,6 +235,9 @@ func (f *agentFile) resumesAfter(at time.Time) bool {
 func (f *agentFile) take() fileLine {
 	next := *f.next
 	f.next, f.taken = nil, f.taken+1
+	if r := next.row; r != nil && r.message != "" {
+		f.answered = r.endsTurn || r.kind == "assistant" && !strings.Contains(r.message, `"tool_use"`)
+	}
 	return next
 }
 

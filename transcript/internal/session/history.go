@@ -43,7 +43,11 @@ func (h *history) has(row recent.Key) bool {
 
 // enter puts a row where its parent is. One that is part of a cycle is then moved there.
 func (h *history) enter(r *Row) {
-	h.put(r.key, h.placeBefore(r))
+	place := h.current
+	if r.saysParent {
+		place = h.placeOf(r.parent)
+	}
+	h.put(r.key, place)
 	h.linked = h.linked || r.parent != 0
 }
 
@@ -55,14 +59,15 @@ func (h *history) put(row recent.Key, place int) {
 	}
 }
 
-func (h *history) placeBefore(r *Row) int {
-	if r.isRoot() && h.linked {
+// placeOf takes the parent that a row names, which is zero for a root.
+func (h *history) placeOf(parent recent.Key) int {
+	if parent == 0 && h.linked {
 		return 0
 	}
-	place, known := h.places.Get(r.parent)
+	place, known := h.places.Get(parent)
 	if !known {
 		place = h.current
-		h.put(r.parent, place) // two prompts can share a parent that was never written
+		h.put(parent, place) // two prompts can share a parent that was never written
 	}
 	return place
 }
@@ -77,10 +82,10 @@ func (h *history) cycleClosed(turn string, command bool) {
 	}
 }
 
-// rewindTo returns the turns that a prompt abandons. A resume can pass over the slash commands
+// rewindTo returns the turns that come after a row, and abandons them. A resume can pass over the slash commands
 // at the end, and that alone is no rewind.
-func (h *history) rewindTo(prompt *Row) (abandoned []string) {
-	place, kept := h.placeBefore(prompt), len(h.standing)
+func (h *history) rewindTo(row recent.Key) (abandoned []string) {
+	place, kept := h.placeOf(row), len(h.standing)
 	for kept > 0 && h.standing[kept-1].place > place {
 		kept--
 	}

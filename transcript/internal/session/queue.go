@@ -109,7 +109,8 @@ func (q *queue) remove(r removal) {
 		}
 	default: // an entry of an earlier cycle may be left from a process that died
 		ofThisCycle := func(p *queuedPrompt) bool { return p.cycle == r.cycle }
-		p = q.find(func(p *queuedPrompt) bool { return isTyped(p) && ofThisCycle(p) }, ofThisCycle, isTyped, anyEntry)
+		canFold := func(p *queuedPrompt) bool { return ofThisCycle(p) && !strings.HasPrefix(p.words, "/") }
+		p = q.find(func(p *queuedPrompt) bool { return isTyped(p) && canFold(p) }, canFold, ofThisCycle, isTyped, anyEntry)
 	}
 	if p == nil {
 		return
@@ -124,19 +125,21 @@ func (q *queue) remove(r removal) {
 // claim takes out the entries that a row or an attachment holds, and returns when they left the
 // queue, if that is known. Prompts that left together can share a row, a line each.
 func (q *queue) claim(text string, how queueState) (takenAt time.Time) {
-	same := func(p queuedPrompt) bool { return p.text == text }
+	words := withoutContext(text)
+	same := func(p queuedPrompt) bool { return p.text == text || isTyped(&p) && p.words == words }
 	i := slices.IndexFunc(q.entries, func(p queuedPrompt) bool { return same(p) && p.state != waiting })
 	if i < 0 {
 		i = slices.IndexFunc(q.entries, same)
 	}
-	if i < 0 && how == removed {
+	if i < 0 && (how == removed || !slices.ContainsFunc(q.entries, func(p queuedPrompt) bool { return p.isLineOf(text) })) {
+		// The entry of a prompt with an image has no text.
 		i = slices.IndexFunc(q.entries, func(p queuedPrompt) bool { return p.text == "" && p.state != dequeued })
 	}
 	if i >= 0 {
 		return q.claimAt(i, how)
 	}
 	for rest := "\n" + text + "\n"; how == dequeued; {
-		i := slices.IndexFunc(q.entries, func(p queuedPrompt) bool { return p.text != "" && strings.Contains(rest, "\n"+p.text+"\n") })
+		i := slices.IndexFunc(q.entries, func(p queuedPrompt) bool { return p.isLineOf(rest) })
 		if i < 0 {
 			break
 		}
@@ -144,6 +147,10 @@ func (q *queue) claim(text string, how queueState) (takenAt time.Time) {
 		takenAt = q.claimAt(i, how)
 	}
 	return takenAt
+}
+
+func (p queuedPrompt) isLineOf(text string) bool {
+	return p.text != "" && strings.Contains("\n"+text+"\n", "\n"+p.text+"\n")
 }
 
 func (q *queue) claimAt(i int, how queueState) (takenAt time.Time) {

@@ -54,7 +54,7 @@ func (c *Converter) agentRow(r *Row, by author, from source) {
 func (c *Converter) agentMessage(at time.Time, r *Row, by author, from source) {
 	m := messageOf(r, by)
 	if a, ok := m.Body.(*dialect.Assistant); ok {
-		c.usage.noteAgent(cmp.Or(by.agent, by.call), r, a)
+		c.usage.noteAgent(by.call, r, a)
 		if m.Forked && gjson.Get(r.message, "stop_reason").Str == "end_turn" {
 			return // a skill's last words are the output of its command
 		}
@@ -149,6 +149,13 @@ func (c *Converter) finishRun(f *agentFile) {
 	}
 }
 
+// expectAnswer is for an agent that is known to have finished. A file that ends before its answer was cut.
+func (c *Converter) expectAnswer(f *agentFile) {
+	if f != nil && !f.answered {
+		c.usage.doubt()
+	}
+}
+
 // finishFork writes what a forked skill did. Its file names no call, so it is found by its time.
 func (c *Converter) finishFork() {
 	if c.cycle.command != forkedSkill {
@@ -170,10 +177,10 @@ func (c *Converter) countRest(f *agentFile) {
 		switch next := f.take(); {
 		case next.row == nil:
 			c.reportFile(f, next)
-		case c.history.has(next.row.key):
+		case c.history.has(next.row.key), next.row.key != 0 && !c.usage.agentRows.Add(next.row.key): // a helper starts with another's rows
 		case next.row.kind == "assistant":
 			if a, ok := messageOf(next.row, author{}).Body.(*dialect.Assistant); ok {
-				c.usage.noteAgent(f.agent, next.row, a)
+				c.usage.noteAgent(cmp.Or(f.call, f.agent), next.row, a)
 			}
 		case next.row.kind == "user":
 			c.usage.agents.separate()

@@ -21,8 +21,10 @@ func (c *Converter) systemRow(r *Row) {
 	switch subtype {
 	case "local_command":
 		c.noteSession(r)
-		if !c.commandText(r, content) && strings.HasPrefix(content, "/") { // one that the CLI does not have
-			c.command(r, content)
+		if c.cycle.awaits == nextAnswer && !c.cycle.died && len(c.cycle.asides) < maxQueued {
+			c.cycle.asides = append(c.cycle.asides, r)
+		} else {
+			c.localCommand(r)
 		}
 	case "compact_boundary":
 		c.compactBoundary(r)
@@ -65,7 +67,12 @@ func (c *Converter) informational(r *Row, content string) {
 	switch {
 	case quotesPrompt && strings.HasPrefix(content, "UserPromptSubmit operation blocked by hook"):
 		c.noteSession(r)
-		if !isNotification(prompt) { // the prompt has no other row
+		switch { // the prompt has no other row
+		case isNotification(prompt):
+		case c.cycle.inFoldGap() && !c.cycle.died:
+			c.accept(c.now, userLine(r.uuid, prompt, nil))
+			c.writeRoot(hookStopLine(content))
+		default:
 			c.startInput(r, prompt, userLine(r.uuid, prompt, nil))
 			c.hookStopped(content)
 		}

@@ -55,6 +55,7 @@ type responses struct {
 	// separators counts the rows in the user's role.
 	separators int
 	sum        byModel
+	latest     recent.Key // the id of the latest message
 }
 
 type response struct {
@@ -64,6 +65,8 @@ type response struct {
 }
 
 func (l *responses) separate() { l.separators++ }
+
+func (l *responses) isLatest(messageID string) bool { return l.latest == recent.KeyOf(messageID) }
 
 // isSame is for two rows with one message id, which a gateway can give to every response. A
 // result between them proves nothing: a tool can return while its message is still streaming.
@@ -83,6 +86,7 @@ func (earlier response) isSame(later response) bool {
 // note reports whether the row starts a response.
 func (l *responses) note(agent string, r *Row, a *dialect.Assistant, stop string) (isNew bool) {
 	key := recent.KeyOf(agent, a.MessageID)
+	l.latest = recent.KeyOf(a.MessageID)
 	row := response{request: keyOfID(r.requestID), stop: keyOfID(stop), used: tokens(a.Usage), separators: l.separators}
 	earlier, known := l.known.Get(key)
 	if isNew = !known || a.MessageID == "" || !earlier.isSame(row); isNew {
@@ -106,6 +110,7 @@ type usage struct {
 	// agents.sum can go down, as a later row corrects an earlier one. agentsShown never does.
 	agents      responses
 	agentsShown byModel
+	agentRows   recent.Set // those that are counted
 	unreported  bool
 	// doubtful says that the API was called in a way that has left no rows.
 	doubtful bool
@@ -133,6 +138,7 @@ func (u *usage) noteRoot(r *Row, a *dialect.Assistant, stop string) (isNew bool)
 
 func (u *usage) noteAgent(agent string, r *Row, a *dialect.Assistant) {
 	u.unreported = true
+	u.agentRows.Add(r.key)
 	u.agents.note(agent, r, a, gjson.Get(r.message, "stop_reason").Str)
 }
 

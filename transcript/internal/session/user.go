@@ -20,11 +20,16 @@ func (c *Converter) userRow(r *Row) {
 	for _, block := range r.content().Array() {
 		blocks = append(blocks, recent.KeyOf(cmp.Or(block.Str, block.Get("text").Str, block.Get("type").Str)))
 	}
-	if c.history.isCopy(r, blocks...) || r.get("isCompactSummary").Bool() {
+	if c.history.isCopy(r, blocks...) {
+		return
+	}
+	if r.get("isCompactSummary").Bool() {
+		c.history.moveToCurrent(r) // it may name no parent, and is no new root
 		return
 	}
 	c.noteSession(r)
-	s := speechOf(r.content())
+	c.usage.root.separate()
+	s := c.speechOfRow(r)
 	if s.interrupt != "" {
 		c.interrupted(r, s.interrupt)
 	}
@@ -34,7 +39,7 @@ func (c *Converter) userRow(r *Row) {
 	}
 	c.endTasks(s.reports)
 	switch {
-	case isCaveat(s.text):
+	case isCaveat(s.text) && (r.meta || !r.get("promptSource").Exists()):
 		c.afterCaveat = true
 	case isHookStop(s.text) && c.cycle.awaits == firstAnswer:
 		c.hookStopped(s.text)
@@ -45,6 +50,18 @@ func (c *Converter) userRow(r *Row) {
 	case !c.commandText(r, s.text):
 		c.prompt(r, s)
 	}
+}
+
+// speechOfRow believes a row that says it is a person's prompt, whatever its words look like.
+func (c *Converter) speechOfRow(r *Row) speech {
+	s, origin := speechOf(r.content()), c.originOf(r)
+	if r.meta || !isPersons(origin) {
+		return s
+	}
+	if s.onlyLooksLikeTheCLI() && r.get("promptSource").Exists() || s.fromPeer && s.isEmpty() && origin == "human" {
+		return speech{text: queuedText(r.content())}
+	}
+	return s
 }
 
 func (c *Converter) originOf(r *Row) string {
@@ -86,6 +103,7 @@ func (c *Converter) resultRow(r *Row, m *Message, results []dialect.ToolResult) 
 	c.advance()
 	c.history.moveToCurrent(r)
 	c.usage.root.separate()
+	c.cycle.wakeInCall = "" // it was folded in
 	for _, result := range results {
 		delete(c.cycle.unreturned, result.CallID)
 		c.callReturned(r, result)
@@ -110,7 +128,7 @@ func (c *Converter) besideResults(r *Row) {
 		c.cycle.settle()
 	}
 	// The CLI says "Tool loaded." itself, and puts the pictures that a tool returns here.
-	if s.text != "" && s.text != "Tool loaded." && !r.meta && s.wakeOrigin("") == "" && !hookFeedback.MatchString(s.text) {
+	if s.text != "" && s.text != "Tool loaded." && !r.meta && !hookFeedback.MatchString(s.text) {
 		c.accept(c.now, userLine(r.uuid, s.text, s.files))
 	}
 }
@@ -120,6 +138,7 @@ func (c *Converter) interrupted(r *Row, mark string) {
 	c.history.moveToCurrent(r)
 	c.joinRemoved(c.queue.takeFolded())
 	c.finishFork()
+	c.finishOpenDelegations()
 	l := userLine(r.uuid, mark, nil)
 	l.Inputs = c.cycle.newlyNamed()
 	c.writeRoot(l)
@@ -130,11 +149,17 @@ func (c *Converter) wake(r *Row, s speech, origin string) {
 	c.queue.claim(queuedText(r.content()), dequeued)
 	// A row that is only for the transcript asks for no answer, and one after a prompt gets that prompt's.
 	asksAnswer := !r.get("queueTranscriptOnly").Bool()
-	if c.cycle.awaits != firstAnswer || c.cycle.died {
+	switch {
+	case len(c.cycle.unreturned) > 0 && !c.cycle.died:
+		c.cycle.wakeInCall = origin
+	case c.cycle.awaits != firstAnswer || c.cycle.died:
 		c.closeCycle(byWake)
 	}
 	c.endTasks(s.reports)
 	if asksAnswer && !c.cycle.open {
+		if !r.isRoot() {
+			c.writeRewind(r.parent)
+		}
 		c.openCycle(origin)
 	}
 	c.history.moveToCurrent(r)
@@ -179,14 +204,25 @@ func (c *Converter) announceRewind(r *Row, text string) {
 	if c.history.enterSession(r.sessionID) || isCommand && dialect.ClearsContext(name) {
 		c.history.startAnew()
 	}
-	if abandoned := c.history.rewindTo(r); abandoned != nil {
+	if r.saysParent {
+		c.writeRewind(r.parent)
+	}
+}
+
+// writeRewind is for what goes on from a row, or from none.
+func (c *Converter) writeRewind(from recent.Key) {
+	if abandoned := c.history.rewindTo(from); abandoned != nil {
 		c.out.write(c.now, line{Type: "system", Subtype: "transcript_rewound", Turns: abandoned})
 	}
 }
 
+func hookStopLine(note string) line {
+	return line{Type: "system", Subtype: "informational", Content: note, StopsPrompt: true}
+}
+
 func (c *Converter) hookStopped(note string) {
 	if !c.cycle.hookStopped {
-		c.writeRoot(line{Type: "system", Subtype: "informational", Content: note, StopsPrompt: true})
+		c.writeRoot(hookStopLine(note))
 	}
 	c.cycle.settle()
 	c.cycle.hookStopped = true
