@@ -215,3 +215,10 @@ func TestEachResponseCountsOnce(t *testing.T) {
 		"a turn after them":                {rows(ask, reply, saved(10), again, final), "20/2 $0.5 partial"},
 	})
 }
+
+func TestAWakeThatNamesNoParentRewindsNothing(t *testing.T) {
+	file := chained(ask, reply) + each(rows(userRow("w", report), final), "", "\n")
+	if got := trace(checked(t, folder(file, nil))); got != "A: completed | wake: completed" {
+		t.Errorf("got %s", got)
+	}
+}

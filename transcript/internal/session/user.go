@@ -157,7 +157,7 @@ func (c *Converter) wake(r *Row, s speech, origin string) {
 	}
 	c.endTasks(s.reports)
 	if asksAnswer && !c.cycle.open {
-		if !r.isRoot() {
+		if r.parent != 0 {
 			c.writeRewind(r.parent)
 		}
 		c.openCycle(origin)
