@@ -52,7 +52,7 @@ func (r *runs) add(e *entry) error {
 		if err := r.release(false); err != nil {
 			return err
 		}
-		if err := r.release(true); err != nil {
+		if err := r.endRun(); err != nil {
 			return err
 		}
 		r.session = ""
@@ -150,14 +150,19 @@ func (r *runs) answer(e *entry) (isNewRun, known bool) {
 	return false, false
 }
 
+// release passes the held lines on, which may be the first of a new run.
 func (r *runs) release(isNewRun bool) error {
 	if isNewRun {
-		r.work, r.hadAgent, r.agents, r.tokens = idle, false, nil, 0
-		if err := r.next(&entry{Record: record.Record{Dir: record.Exit}}); err != nil {
+		if err := r.endRun(); err != nil {
 			return err
 		}
 	}
 	return r.held.release(r.pass)
+}
+
+func (r *runs) endRun() error {
+	r.work, r.hadAgent, r.agents, r.tokens = idle, false, nil, 0
+	return r.next(&entry{Record: record.Record{Dir: record.Exit}})
 }
 
 // end takes a new session that never got as far as a result for a new run.
