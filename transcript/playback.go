@@ -59,7 +59,7 @@ func (b *backlog) release(next func(*entry) error) error {
 	return nil
 }
 
-// consumer has one of its functions.
+// consumer that has both functions gets events only from a file of events.
 type consumer struct {
 	events  func(turns.Event) error
 	records func(record.Record) error
@@ -68,10 +68,10 @@ type consumer struct {
 // give takes a nil record for the events of a file of events.
 func (c consumer) give(r *record.Record, events ...turns.Event) error {
 	switch {
-	case c.records != nil && r == nil:
-		return errors.New("the input holds events, not the lines that they came from")
-	case c.records != nil:
+	case c.records != nil && r != nil:
 		return c.records(*r)
+	case c.events == nil:
+		return errors.New("the input holds events, not the lines that they came from")
 	}
 	for _, e := range events {
 		if err := c.events(e); err != nil {

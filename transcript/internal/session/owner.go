@@ -1,0 +1,24 @@
+package session
+
+import (
+	"os"
+	"path/filepath"
+	"slices"
+)
+
+// IsSideFolder reports whether the CLI keeps a folder of this name inside a session's own.
+func IsSideFolder(name string) bool {
+	return slices.Contains([]string{"subagents", "tool-results", "workflows", "session-memory"}, name)
+}
+
+// OwnerOf returns the session that a subagent's file says it belongs to, or "".
+func OwnerOf(path string) string {
+	f := agentFile{fsys: os.DirFS(filepath.Dir(path)), name: filepath.Base(path)}
+	for first := range f.lines {
+		if first.row != nil && first.row.sidechain {
+			return first.row.sessionID
+		}
+		break
+	}
+	return ""
+}
