@@ -13,7 +13,7 @@ import (
 
 var (
 	harmless = strings.Fields("bufio bytes cmp encoding/base64 encoding/json errors fmt hash/crc32 io iter maps math regexp slices strconv strings time " +
-		"unicode/utf8 github.com/tidwall/gjson")
+		"unicode unicode/utf8 github.com/tidwall/gjson")
 	impureNames = regexp.MustCompile(`^(time\.(Now|Since|Until|Sleep|After.*|Tick|New.*|Local|LoadLocation)|fmt\.(Print|Scan).*)$`)
 )
 

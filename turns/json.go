@@ -6,7 +6,10 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"slices"
 	"time"
+	"unicode"
+	"unicode/utf8"
 )
 
 type envelope struct {
@@ -18,7 +21,7 @@ type envelope struct {
 }
 
 // MarshalJSON writes the event as one flat object on one line. The result holds
-// no control character, so it is safe to print.
+// no control or direction character, so it is safe to print.
 func (e Event) MarshalJSON() ([]byte, error) {
 	if e.Type() == "" {
 		return nil, fmt.Errorf("event %d has no type", e.Seq)
@@ -47,27 +50,25 @@ func (e Event) MarshalJSON() ([]byte, error) {
 	} else {
 		body[0] = ','
 	}
-	return escapeC1(line), nil
+	return escapeHidden(line), nil
 }
 
-// escapeC1 escapes U+0080 to U+009F and DEL. JSON allows them bare, but some
-// terminals read U+009B as the start of an escape sequence.
-func escapeC1(line []byte) []byte {
-	const lead, del = 0xC2, 0x7F
-	if bytes.IndexByte(line, lead) < 0 && bytes.IndexByte(line, del) < 0 {
+// escapeHidden escapes the control and direction characters that JSON allows bare. Some terminals
+// read U+009B as the start of an escape sequence, and U+202E shows what follows it backwards.
+func escapeHidden(line []byte) []byte {
+	mayStartOne := func(lead byte) bool { return bytes.IndexByte(line, lead) >= 0 }
+	if !slices.ContainsFunc([]byte{0x7F, 0xC2, 0xD8, 0xE2}, mayStartOne) {
 		return line
 	}
 	out := make([]byte, 0, len(line))
-	for i := 0; i < len(line); i++ {
-		switch c := line[i]; {
-		case c == del:
-			out = append(out, `\u007f`...)
-		case c == lead && line[i+1] >= 0x80 && line[i+1] <= 0x9F: // the line ends in '}'
-			i++
-			out = fmt.Appendf(out, `\u%04x`, line[i])
-		default:
-			out = append(out, c)
+	for rest := line; len(rest) > 0; {
+		c, size := utf8.DecodeRune(rest)
+		if c >= 0x7F && (unicode.IsControl(c) || unicode.Is(unicode.Bidi_Control, c)) {
+			out = fmt.Appendf(out, `\u%04x`, c)
+		} else {
+			out = append(out, rest[:size]...)
 		}
+		rest = rest[size:]
 	}
 	return out
 }

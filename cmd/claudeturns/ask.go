@@ -3,147 +3,177 @@ package main
 import (
 	"fmt"
 	"io"
-	"strconv"
+	"os"
+	"slices"
 	"strings"
 	"time"
 
+	"github.com/claudeturns/claudeturns/cmd/claudeturns/internal/console"
+	"github.com/claudeturns/claudeturns/cmd/claudeturns/internal/text"
+	"github.com/claudeturns/claudeturns/cmd/claudeturns/internal/timeline"
 	"github.com/claudeturns/claudeturns/dialect"
 	"github.com/claudeturns/claudeturns/turns"
+	"github.com/claudeturns/claudeturns/turns/retry"
 )
 
-// This file is what a run says to, and asks of, the person at the terminal.
+// This file is when a run speaks to the person at the terminal, and when it listens.
 
-const nobodyThere = "Nobody is there to answer: claudeturns run has no terminal to ask on."
-
-// dialogue is a request that waits for the person.
-type dialogue struct {
-	request   *turns.RequestOpened
-	choices   map[string]string
-	next      int // the question to ask
-	described bool
-}
-
-func (d *dialogue) question() *turns.Question {
-	if questions := d.request.Tool.Questions; d.next < len(questions) {
-		return &questions[d.next]
-	}
-	return nil
-}
+const (
+	nobodyThere = "Nobody is there to answer: claudeturns run has no terminal to ask on."
+	// stillness is how long the keyboard must rest before a request is shown. A key that was
+	// meant for something else can then not answer it.
+	stillness = 300 * time.Millisecond
+)
 
 func (c *conversation) ask(request *turns.RequestOpened) {
 	switch {
 	case request.Tool == nil:
 		c.answer(request, dialect.Answer{Message: "claudeturns run cannot answer this kind of request."})
-	case !c.interactive || c.lines == nil:
+	case !c.interactive || c.input == nil:
 		c.answer(request, dialect.Answer{Message: nobodyThere})
 	default:
-		c.asking = append(c.asking, &dialogue{request: request, choices: map[string]string{}})
+		c.asking, c.lastStir = append(c.asking, &dialogue{request: request, choices: map[string]string{}}), time.Now()
 	}
 }
 
-func (c *conversation) denyAll() {
-	for _, d := range c.asking {
-		c.answer(d.request, dialect.Answer{Message: nobodyThere})
+// forget is for a request that is answered, or was cancelled.
+func (c *conversation) forget(request string) {
+	if len(c.asking) > 0 && c.asking[0].request.Request == request {
+		c.console.EndQuestion()
+		c.lastStir = time.Now()
 	}
-	c.asking = nil
+	c.asking = slices.DeleteFunc(c.asking, func(d *dialogue) bool { return d.request.Request == request })
 }
 
 // answer falls back on a denial, so that the agent is never left waiting. If
 // that fails too, the request is gone.
 func (c *conversation) answer(request *turns.RequestOpened, answer dialect.Answer) {
+	c.forget(request.Request)
 	if err := c.session.Answer(request.Request, answer); err != nil {
 		_ = c.session.Answer(request.Request, dialect.Answer{Message: err.Error()})
 	}
 }
 
-func (c *conversation) reply(line string) {
-	d, line := c.asking[0], strings.TrimSpace(line)
-	answer := dialect.Answer{Message: "The user denied it."}
-	if q := d.question(); q == nil {
-		word := strings.ToLower(line)
-		answer.Always = word == "a" || word == "always"
-		answer.Allow = word == "y" || word == "yes" || answer.Always
-	} else if line != "" {
-		d.choices[q.Text], d.next, d.described = choose(q, line), d.next+1, false
-		if d.question() != nil {
-			return
-		}
-		answer.Choices = d.choices
+func (c *conversation) endInput() {
+	c.input = nil
+	for len(c.asking) > 0 {
+		c.answer(c.asking[0].request, dialect.Answer{Message: nobodyThere})
 	}
-	c.asking = c.asking[1:]
-	c.answer(d.request, answer)
 }
 
-// choose turns numbers into their options. Anything else is the person's own answer.
-func choose(q *turns.Question, line string) string {
-	var chosen []string
-	for _, field := range strings.Fields(strings.ReplaceAll(line, ",", " ")) {
-		n, err := strconv.Atoi(field)
-		if err != nil || n < 1 || n > len(q.Options) {
-			return line
-		}
-		chosen = append(chosen, q.Options[n-1])
+func (c *conversation) typed(keys []byte, idle bool) {
+	c.lastStir = time.Now()
+	mayType := c.takesLines
+	if len(c.asking) > 0 {
+		mayType = c.asking[0].shown
 	}
-	return strings.Join(chosen, ", ")
+	for _, in := range c.console.Feed(keys, mayType) {
+		switch {
+		case in.Kind == console.Interrupted:
+			c.signal(os.Interrupt, idle)
+		case in.Kind == console.Ended:
+			c.endInput()
+		case in.Kind == console.Suspended:
+			c.console.SetRaw(false)
+			suspend()
+		case len(c.asking) > 0:
+			c.reply(c.asking[0], in.Line)
+		case strings.TrimSpace(in.Line) != "":
+			c.send(in.Line)
+		}
+	}
 }
 
-// showStatus keeps the terminal's last line current: a question, a countdown or
-// the sign that a prompt is awaited.
+func (c *conversation) reply(d *dialogue, line string) {
+	c.interject(d.label() + line + "\n")
+	if answer, complete := d.reply(line); complete {
+		c.answer(d.request, answer)
+	}
+}
+
+// showStatus keeps the terminal's last line current: a question, a countdown or the prompt.
 func (c *conversation) showStatus(idle bool) {
 	if !c.terminal.err {
 		return
 	}
-	var text string
-	switch plan, why := c.session.PendingRetry(); {
+	// If the output goes to another program, a raw terminal would garble what that prints.
+	editsLines := c.terminal.out && c.getenv("TERM") != "dumb"
+	c.console.SetRaw(c.interactive && c.input != nil && (editsLines || len(c.asking) > 0))
+	plan, why := c.session.PendingRetry()
+	switch {
 	case len(c.asking) > 0:
-		text = c.describe(c.asking[0])
+		c.showRequest(c.asking[0])
+	case c.console.IsTyping():
+		c.console.Draw("> ")
 	case why == "":
-		text = fmt.Sprintf("Attempt %d %s. Ctrl-C cancels it. ", plan.Attempt, fromNow(plan.At, time.Now()))
+		c.console.Draw(fmt.Sprintf("Attempt %d %s. Ctrl-C cancels it. ", plan.Attempt, fromNow(plan.At, time.Now())))
 	case idle && c.interactive && c.takesLines:
-		text = "> "
-	}
-	if text != c.statusShown {
-		c.interject(text)
-		c.statusShown = text
+		c.console.Draw("> ")
+	default:
+		c.console.Draw("")
 	}
 }
 
-// describe prints all that is asked for, once, and returns the line to answer on.
-func (c *conversation) describe(d *dialogue) string {
-	var details strings.Builder
-	tool, prompt := d.request.Tool, "Allow? [y]es, [a]lways, [N]o: "
-	switch q := d.question(); {
-	case q != nil:
-		details.WriteString(q.Text + "\n")
-		for i, option := range q.Options {
-			fmt.Fprintf(&details, "  %d. %s\n", i+1, option)
+func (c *conversation) showRequest(d *dialogue) {
+	if !d.shown {
+		c.console.Ask()
+		c.console.Draw("")
+		if time.Since(c.lastStir) < stillness || len(c.input) > 0 {
+			return
 		}
-		if prompt = "A number, or your own answer: "; q.Multiple {
-			prompt = "Numbers, or your own answer: "
-		}
-	case tool.Command != "":
-		fmt.Fprintf(&details, "%s wants to run: %s\n", tool.Name, tool.Command)
-	default:
-		fmt.Fprintf(&details, "%s wants to run with: %s\n", tool.Name, tool.Input)
+		s := sheet{width: c.width(c.terminal.errSize), colour: c.colour(true)}
+		s.describe(d)
+		c.endLine()
+		_, _ = io.WriteString(c.stderr, s.String()) // it is safe, and has colours
+		d.shown = true
 	}
-	if !d.described {
-		d.described = true
-		c.interject(details.String())
+	c.console.Draw(d.label())
+}
+
+// followRetry says when a retry that was waiting will not be sent.
+func (c *conversation) followRetry() {
+	switch _, why := c.session.PendingRetry(); {
+	case c.session.State().Seq != c.seq: // the events that explain it are still to come
+	case why == "":
+		c.retryWaits = true
+	case why != retry.Claimed && why != retry.InProgress:
+		c.cancelRetry()
 	}
-	return prompt
+}
+
+// noteInput leaves a retry waiting behind a slash command, which may call no model.
+func (c *conversation) noteInput(in *turns.InputAccepted) {
+	switch {
+	case in.RetryOf != "":
+		c.retryWaits = false
+	case in.Command() == "":
+		c.cancelRetry()
+	}
+}
+
+func (c *conversation) cancelRetry() {
+	if c.retryWaits {
+		c.retryWaits = false
+		c.interject("The retry is cancelled.\n")
+	}
 }
 
 // interject writes to the standard error, on a line of its own.
-func (c *conversation) interject(text string) {
-	c.clearStatus()
-	c.out.EndLine()
-	_ = c.stdout.Flush() // a failure shows again at the next event
-	c.note(text)
+func (c *conversation) interject(words string) {
+	c.endLine()
+	if c.terminal.err {
+		var wrapped strings.Builder
+		for line := range text.Wrap(words, c.width(c.terminal.errSize)) {
+			wrapped.WriteString(string(line) + "\n")
+		}
+		words = wrapped.String()
+	}
+	c.note(words)
 }
 
-func (c *conversation) clearStatus() {
-	if c.statusShown != "" {
-		c.statusShown = ""
-		_, _ = io.WriteString(c.stderr, "\r\x1b[K") // our own escape, to a terminal
+func (c *conversation) endLine() {
+	if lines, ok := c.out.(*timeline.Printer); ok {
+		lines.EndLine()
 	}
+	_ = c.stdout.Flush() // a failure shows again at the next event
 }

@@ -16,7 +16,7 @@ const maxEventBytes = 4 * dialect.MaxLineBytes
 func (a *app) check(args []string) error {
 	var checker turns.Checker
 	flags := newFlags()
-	flags.BoolVar(&checker.AllowGaps, "allow-gaps", false, "")
+	flags.BoolVar(&checker.AllowGaps, "allow-gaps", false, "let numbers skip, as when deltas were not stored")
 	files, err := parse(flags, args, 1, 1)
 	if err != nil {
 		return err

@@ -18,13 +18,18 @@ func newFlags() *flag.FlagSet {
 	return flags
 }
 
+// helpRequest ends a command that was asked for its help. It has the flags to describe.
+type helpRequest struct{ flags *flag.FlagSet }
+
+func (helpRequest) Error() string { return "help was requested" }
+
 // parse reads flags from anywhere before "--", and returns the other arguments.
 func parse(flags *flag.FlagSet, args []string, least, most int) ([]string, error) {
 	args, literal := cutDashes(args)
 	var rest []string
 	for len(args) > 0 {
 		if err := flags.Parse(args); errors.Is(err, flag.ErrHelp) {
-			return nil, err
+			return nil, helpRequest{flags}
 		} else if err != nil {
 			return nil, usageError(err.Error())
 		}
@@ -48,17 +53,24 @@ func cutDashes(args []string) (before, after []string) {
 	return args, nil
 }
 
-func formatFlag(flags *flag.FlagSet, asJSON *bool) {
-	flags.Func("format", "", func(value string) error {
-		if *asJSON = value == "json"; !*asJSON && value != "text" {
-			return errors.New("want text or json")
+// formatFlag takes the formats that there are besides "text".
+func formatFlag(flags *flag.FlagSet, others ...string) *string {
+	format, all := "text", append([]string{"text"}, others...)
+	flags.Func("format", "print `"+strings.Join(all, "|")+"`; text, for people, is the default", func(value string) error {
+		if format = value; !slices.Contains(all, value) {
+			return errors.New("want " + strings.Join(all, " or "))
 		}
 		return nil
 	})
+	return &format
+}
+
+func threadFlag(flags *flag.FlagSet) *string {
+	return flags.String("thread", "", "read only the thread `ID` of a log that has several")
 }
 
 func nowFlag(flags *flag.FlagSet, now *time.Time) {
-	flags.Func("now", "", func(value string) (err error) {
+	flags.Func("now", "take it to be this `TIME` (RFC 3339)", func(value string) (err error) {
 		if *now, err = time.Parse(time.RFC3339, value); err != nil {
 			return errors.New("want a time such as 2026-12-25T09:00:00Z")
 		}
@@ -67,7 +79,7 @@ func nowFlag(flags *flag.FlagSet, now *time.Time) {
 }
 
 func typesFlag(flags *flag.FlagSet, types *[]turns.Type) {
-	flags.Func("types", "", func(value string) error {
+	flags.Func("types", "show only events of the types `A,B`, such as turn.completed", func(value string) error {
 		for name := range strings.SplitSeq(value, ",") {
 			t := turns.Type(strings.TrimSpace(name))
 			if !t.Known() {

@@ -1,66 +1,53 @@
 package main
 
 import (
+	"errors"
+	"flag"
 	"fmt"
 	"strings"
+
+	"github.com/claudeturns/claudeturns/cmd/claudeturns/internal/text"
 )
 
 type command struct {
+	// details has a paragraph on each line.
 	name, args, summary, details string
 	run                          func(*app, []string) error
 }
 
-const (
-	formatHelp = "  --format text|json  text for people (the default), or JSON\n"
-	threadHelp = "  --thread ID         read one thread of a log that has several\n"
-	nowHelp    = "  --now TIME          take it to be this time (RFC 3339)\n"
-	viewHelp   = formatHelp +
-		"  --full              show long texts and tool output whole\n" +
-		"  --types A,B         show only events of these types, such as turn.completed\n"
-)
-
 func commands() []command {
 	return []command{
-		{"demo", "[flags]", "replay a built-in recording of late drain", viewHelp, (*app).demo},
-		{"replay", "[flags] FILE|ID|-", "print a transcript as a timeline, or as events", viewHelp + threadHelp + `
-FILE is the output of claude --output-format stream-json in any saved form, a
-session file from ~/.claude/projects or its id, a recording, or a file of
-events. A session is read with the files of its subagents.
-Exit status: 0 if it was read, failed turns included; 1 if it could not be.
-`, (*app).replay},
-		{"check", "[--allow-gaps] FILE|-", "check a file of events against the grammar",
-			`  --allow-gaps        let numbers skip, as when deltas were not stored
-
-Exit status: 0 if the grammar holds; 1 if not, or if the file could not be read.
-`, (*app).check},
-		{"retry", "[flags] FILE|-", "say what would be retried and when, or why not", formatHelp + nowHelp + threadHelp + `
-Exit status: 0 with or without a retry; 1 if the file could not be read.
-`, (*app).retry},
-		{"storm", "[flags] FILE...", "say whether it is safe to start an agent again", formatHelp + nowHelp + threadHelp +
-			`  --wait              read the files each minute until it is, for 15 at most
-
-Exit status: 0 if it is safe; 3 if not; 1 if a file could not be read.
-`, (*app).storm},
-		{"run", "[flags] [PROMPT] [-- CLI flags]", "run Claude Code and print its turns", formatHelp +
-			`  --claude PATH       the CLI to run (default: claude, from the PATH)
-  --hold-wakes        after a failure, keep the CLI from calling the model by
-                      itself; it hears of background work with the next prompt
-  --record FILE       write a recording; it holds prompts and file contents,
-                      so only you can read it
-  --retry             retry after a usage limit, throttling or a server fault
-
-With a PROMPT it ends when no turn, background agent or retry is pending.
-Without one it reads a prompt a line. On a terminal it asks for permissions, and
-Ctrl-C interrupts the turn before a second one quits. Elsewhere it denies them.
-Exit status: 0 if the last accepted turn completed; 130 if it was quit; else 1.
-`, (*app).run},
-		{"standin", "NAME|FILE [CLI flags]", "act as the CLI by playing a recording", `For example: claudeturns run --claude claudeturns Hello -- standin hello
-Run "claudeturns standin" for the built-in names.
-`, func(*app, []string) error { return usageError("standin must be the program's first argument") }},
+		{"demo", "[flags]", "replay a built-in recording of late drain", "", (*app).demo},
+		{"replay", "[flags] FILE|ID|-", "print a transcript as a timeline, a web page or events",
+			"FILE is the output of claude --output-format stream-json in any saved form, a session file from ~/.claude/projects, " +
+				"a recording, or a file of events. ID is a session's. A session is read with the files of its subagents.\n" +
+				"Exit status: 0 if it was read, failed turns included; 1 if it could not be.", (*app).replay},
+		{"summary", "[flags] PATH...", "list many transcripts, with their outcomes and cost",
+			"A PATH is a transcript or a folder, such as ~/.claude/projects. A file that is no transcript is named and passed over. " +
+				"A + marks a total that may be incomplete.\n" +
+				"Exit status: 0 if all was read; 1 if not, or if there is no transcript; 3 for --exit-code.", (*app).summary},
+		{"redact", "[flags] FILE|ID|-", "print a transcript with none of its words, to share it",
+			"The result is a recording that replays to the same turns and outcomes. A file of events stays events. " +
+				"Times, counts and costs are kept.\nExit status: 0 if it was read; 1 if it could not be.", (*app).redact},
+		{"check", "[flags] FILE|-", "check a file of events against the grammar",
+			"Exit status: 0 if the grammar holds; 1 if not, or if the file could not be read.", (*app).check},
+		{"retry", "[flags] FILE|-", "say what would be retried and when, or why not",
+			"Exit status: 0 with or without a retry; 1 if the file could not be read.", (*app).retry},
+		{"storm", "[flags] FILE...", "say whether it is safe to start an agent again",
+			"Exit status: 0 if it is safe; 3 if not; 1 if a file could not be read.", (*app).storm},
+		{"run", "[flags] [PROMPT] [-- CLI flags]", "run Claude Code and print its turns",
+			"With a PROMPT it ends when no turn, background agent or retry is pending. Without one it reads a prompt a line. " +
+				"On a terminal it asks for permissions, and Ctrl-C interrupts the turn before a second one quits. Elsewhere it denies them.\n" +
+				"Exit status: 0 if the last accepted turn completed; 130 if it was quit; else 1.", (*app).run},
+		{"standin", "NAME|FILE [CLI flags]", "act as the CLI by playing a recording",
+			"For example: claudeturns run --claude claudeturns Hello -- standin hello\nRun \"claudeturns standin\" for the built-in names.", (*app).standIn},
 		{"help", "[COMMAND]", "describe a command", "", (*app).help},
 		{"version", "", "print the version", "", (*app).version},
 	}
 }
+
+// standIn is reached only for its help: otherwise the stand-in has taken over by now.
+func (*app) standIn([]string) error { return helpRequest{newFlags()} }
 
 func find(name string) (command, error) {
 	switch name {
@@ -77,20 +64,57 @@ func find(name string) (command, error) {
 	return command{}, usageError(fmt.Sprintf("unknown command %q", name))
 }
 
-func (c command) help() string {
-	text := fmt.Sprintf("claudeturns %s: %s\n\nUsage: claudeturns %s %s\n\n%s", c.name, c.summary, c.name, c.args, c.details)
-	return strings.TrimSpace(text) + "\n"
+func (a *app) helpWidth() int { return min(a.width(a.terminal.outSize), 100) }
+
+// help describes each flag by its own usage, where a word in back quotes names its value.
+func (c command) help(flags *flag.FlagSet, width int) string {
+	var names, usages []string
+	flags.VisitAll(func(f *flag.Flag) {
+		value, usage := flag.UnquoteUsage(f)
+		names, usages = append(names, text.Join(" ", "--"+f.Name, value)), append(usages, usage)
+	})
+	return text.Join("\n",
+		wrapped("", fmt.Sprintf("claudeturns %s: %s\n\nUsage: claudeturns %[1]s %[3]s", c.name, c.summary, c.args), width),
+		definitions(names, usages, width), wrapped("", c.details, width))
 }
 
-func overview() string {
-	var text strings.Builder
-	text.WriteString("claudeturns turns Claude Code's output into turn events, with no phantom turns.\n\n")
-	text.WriteString("Usage: claudeturns COMMAND [flags] [FILE]\n\n")
+func overview(width int) string {
+	var names, summaries []string
 	for _, cmd := range commands() {
-		fmt.Fprintf(&text, "  %-8s %s\n", cmd.name, cmd.summary)
+		names, summaries = append(names, cmd.name), append(summaries, cmd.summary)
 	}
-	text.WriteString("\nFlags go before or after the file. Wrong usage exits with status 2.\n")
-	return text.String()
+	return text.Join("\n",
+		wrapped("", "claudeturns turns Claude Code's output into turn events, with no phantom turns.\n\nUsage: claudeturns COMMAND [flags] [FILE]", width),
+		definitions(names, summaries, width), wrapped("", "Flags go before or after the file. Wrong usage exits with status 2.", width))
+}
+
+func wrapped(indent, words string, width int) string {
+	var out strings.Builder
+	if words != "" {
+		for line := range text.Wrap(words, width-len(indent)) {
+			out.WriteString(indent + string(line) + "\n")
+		}
+	}
+	return out.String()
+}
+
+// definitions puts each meaning beside its name, or below it if that leaves too little room.
+func definitions(names, meanings []string, width int) string {
+	var (
+		out    strings.Builder
+		column int
+	)
+	for _, name := range names {
+		column = max(column, len("  "+name+"  "))
+	}
+	for i, name := range names {
+		if column > width/2 {
+			out.WriteString("  " + name + "\n" + wrapped("      ", meanings[i], width))
+		} else {
+			fmt.Fprintf(&out, "%-*s%s", column, "  "+name, wrapped(strings.Repeat(" ", column), meanings[i], width)[column:])
+		}
+	}
+	return out.String()
 }
 
 func (a *app) help(args []string) error {
@@ -99,12 +123,13 @@ func (a *app) help(args []string) error {
 		return err
 	}
 	if len(names) == 0 {
-		a.say(overview())
+		a.say(overview(a.helpWidth()))
 		return nil
 	}
 	cmd, err := find(names[0])
-	if err == nil {
-		a.say(cmd.help())
+	var asked helpRequest
+	if err == nil && errors.As(cmd.run(a, []string{"--help"}), &asked) {
+		a.say(cmd.help(asked.flags, a.helpWidth()))
 	}
 	return err
 }

@@ -5,7 +5,6 @@ package main
 import (
 	"bufio"
 	"errors"
-	"flag"
 	"fmt"
 	"io"
 	"os"
@@ -16,7 +15,7 @@ import (
 	"syscall"
 	_ "time/tzdata" // a reset can name any zone, and not every machine has them
 
-	"github.com/claudeturns/claudeturns/cmd/claudeturns/internal/timeline"
+	"github.com/claudeturns/claudeturns/cmd/claudeturns/internal/text"
 	"github.com/claudeturns/claudeturns/fixtures"
 )
 
@@ -25,18 +24,17 @@ const (
 	exitOK          = 0
 	exitFailed      = 1
 	exitUsage       = 2
-	exitNotSafe     = 3
+	exitNotWell     = 3 // all was read, and the answer is no
 	exitInterrupted = 130
 )
 
 // app is what a command has of the outside world.
 type app struct {
-	stdin  io.Reader
-	stdout *bufio.Writer
-	stderr io.Writer
-	getenv func(string) string
-	// terminal says which of the three is one.
-	terminal struct{ in, out, err bool }
+	stdin    io.Reader
+	stdout   *bufio.Writer
+	stderr   io.Writer
+	getenv   func(string) string
+	terminal terminal
 	// signals asks for Ctrl-C and its kin, and returns how to stop asking.
 	signals func(chan<- os.Signal) (stop func())
 }
@@ -46,21 +44,12 @@ func main() {
 	// A closed pipe becomes a write error, so that a running CLI is stopped first.
 	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
 	a := &app{stdin: os.Stdin, stdout: bufio.NewWriterSize(os.Stdout, 64<<10), stderr: os.Stderr, getenv: os.Getenv}
-	a.terminal.in, a.terminal.out, a.terminal.err = isTerminal(os.Stdin), isTerminal(os.Stdout), isTerminal(os.Stderr)
+	a.terminal = systemTerminal()
 	a.signals = func(c chan<- os.Signal) func() {
 		signal.Notify(c, os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
 		return func() { signal.Stop(c) }
 	}
 	os.Exit(a.main(os.Args[1:]))
-}
-
-func isTerminal(f *os.File) bool {
-	info, err := f.Stat()
-	if err != nil || info.Mode()&os.ModeCharDevice == 0 {
-		return false
-	}
-	null, err := os.Stat(os.DevNull)
-	return err != nil || !os.SameFile(info, null)
 }
 
 // status is an error that has been explained already.
@@ -75,15 +64,16 @@ func (e usageError) Error() string { return string(e) }
 
 func (a *app) main(args []string) int {
 	if len(args) == 0 {
-		a.note(overview())
+		a.note(overview(a.helpWidth()))
 		return exitUsage
 	}
 	cmd, err := find(args[0])
 	if err == nil {
 		err = cmd.run(a, args[1:])
 	}
-	if errors.Is(err, flag.ErrHelp) {
-		_, err = a.stdout.WriteString(cmd.help())
+	var asked helpRequest
+	if errors.As(err, &asked) {
+		_, err = a.stdout.WriteString(cmd.help(asked.flags, a.helpWidth()))
 	}
 	if flushErr := a.stdout.Flush(); err == nil {
 		err = flushErr
@@ -111,10 +101,10 @@ func isClosedPipe(err error) bool {
 }
 
 // note writes to the standard error, where a failure could not be reported.
-func (a *app) note(text string) { _, _ = io.WriteString(a.stderr, timeline.Safe(text)) }
+func (a *app) note(words string) { _, _ = io.WriteString(a.stderr, text.Safe(words)) }
 
 // say writes to the standard output. A failure shows when that is flushed.
-func (a *app) say(text string) { _, _ = a.stdout.WriteString(timeline.Safe(text)) }
+func (a *app) say(words string) { _, _ = a.stdout.WriteString(text.Safe(words)) }
 
 func (a *app) version(args []string) error {
 	if _, err := parse(newFlags(), args, 0, 0); err != nil {

@@ -97,7 +97,7 @@ func TestCommands(t *testing.T) {
 		{"dance", "", 2, `unknown command "dance"`},
 		{"replay", "", 2, "name a file"},
 		{"replay a b", "", 2, `unexpected argument "b"`},
-		{"replay - --format xml", "", 2, "want text or json"},
+		{"replay - --format xml", "", 2, "want text or json or html"},
 		{"replay - --types turn.done", "", 2, `no event has the type "turn.done"`},
 		{"replay -- --absent", "", 1, "claudeturns: --absent: "},
 		{"replay -", "a,b", 1, "standard input: no Claude Code transcript"},

@@ -2,57 +2,49 @@ package main
 
 import (
 	"bufio"
-	"flag"
 	"slices"
-	"strconv"
 
+	"github.com/claudeturns/claudeturns/cmd/claudeturns/internal/page"
 	"github.com/claudeturns/claudeturns/cmd/claudeturns/internal/timeline"
 	"github.com/claudeturns/claudeturns/turns"
 )
 
-// view is how the user wants events shown.
-type view struct {
-	asJSON, full, wholeText, live bool
-	types                         []turns.Type
+// display is how the user wants events shown.
+type display struct {
+	format                string
+	full, wholeText, live bool
+	types                 []turns.Type
 }
 
-func (v *view) addFlags(flags *flag.FlagSet) {
-	formatFlag(flags, &v.asJSON)
-	typesFlag(flags, &v.types)
-	flags.BoolVar(&v.full, "full", false, "")
-}
-
-func (v *view) shows(e turns.Event) bool {
-	return len(v.types) == 0 || slices.Contains(v.types, e.Type())
+func (d display) shows(e turns.Event) bool {
+	return len(d.types) == 0 || slices.Contains(d.types, e.Type())
 }
 
 type printer interface {
 	Print(turns.Event) error
-	// EndLine makes room for a line on the standard error.
-	EndLine()
 	Finish() error
 }
 
-func (a *app) printer(v view) printer {
-	if v.asJSON {
-		return jsonPrinter{a.stdout, v}
+func (a *app) printer(d display) printer {
+	switch d.format {
+	case "json":
+		return jsonPrinter{a.stdout, d}
+	case "html":
+		return page.New(a.stdout, page.Options{Full: d.full})
 	}
-	opts := timeline.Options{Full: v.full, WholeText: v.wholeText, Live: v.live}
-	if a.terminal.out {
-		opts.Colour = a.getenv("NO_COLOR") == "" && a.getenv("TERM") != "dumb"
-		if width, err := strconv.Atoi(a.getenv("COLUMNS")); err == nil && width > 0 {
-			opts.Width = min(width, 1000)
-		}
+	opts := timeline.Options{
+		Full: d.full, WholeText: d.wholeText, Live: d.live,
+		Colour: a.colour(a.terminal.out), Zone: a.zone(), Width: func() int { return a.width(a.terminal.outSize) },
 	}
-	if len(v.types) > 0 {
-		opts.Only = v.shows
+	if len(d.types) > 0 {
+		opts.Only = d.shows
 	}
 	return timeline.New(a.stdout, opts)
 }
 
 type jsonPrinter struct {
 	out *bufio.Writer
-	view
+	display
 }
 
 func (p jsonPrinter) Print(e turns.Event) error {
@@ -66,5 +58,4 @@ func (p jsonPrinter) Print(e turns.Event) error {
 	return err
 }
 
-func (jsonPrinter) EndLine()      {}
 func (jsonPrinter) Finish() error { return nil }

@@ -16,19 +16,33 @@ import (
 )
 
 func (a *app) replay(args []string) error {
-	var v view
+	var d display
 	flags := newFlags()
-	v.addFlags(flags)
-	thread := flags.String("thread", "", "")
+	format, thread := formatFlag(flags, "json", "html"), threadFlag(flags)
+	typesFlag(flags, &d.types)
+	flags.BoolVar(&d.full, "full", false, "show long texts and tool output whole, and the traffic of hooks and MCP servers")
 	files, err := parse(flags, args, 1, 1)
 	if err != nil {
 		return err
 	}
-	out := a.printer(v)
+	if d.format = *format; d.format == "html" && len(d.types) > 0 {
+		return usageError("a page shows all types of event")
+	}
+	out := a.printer(d)
 	if err := a.eachEvent(files[0], *thread, out.Print); err != nil {
 		return err
 	}
 	return out.Finish()
+}
+
+func (a *app) redact(args []string) error {
+	flags := newFlags()
+	thread := threadFlag(flags)
+	files, err := parse(flags, args, 1, 1)
+	if err != nil {
+		return err
+	}
+	return a.withSource(files[0], func(source transcript.Source) error { return source.Thread(*thread).Redact(a.stdout) })
 }
 
 func (a *app) demo(args []string) error {
@@ -40,13 +54,9 @@ func (a *app) demo(args []string) error {
 	return a.replay(append([]string{"-"}, args...))
 }
 
-// eachEvent replays a file. An error in reading it starts with its name.
 func (a *app) eachEvent(name, thread string, use func(turns.Event) error) error {
-	replay := func(source transcript.Source) error {
+	return a.withSource(name, func(source transcript.Source) error {
 		for e, err := range source.Thread(thread).Events() {
-			if errors.Is(err, transcript.ErrMixedThreads) {
-				return fmt.Errorf("%w; pick one with --thread", err)
-			}
 			if err == nil {
 				err = use(e)
 			}
@@ -55,19 +65,32 @@ func (a *app) eachEvent(name, thread string, use func(turns.Event) error) error 
 			}
 		}
 		return nil
+	})
+}
+
+// withSource takes a path, a session's id or "-". An error in reading starts with the file's name.
+func (a *app) withSource(name string, read func(transcript.Source) error) error {
+	name, err := locate(name)
+	if err != nil {
+		return err
 	}
-	info, err := os.Stat(name)
-	switch {
-	case name != "-" && err == nil && info.Mode().IsRegular():
-		return named(name, replay(transcript.File(name)))
-	case errors.Is(err, fs.ErrNotExist) && sessionID.MatchString(name):
-		path, err := transcript.Find("", name)
-		if err != nil {
-			return err
-		}
-		return named(path, replay(transcript.File(path)))
+	if info, statErr := os.Stat(name); name != "-" && statErr == nil && info.Mode().IsRegular() {
+		err = named(name, read(transcript.File(name)))
+	} else {
+		err = a.withFile(name, func(in io.Reader) error { return read(transcript.Reader(in)) })
 	}
-	return a.withFile(name, func(in io.Reader) error { return replay(transcript.Reader(in)) })
+	if errors.Is(err, transcript.ErrMixedThreads) {
+		return fmt.Errorf("%w; pick one with --thread", err)
+	}
+	return err
+}
+
+// locate gives the path for a session's id, and any other name as it is.
+func locate(name string) (string, error) {
+	if _, err := os.Stat(name); errors.Is(err, fs.ErrNotExist) && sessionID.MatchString(name) {
+		return transcript.Find("", name)
+	}
+	return name, nil
 }
 
 var sessionID = regexp.MustCompile(`^[[:xdigit:]]{8}(-[[:xdigit:]]{4}){3}-[[:xdigit:]]{12}$`)

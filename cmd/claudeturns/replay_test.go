@@ -36,7 +36,7 @@ func TestAPreviewDoesNotCopyItsText(t *testing.T) {
 		text := strings.Repeat(unit, 1<<20/len(unit))
 		var before, after runtime.MemStats
 		runtime.ReadMemStats(&before)
-		err := timeline.New(io.Discard, timeline.Options{}).Print(turns.Event{Body: &turns.ItemCompleted{
+		err := timeline.New(io.Discard, timeline.Options{Width: func() int { return 80 }}).Print(turns.Event{Body: &turns.ItemCompleted{
 			Item: turns.Item{Kind: turns.KindMessage, Status: turns.StatusCompleted, Text: text},
 		}})
 		runtime.ReadMemStats(&after)

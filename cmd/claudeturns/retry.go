@@ -6,10 +6,9 @@ import (
 	"fmt"
 	"hash/crc32"
 	"os"
-	"strings"
 	"time"
-	"unicode"
 
+	"github.com/claudeturns/claudeturns/cmd/claudeturns/internal/text"
 	"github.com/claudeturns/claudeturns/turns"
 	"github.com/claudeturns/claudeturns/turns/retry"
 )
@@ -21,14 +20,11 @@ type retryReport struct {
 }
 
 func (a *app) retry(args []string) error {
-	var (
-		asJSON bool
-		given  time.Time
-	)
+	var given time.Time
 	flags := newFlags()
-	formatFlag(flags, &asJSON)
+	format := formatFlag(flags, "json")
 	nowFlag(flags, &given)
-	thread := flags.String("thread", "", "")
+	thread := threadFlag(flags)
 	files, err := parse(flags, args, 1, 1)
 	if err != nil {
 		return err
@@ -58,9 +54,9 @@ func (a *app) retry(args []string) error {
 	now := cmp.Or(given, time.Now())
 	plan, why := planner.Plan(retry.Query{Now: now, Storm: storm})
 	switch {
-	case asJSON && why != "":
+	case *format == "json" && why != "":
 		return sayJSON(a, retryReport{Reason: why})
-	case asJSON:
+	case *format == "json":
 		return sayJSON(a, retryReport{Retry: true, Plan: &plan})
 	case why != "":
 		a.say(fmt.Sprintf("No retry (%s): %s.\n", why, explain(why)))
@@ -108,20 +104,10 @@ func fromNow(t, now time.Time) string {
 	return "due now"
 }
 
-// sayJSON escapes the controls that encoding/json leaves bare.
 func sayJSON[T retryReport | stormReport](a *app, report T) error {
 	data, err := json.Marshal(report)
-	if err != nil {
-		return err
+	if err == nil {
+		_, err = a.stdout.Write(append(text.SafeJSON(data), '\n'))
 	}
-	var line strings.Builder
-	for _, c := range string(data) {
-		if unicode.IsControl(c) {
-			fmt.Fprintf(&line, `\u%04x`, c)
-		} else {
-			line.WriteRune(c)
-		}
-	}
-	_, err = a.stdout.WriteString(line.String() + "\n")
 	return err
 }

@@ -1,6 +1,8 @@
 package main
 
 import (
+	"bufio"
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -10,6 +12,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/claudeturns/claudeturns/cmd/claudeturns/internal/console"
 	"github.com/claudeturns/claudeturns/dialect"
 	"github.com/claudeturns/claudeturns/translator/bridge"
 	"github.com/claudeturns/claudeturns/turns"
@@ -24,15 +27,14 @@ const (
 )
 
 func (a *app) run(args []string) (err error) {
-	var (
-		v    = view{live: a.terminal.out, wholeText: true}
-		opts bridge.Options
-	)
+	var opts bridge.Options
 	flags := newFlags()
-	formatFlag(flags, &v.asJSON)
-	flags.StringVar(&opts.Path, "claude", "", "")
-	flags.BoolVar(&opts.HoldWakes, "hold-wakes", false, "")
-	recordTo, retries := flags.String("record", "", ""), flags.Bool("retry", false, "")
+	format := formatFlag(flags, "json")
+	flags.StringVar(&opts.Path, "claude", "", "run the CLI at `PATH`, and not the claude that the shell would find")
+	flags.BoolVar(&opts.HoldWakes, "hold-wakes", false,
+		"after a failure, keep the CLI from calling the model by itself; it hears of background work with the next prompt")
+	recordTo := flags.String("record", "", "write a recording to `FILE`; it holds prompts and file contents, so only you can read it")
+	retries := flags.Bool("retry", false, "retry after a usage limit, throttling or a server fault")
 	args, opts.Args = cutDashes(args)
 	prompts, err := parse(flags, args, 0, 1)
 	if err != nil {
@@ -53,7 +55,7 @@ func (a *app) run(args []string) (err error) {
 		opts.Record = file
 		a.note(fmt.Sprintf("Recording to %s. It holds prompts and file contents, so only you can read it.\n", *recordTo))
 	}
-	return a.converse(opts, a.printer(v), prompts)
+	return a.converse(opts, *format, prompts)
 }
 
 // createPrivate also narrows a file that was there before.
@@ -79,11 +81,14 @@ type conversation struct {
 	out     printer
 	quit    context.CancelFunc
 
-	lines       <-chan string // of the standard input; nil after its end
-	takesLines  bool          // they are prompts
+	console *console.Console
+	// input has keys if the run is interactive, and else lines. It is nil after their end.
+	input       <-chan []byte
+	takesLines  bool // they are prompts
 	interactive bool
 	asking      []*dialogue
-	statusShown string
+	lastStir    time.Time // of the keyboard, or of the requests
+	retryWaits  bool
 
 	seq         int64
 	lastEvent   time.Time
@@ -93,22 +98,26 @@ type conversation struct {
 	err         error
 }
 
-func (a *app) converse(opts bridge.Options, out printer, prompts []string) error {
+func (a *app) converse(opts bridge.Options, format string, prompts []string) error {
 	ctx, quit := context.WithCancel(context.Background())
 	defer quit()
-	c := &conversation{
-		app: a, session: bridge.Open(ctx, opts), out: out, quit: quit,
-		takesLines: len(prompts) == 0, interactive: a.terminal.in && a.terminal.err,
-	}
-	if c.takesLines || c.interactive {
-		c.lines = readLines(ctx, a.stdin)
+	c := &conversation{session: bridge.Open(ctx, opts), quit: quit, takesLines: len(prompts) == 0, interactive: a.terminal.in && a.terminal.err}
+	c.console = &console.Console{Out: a.stderr, MakeRaw: a.terminal.makeRaw, Width: func() int { return a.width(a.terminal.errSize) }}
+	defer c.console.SetRaw(false)
+	c.app = a.above(c.console)
+	c.out = c.printer(display{format: format, live: a.terminal.out, wholeText: true})
+	switch {
+	case c.interactive:
+		c.input = readInput(ctx, func() ([]byte, error) { return readKeys(a.stdin) })
+	case c.takesLines:
+		c.input = readInput(ctx, dialect.NewLineReader(a.stdin, 0).Next)
 	}
 	for _, prompt := range prompts {
 		c.send(prompt)
 	}
 	c.loop()
-	c.clearStatus()
-	if err := errors.Join(c.session.Close(), out.Finish()); err != nil && c.err == nil {
+	c.console.EndQuestion()
+	if err := errors.Join(c.session.Close(), c.out.Finish(), c.stdout.Flush()); err != nil && c.err == nil {
 		c.err = err
 	}
 	if isClosedPipe(c.err) || c.err == nil && c.failed {
@@ -117,20 +126,44 @@ func (a *app) converse(opts bridge.Options, out printer, prompts []string) error
 	return c.err
 }
 
-func readLines(ctx context.Context, in io.Reader) <-chan string {
-	lines := make(chan string)
+// above returns an app whose output to the terminal stays above the console's line.
+func (a *app) above(c *console.Console) *app {
+	inner := *a
+	if a.terminal.out && a.terminal.err {
+		inner.stdout = bufio.NewWriter(c.Above(flushingWriter{a.stdout}))
+	}
+	if a.terminal.err {
+		inner.stderr = c.Above(a.stderr)
+	}
+	return &inner
+}
+
+type flushingWriter struct{ out *bufio.Writer }
+
+func (w flushingWriter) Write(p []byte) (int, error) {
+	n, err := w.out.Write(p)
+	return n, errors.Join(err, w.out.Flush())
+}
+
+func readKeys(in io.Reader) ([]byte, error) {
+	keys := make([]byte, 4096)
+	n, err := in.Read(keys)
+	return keys[:n], err
+}
+
+func readInput(ctx context.Context, next func() ([]byte, error)) <-chan []byte {
+	input := make(chan []byte, 1)
 	go func() {
-		defer close(lines)
-		reader := dialect.NewLineReader(in, 0)
-		for line, err := reader.Next(); err == nil; line, err = reader.Next() {
+		defer close(input)
+		for data, err := next(); err == nil; data, err = next() {
 			select {
-			case lines <- string(line):
+			case input <- bytes.Clone(data):
 			case <-ctx.Done():
 				return
 			}
 		}
 	}()
-	return lines
+	return input
 }
 
 // loop returns after the last event of the closed session.
@@ -146,13 +179,14 @@ func (c *conversation) loop() {
 	ticker := time.NewTicker(tick)
 	defer ticker.Stop()
 	for closing := false; ; {
-		idle, lines := c.idle(), c.lines
-		if idle && !closing && (!c.takesLines || lines == nil) {
+		idle, input := c.idle(), c.input
+		c.followRetry()
+		if idle && !closing && (!c.takesLines || input == nil) {
 			closing = true
 			go func() { _ = c.session.Close() }() // its error is taken after the loop
 		}
 		if !c.interactive && !idle {
-			lines = nil // a script's next prompt would be merged, or would cancel a retry
+			input = nil // a script's next prompt would be merged, or would cancel a retry
 		}
 		if !closing && c.err == nil {
 			c.showStatus(idle)
@@ -163,8 +197,8 @@ func (c *conversation) loop() {
 				return
 			}
 			c.event(e)
-		case line, more := <-lines:
-			c.typed(line, more)
+		case data, more := <-input:
+			c.received(data, more, idle)
 		case sig := <-signals:
 			c.signal(sig, idle)
 		case <-ticker.C:
@@ -186,13 +220,13 @@ func (c *conversation) send(prompt string) {
 
 func (c *conversation) event(e turns.Event) {
 	c.seq, c.lastEvent = e.Seq, time.Now()
-	c.clearStatus()
 	if err := errors.Join(c.out.Print(e), c.stdout.Flush()); err != nil {
 		c.stop(err)
 	}
 	switch b := e.Body.(type) {
 	case *turns.InputAccepted:
 		c.latest, c.failed = b.Input, true
+		c.noteInput(b)
 	case *turns.TurnCompleted:
 		if slices.Contains(b.Inputs, c.latest) {
 			c.failed = b.Status != turns.StatusCompleted
@@ -200,22 +234,18 @@ func (c *conversation) event(e turns.Event) {
 	case *turns.RequestOpened:
 		c.ask(b)
 	case *turns.RequestResolved:
-		c.asking = slices.DeleteFunc(c.asking, func(d *dialogue) bool { return d.request.Request == b.Request })
+		c.forget(b.Request)
 	}
 }
 
-func (c *conversation) typed(line string, more bool) {
-	if !more {
-		c.lines = nil
-		c.denyAll()
-		return
-	}
-	c.statusShown = "" // the terminal has moved to the next line
+func (c *conversation) received(data []byte, more, idle bool) {
 	switch {
-	case len(c.asking) > 0:
-		c.reply(line)
-	case c.takesLines && strings.TrimSpace(line) != "":
-		c.send(line)
+	case !more:
+		c.endInput()
+	case c.interactive:
+		c.typed(data, idle)
+	case len(bytes.TrimSpace(data)) > 0:
+		c.send(string(data))
 	}
 }
 

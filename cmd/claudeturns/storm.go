@@ -51,18 +51,18 @@ func (w *watch) passesOver(name string, err error) bool {
 
 func (a *app) storm(args []string) (err error) {
 	var (
-		asJSON bool
-		given  time.Time
-		w      = watch{read: map[string]int64{}}
+		given time.Time
+		w     = watch{read: map[string]int64{}}
 	)
 	flags := newFlags()
-	formatFlag(flags, &asJSON)
+	format := formatFlag(flags, "json")
 	nowFlag(flags, &given)
-	flags.StringVar(&w.thread, "thread", "", "")
-	flags.BoolVar(&w.waits, "wait", false, "")
+	thread := threadFlag(flags)
+	flags.BoolVar(&w.waits, "wait", false, "read the files each minute until it is safe, for 15 minutes at most")
 	if w.files, err = parse(flags, args, 1, math.MaxInt); err != nil {
 		return err
 	}
+	w.thread = *thread
 	if w.shifted = !given.IsZero(); w.shifted {
 		w.offset = time.Until(given)
 	}
@@ -74,7 +74,7 @@ func (a *app) storm(args []string) (err error) {
 	switch {
 	case err != nil:
 		return err
-	case asJSON:
+	case *format == "json":
 		err = sayJSON(a, report)
 	case report.Last429.IsZero():
 		a.say("Safe to start: no request was throttled.\n")
@@ -84,7 +84,7 @@ func (a *app) storm(args []string) (err error) {
 		a.say(fmt.Sprintf("Not safe to start before %s: %s.\n", instant(report.SafeAt), report.cause()))
 	}
 	if err == nil && !report.Safe {
-		return status(exitNotSafe)
+		return status(exitNotWell)
 	}
 	return err
 }

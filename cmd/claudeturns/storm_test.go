@@ -56,7 +56,7 @@ func TestStormWaits(t *testing.T) {
 func TestStormPassesOverLogsThatHoldNothingYet(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		empty, busy, rotated := logWith(t, ""), logWith(t, refusalAt(time.Now())), logWith(t, refusalAt(time.Now()))
-		if status, _, stderr := execute("", "storm", empty, busy); status != exitNotSafe || !strings.Contains(stderr, "Passing over "+empty) {
+		if status, _, stderr := execute("", "storm", empty, busy); status != exitNotWell || !strings.Contains(stderr, "Passing over "+empty) {
 			t.Errorf("status %d:\n%s", status, stderr)
 		}
 		time.AfterFunc(time.Second, func() { _ = os.Remove(rotated) })

@@ -1,6 +1,9 @@
 package timeline
 
-import "github.com/claudeturns/claudeturns/turns"
+import (
+	"github.com/claudeturns/claudeturns/cmd/claudeturns/internal/text"
+	"github.com/claudeturns/claudeturns/turns"
+)
 
 // wordRoom is how near the right edge a space ends a streamed line. The next
 // word has not arrived, so its length is a guess.
@@ -14,23 +17,33 @@ type liveText struct {
 	column  int
 }
 
-func (l *liveText) begin(item string) { l.item, l.printed = item, 0 }
-
-func (p *Printer) delta(b *turns.ItemDelta) {
-	if p.opts.Live && b.ItemID == p.live.item {
-		p.live.printed += len(b.Text)
-		p.stream(b.Text)
+func (p *Printer) followStream(e turns.Event) {
+	switch b := e.Body.(type) {
+	case *turns.ItemStarted:
+		if b.Item.Kind == turns.KindMessage && b.Item.Parent == "" && e.Turn != "" {
+			p.live.item, p.live.printed = b.Item.ID, 0
+		}
+	case *turns.ItemDelta:
+		if p.opts.Live && b.ItemID == p.live.item {
+			p.live.printed += len(b.Text)
+			p.stream(b.Text)
+		}
 	}
 }
 
-func (p *Printer) stream(text string) {
+func (p *Printer) stream(words string) {
 	var out []byte
-	for _, c := range Safe(text) {
+	room := p.room("") - 1 // a cursor cannot return to past the last column
+	for _, c := range text.Safe(words) {
+		columns := text.Columns(string(c))
+		if p.live.open && p.live.column+columns > room && c != ' ' {
+			out, p.live.open = append(out, '\n'), false
+		}
 		if !p.live.open {
 			out = append(out, p.margin("")...)
-			p.live.open, p.live.column, p.lastCall = true, 0, ""
+			p.live.open, p.live.column, p.lastCall = true, 0, nil
 		}
-		if p.live.column++; c == '\n' || c == ' ' && p.live.column > p.room("")-wordRoom {
+		if p.live.column += columns; c == '\n' || c == ' ' && p.live.column > room-wordRoom {
 			c, p.live.open = '\n', false
 		}
 		out = append(out, string(c)...)
@@ -39,7 +52,7 @@ func (p *Printer) stream(text string) {
 }
 
 // finishLive prints what streaming left out, and reports whether it had begun.
-func (p *Printer) finishLive(item turns.Item) bool {
+func (p *Printer) finishLive(item *turns.Item) bool {
 	if item.ID != p.live.item || p.live.printed == 0 {
 		return false
 	}

@@ -1,117 +1,87 @@
-// Package timeline prints turn events for people, each as it comes.
+// Package timeline prints a thread on a terminal, each event as it comes.
 package timeline
 
 import (
-	"cmp"
-	"fmt"
 	"io"
 	"strings"
 	"time"
 
+	"github.com/claudeturns/claudeturns/cmd/claudeturns/internal/text"
+	"github.com/claudeturns/claudeturns/cmd/claudeturns/internal/view"
 	"github.com/claudeturns/claudeturns/turns"
 )
 
-const (
-	defaultWidth = 80
-	minWidth     = 20
-	// previewLines is how much of a long text is shown without Options.Full.
-	previewLines = 8
-)
+// previewLines is how much of a long text is shown without Options.Full.
+const previewLines = 8
 
-// Options says how to print.
+// Options says how to print. Width and Zone must be set.
 type Options struct {
-	Colour bool
-	// Full shows long texts and tool output whole.
+	Colour text.Colour
+	// Full shows long texts, tool output, and the traffic of hooks and servers.
 	Full bool
 	// WholeText shows long texts whole, but not thinking or tool output.
 	WholeText bool
 	// Live prints the main agent's text as it streams.
 	Live bool
-	// Width is in columns. Zero means 80.
-	Width int
+	// Width returns the columns that there are now.
+	Width func() int
+	Zone  *time.Location
 	// Only, if set, picks the events to show.
 	Only func(turns.Event) bool
 }
-
-// style is the parameter of a terminal's colour code.
-type style string
-
-const (
-	plain  style = ""
-	bold   style = "1"
-	dim    style = "2"
-	red    style = "31"
-	green  style = "32"
-	yellow style = "33"
-	cyan   style = "36"
-)
 
 // Printer prints one thread.
 type Printer struct {
 	out   io.Writer
 	opts  Options
 	err   error
-	muted bool
 	lines int // printed so far
 
-	session   turns.SessionUpdated
-	limit     turns.LimitStatus
-	prompts   map[string]*turns.InputAccepted // the pending ones
-	inTurn    bool
-	turnStart time.Time
-	depth     map[string]int // of the open calls, in subagents
-	tasks     map[string]int // the open ones, numbered in order
-	taskCount int
-	lastCall  string // the item whose start is the last line
-	lastError string // a turn's, which an exit need not repeat
-	draining  bool   // the heading of the drain has been printed
-	live      liveText
-	totals    totals
+	thread   view.Thread
+	inTurn   bool
+	lastCall *view.Call // the one whose start is the last line
+	draining bool       // the heading of the drain has been printed
+	live     liveText
 }
 
 // New returns a printer that writes to out.
-func New(out io.Writer, opts Options) *Printer {
-	opts.Width = cmp.Or(opts.Width, defaultWidth)
-	return &Printer{
-		out: out, opts: opts,
-		prompts: map[string]*turns.InputAccepted{}, depth: map[string]int{}, tasks: map[string]int{},
-	}
-}
+func New(out io.Writer, opts Options) *Printer { return &Printer{out: out, opts: opts} }
 
 // Print takes the next event. Its error is the first that writing has met.
 func (p *Printer) Print(e turns.Event) error {
-	p.muted = p.opts.Only != nil && !p.opts.Only(e)
-	before := p.lines
-	p.totals.add(e)
-	p.event(e)
-	if p.opts.Only != nil && !p.muted && p.lines == before { // it was asked for, though it has no line of its own
-		data, _ := e.MarshalJSON() // if that fails, the type is still shown
-		p.row("", dim, string(e.Type()), dim, string(data))
+	entry, before := p.thread.Add(e), p.lines
+	p.inTurn = entry.Turn != nil
+	if p.opts.Only != nil && !p.opts.Only(e) {
+		return p.err
 	}
-	p.muted = false
+	p.followStream(e)
+	p.entry(entry)
+	if p.opts.Only != nil && p.lines == before { // it was asked for, though it has no line of its own
+		data, _ := e.MarshalJSON() // if that fails, the type is still shown
+		p.row("", text.Quiet, string(e.Type()), text.Quiet, string(data))
+	}
 	return p.err
 }
 
-// Finish prints the summary line.
+// Finish prints the totals.
 func (p *Printer) Finish() error {
 	p.gap()
-	p.line(p.paint(bold, p.totals.String()))
+	for _, line := range text.Flow(p.opts.Width(), p.thread.Facts()...) {
+		p.line(p.paint(text.Strong, line))
+	}
 	return p.err
 }
 
-func (p *Printer) write(text string) {
-	if p.err == nil && !p.muted {
-		_, p.err = io.WriteString(p.out, text)
+func (p *Printer) write(words string) {
+	if p.err == nil {
+		_, p.err = io.WriteString(p.out, words)
 	}
 }
 
-func (p *Printer) line(text string) {
-	if p.muted {
-		return
-	}
+func (p *Printer) line(words string) {
 	p.EndLine()
-	p.write(strings.TrimRight(text, " ") + "\n")
-	p.lines, p.lastCall = p.lines+1, ""
+	p.write(strings.TrimRight(words, " ") + "\n")
+	p.lines, p.lastCall = p.lines+1, nil
 }
 
 func (p *Printer) gap() {
@@ -120,44 +90,42 @@ func (p *Printer) gap() {
 	}
 }
 
-func (p *Printer) paint(s style, text string) string {
-	if !p.opts.Colour || s == plain || text == "" {
-		return text
-	}
-	return fmt.Sprintf("\x1b[%sm%s\x1b[0m", s, text)
-}
+func (p *Printer) paint(tone text.Tone, words string) string { return p.opts.Colour.Paint(tone, words) }
 
 // margin is the left edge of a line, and the indent after it.
 func (p *Printer) margin(indent string) string {
 	if p.inTurn {
-		return p.paint(dim, "│ "+indent)
+		return p.paint(text.Quiet, "│ "+indent)
 	}
-	return "  " + p.paint(dim, indent)
+	return "  " + p.paint(text.Quiet, indent)
 }
 
-func (p *Printer) room(indent string) int { return p.opts.Width - columns("│ "+indent) }
+func (p *Printer) room(indent string) int { return p.opts.Width() - text.Columns("│ "+indent) }
 
 // row prints a label and as much of a text as fits on the line.
-func (p *Printer) row(indent string, labelStyle style, label string, textStyle style, text string) {
-	label = brief(label, p.room(indent))
-	if label != "" {
+func (p *Printer) row(indent string, labelTone text.Tone, label string, tone text.Tone, words string) {
+	p.fittedRow(indent, labelTone, label, tone, func(width int) string { return text.Brief(words, width) })
+}
+
+func (p *Printer) fittedRow(indent string, labelTone text.Tone, label string, tone text.Tone, fit func(width int) string) {
+	if label = text.Brief(label, p.room(indent)); label != "" {
 		label += " "
 	}
-	p.line(p.margin(indent) + p.paint(labelStyle, label) + p.paint(textStyle, brief(text, p.room(indent+label))))
+	p.line(p.margin(indent) + p.paint(labelTone, label) + p.paint(tone, fit(p.room(indent+label))))
 }
 
 // block prints a text in lines.
-func (p *Printer) block(indent string, s style, text string) {
-	p.preview(text, p.room(indent), func(line string) { p.line(p.margin(indent) + p.paint(s, line)) })
+func (p *Printer) block(indent string, tone text.Tone, words string) {
+	p.preview(words, p.room(indent), func(line string) { p.line(p.margin(indent) + p.paint(tone, line)) })
 }
 
 // preview shows the first lines of a long text, and only counts the rest.
-func (p *Printer) preview(text string, width int, show func(line string)) {
+func (p *Printer) preview(words string, width int, show func(line string)) {
 	var (
 		lines int
 		last  string // it takes no more room than the note that would replace it
 	)
-	for line := range wrap(text, width) {
+	for line := range text.Wrap(words, width) {
 		switch lines++; {
 		case p.opts.Full || p.opts.WholeText || lines <= previewLines:
 			show(string(line))
@@ -170,6 +138,6 @@ func (p *Printer) preview(text string, width int, show func(line string)) {
 	case lines == previewLines+1:
 		show(last)
 	case lines > previewLines:
-		show("… " + count(lines-previewLines, "more line") + " (see --full)")
+		show(text.Brief("… "+text.Count(lines-previewLines, "more line")+" (see --full)", width))
 	}
 }

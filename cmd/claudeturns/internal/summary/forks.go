@@ -1,0 +1,119 @@
+package summary
+
+import (
+	"cmp"
+	"hash/maphash"
+	"slices"
+	"strings"
+	"unique"
+
+	"github.com/claudeturns/claudeturns/cmd/claudeturns/internal/view"
+	"github.com/claudeturns/claudeturns/turns"
+)
+
+// This file finds the turns that a fork has copied from another thread. Its file does not say.
+
+// mark is what is kept of each turn.
+type mark struct {
+	// key is the same for a turn and its copy, and zero if the turn has nothing to know it by.
+	key     uint64
+	began   int64 // in milliseconds
+	outcome unique.Handle[outcome]
+	// These are the thread's totals when the next turn began, or at its end.
+	usage           turns.Usage
+	cost, drainCost turns.Money
+	suppressed      int
+}
+
+type outcome struct {
+	status   turns.Status
+	category turns.Category
+}
+
+var seed = maphash.MakeSeed()
+
+// markOf knows a turn by its first prompt's uuid and time, or else by its last message.
+func markOf(t *view.Turn) mark {
+	type identity struct {
+		id    string
+		began int64
+	}
+	m := mark{began: t.Began.UnixMilli(), outcome: unique.Make(outcome{t.End.Status, cmp.Or(t.End.Error, &turns.Error{}).Category})}
+	id := t.End.Checkpoint
+	if len(t.End.Inputs) > 0 && !strings.HasPrefix(t.End.Inputs[0], "input-") && !t.Began.IsZero() {
+		id = t.End.Inputs[0]
+	}
+	if id != "" {
+		m.key = maphash.Comparable(seed, identity{id, m.began})
+	}
+	return m
+}
+
+func (r *Row) closeMark(now view.Totals) {
+	if len(r.history) > 0 {
+		m := &r.history[len(r.history)-1]
+		m.usage, m.cost, m.drainCost, m.suppressed = now.Usage, now.Cost, now.DrainCost, now.Suppressed
+	}
+}
+
+// findInherited takes the rows in the order of their turns' times, so a thread comes before its forks.
+// A fork starts with turns of its parent, though after a compaction not with the first.
+func findInherited(rows []*Row) {
+	rows = slices.DeleteFunc(slices.Clone(rows), func(r *Row) bool { return len(r.history) == 0 })
+	slices.SortStableFunc(rows, func(a, b *Row) int {
+		return cmp.Or(slices.CompareFunc(a.history, b.history, func(a, b mark) int { return cmp.Compare(a.began, b.began) }),
+			cmp.Compare(b.Usage.Total(), a.Usage.Total())) // a fork has no files of subagents
+	})
+	// found has, for each turn that some thread starts with, the histories from that turn on.
+	found := map[uint64][][]mark{}
+	for _, r := range rows {
+		found[r.history[0].key] = nil
+	}
+	delete(found, 0)
+	for _, r := range rows {
+		var parent []mark
+		for _, other := range slices.Backward(found[r.history[0].key]) {
+			if shared(other, r.history) >= shared(parent, r.history) {
+				parent = other
+			}
+		}
+		r.inherit(parent)
+		for i, m := range r.history {
+			if others, wanted := found[m.key]; wanted && r.Inherited.Turns < len(r.history) {
+				found[m.key] = append(others, r.history[i:])
+			}
+		}
+	}
+}
+
+func shared(a, b []mark) (n int) {
+	for n < min(len(a), len(b)) && a[n].key == b[n].key && a[n].began == b[n].began {
+		n++
+	}
+	return n
+}
+
+func (r *Row) inherit(parent []mark) {
+	r.Inherited = view.Totals{Turns: shared(parent, r.history)}
+	old := &r.Inherited
+	if old.Turns == 0 {
+		return
+	}
+	for _, m := range r.history[:old.Turns] {
+		old.CountOutcome(m.outcome.Value().status, 1)
+	}
+	last := r.history[old.Turns-1]
+	old.Usage, old.Cost, old.DrainCost, old.Suppressed = last.usage, last.cost, last.drainCost, last.suppressed
+	// The totals that a fork saves go on from all that its parent had spent by then, later turns too.
+	atFork := parent[old.Turns-1]
+	for _, m := range parent[old.Turns:] {
+		if old.Turns < len(r.history) && m.began < r.history[old.Turns].began {
+			atFork = m
+		}
+	}
+	if r.HasCost && atFork.cost > old.Cost {
+		old.Cost = min(atFork.cost, r.Cost)
+		old.Usage = view.Combine(view.Combine(old.Usage, atFork.usage, func(a, b int64) int64 { return max(a, b) }), r.Usage,
+			func(a, b int64) int64 { return min(a, b) })
+	}
+}

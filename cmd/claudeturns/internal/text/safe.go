@@ -1,0 +1,83 @@
+// Package text makes a transcript's words harmless, and fits them into columns.
+package text
+
+import (
+	"fmt"
+	"regexp"
+	"strconv"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+)
+
+var colourCode = regexp.MustCompile(`^\x1b\[[0-9;]*m`)
+
+// Safe makes text from a transcript harmless to show. Colour codes are dropped, and other
+// control and direction characters but the newline are spelt out.
+func Safe(text string) string {
+	var out strings.Builder
+	for text != "" {
+		var shown string
+		shown, text = cutSafe(text)
+		out.WriteString(shown)
+	}
+	return out.String()
+}
+
+// cutSafe takes the first character or colour code off a text, and returns what [Safe] shows for it.
+func cutSafe(text string) (shown, rest string) {
+	c, size := utf8.DecodeRuneInString(text)
+	shown, rest = text[:size], text[size:]
+	switch {
+	case c == 0x1b && colourCode.MatchString(text):
+		return "", text[len(colourCode.FindString(text)):]
+	case strings.HasPrefix(text, "\r\n"):
+		return "", rest
+	case c == '\t':
+		return "    ", rest
+	case c == utf8.RuneError:
+		return "\uFFFD", rest
+	case c != '\n' && (unicode.IsControl(c) || unicode.Is(unicode.Bidi_Control, c)):
+		return spelt(c), rest
+	}
+	return shown, rest
+}
+
+// Exact is for what will run, or has run. Nothing is dropped, and each character that would not
+// show as itself is spelt out, but for the newline.
+func Exact(text string) string {
+	if !strings.ContainsFunc(text, isHidden) {
+		return text
+	}
+	var out strings.Builder
+	for _, c := range text {
+		if isHidden(c) {
+			out.WriteString(spelt(c))
+		} else {
+			out.WriteRune(c)
+		}
+	}
+	return out.String()
+}
+
+// ExactCode is [Exact] for the lines of a file, where a tab is only indentation.
+func ExactCode(text string) string { return Exact(strings.ReplaceAll(text, "\t", "    ")) }
+
+func isHidden(c rune) bool {
+	return c != '\n' && (!unicode.IsPrint(c) || unicode.In(c, unicode.Variation_Selector, unicode.Other_Default_Ignorable_Code_Point))
+}
+
+func spelt(c rune) string { return strings.Trim(strconv.QuoteRuneToASCII(c), "'") }
+
+// SafeJSON escapes the control and direction characters that JSON lets stand bare.
+func SafeJSON(encoded []byte) []byte {
+	var out []byte
+	for _, c := range string(encoded) {
+		if c >= 0x7f && (unicode.IsControl(c) || unicode.Is(unicode.Bidi_Control, c)) {
+			out = fmt.Appendf(out, `\u%04x`, c)
+		} else {
+			out = utf8.AppendRune(out, c)
+		}
+	}
+	return out
+}

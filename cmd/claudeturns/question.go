@@ -1,0 +1,216 @@
+package main
+
+import (
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"maps"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/claudeturns/claudeturns/cmd/claudeturns/internal/text"
+	"github.com/claudeturns/claudeturns/cmd/claudeturns/internal/view"
+	"github.com/claudeturns/claudeturns/dialect"
+	"github.com/claudeturns/claudeturns/turns"
+)
+
+// This file words a request for the person at the terminal, and reads their reply.
+
+// dialogue is a request that waits for the person.
+type dialogue struct {
+	request *turns.RequestOpened
+	choices map[string]string
+	next    int // the question to ask
+	// shown says that the person has seen it. Until then no key is an answer.
+	shown bool
+}
+
+func (d *dialogue) question() *turns.Question {
+	if questions := d.request.Tool.Questions; d.next < len(questions) {
+		return &questions[d.next]
+	}
+	return nil
+}
+
+// label stands before the answer. It is short, to leave room on a narrow terminal.
+func (d *dialogue) label() string {
+	switch {
+	case d.question() != nil:
+		return "Your answer: "
+	case len(dialect.AlwaysGrants(d.request)) > 0:
+		return "Allow? [y/a/N] "
+	}
+	return "Allow? [y/N] "
+}
+
+var refusal = regexp.MustCompile(`(?i)^no?(?:$|[\s,.:;-]+)`)
+
+// reply reports false if a further question is to be asked. Only a plain yes allows.
+func (d *dialogue) reply(line string) (answer dialect.Answer, complete bool) {
+	line = strings.TrimSpace(line)
+	switch q, word := d.question(), strings.ToLower(line); {
+	case q != nil && line != "":
+		d.choices[q.Text], d.next, d.shown = choose(q, line), d.next+1, false
+		return dialect.Answer{Choices: d.choices}, d.question() == nil
+	case word == "y" || word == "yes":
+		return dialect.Answer{Allow: true}, true
+	case (word == "a" || word == "always") && len(dialect.AlwaysGrants(d.request)) > 0:
+		return dialect.Answer{Allow: true, Always: true}, true
+	}
+	return dialect.Answer{Message: text.Join(" They said: ", "The user denied it.", refusal.ReplaceAllString(line, ""))}, true
+}
+
+// choose turns numbers into their options. Anything else is the person's own answer.
+func choose(q *turns.Question, line string) string {
+	var chosen []string
+	for field := range strings.FieldsSeq(strings.ReplaceAll(line, ",", " ")) {
+		n, err := strconv.Atoi(field)
+		if err != nil || n < 1 || n > len(q.Options) {
+			return line
+		}
+		chosen = append(chosen, q.Options[n-1])
+	}
+	return cmp.Or(strings.Join(chosen, ", "), line)
+}
+
+// sheet is a request as it is printed.
+type sheet struct {
+	strings.Builder
+	width  int
+	colour text.Colour
+}
+
+// say prints our own words, or the model's prose.
+func (s *sheet) say(indent string, tone text.Tone, words string) {
+	for line := range text.Wrap(words, s.width-len(indent)) {
+		s.WriteString(indent + s.colour.Paint(tone, string(line)) + "\n")
+	}
+}
+
+// quote prints an exact text with every space, behind a bar, so that none of it can pass for our words.
+// A broken bar marks the rest of a line that was too long.
+func (s *sheet) quote(tone text.Tone, exact string) {
+	for line := range strings.SplitSeq(exact, "\n") {
+		for bar := "  │ "; bar == "  │ " || line != ""; bar = "  ┊ " {
+			part := text.Head(line, max(2, s.width-text.Columns(bar)))
+			s.WriteString(s.colour.Paint(text.Quiet, bar) + s.colour.Paint(tone, part) + "\n")
+			line = line[len(part):]
+		}
+	}
+}
+
+func (s *sheet) describe(d *dialogue) {
+	if q := d.question(); q != nil {
+		s.question(q)
+		return
+	}
+	tool := d.request.Tool
+	name := text.Brief(text.Exact(tool.Name), 200)
+	switch {
+	case tool.Plan != "":
+		s.say("", text.Strong, "The agent asks you to approve this plan:")
+		for line := range text.Wrap(tool.Plan, s.width-4) {
+			s.quote(text.Plain, string(line))
+		}
+	case tool.Command != "":
+		s.command(name, tool)
+	case len(tool.Edits) > 0:
+		s.say("", text.Strong, name+" wants to change "+oneLine(tool.Path)+":")
+		for _, line := range view.Diff(withOldText(tool)) {
+			s.quote(line.Tone, line.Text)
+		}
+	default:
+		s.say("", text.Strong, name+" wants to run with:")
+		s.fields(tool.Input)
+	}
+	s.choices(dialect.AlwaysGrants(d.request))
+}
+
+func oneLine(words string) string { return strings.ReplaceAll(text.Exact(words), "\n", `\n`) }
+
+func (s *sheet) command(name string, tool *turns.Tool) {
+	const screenful = 20
+	s.say("", text.Strong, name+" wants to run:")
+	before, exact := s.Len(), text.Exact(tool.Command)
+	s.quote(text.Plain, exact)
+	if lines := strings.Count(s.String()[before:], "\n"); lines > screenful {
+		s.say("", text.Warning, "That is "+text.Count(lines, "line")+": scroll up to read it all.")
+	}
+	if exact != tool.Command {
+		s.say("", text.Warning, "It holds hidden characters, which are spelt out above.")
+	}
+	s.fields(tool.Input, tool.Command, tool.Description)
+}
+
+// fields prints a call's input, but for the texts that need not be shown.
+func (s *sheet) fields(input json.RawMessage, known ...string) {
+	var fields map[string]json.RawMessage
+	if json.Unmarshal(input, &fields) != nil {
+		s.quote(text.Plain, text.Exact(string(input)))
+	}
+	for _, key := range slices.Sorted(maps.Keys(fields)) {
+		var words string
+		if json.Unmarshal(fields[key], &words) != nil || !slices.Contains(known, words) {
+			s.quote(text.Quiet, oneLine(key+": "+string(fields[key])))
+		}
+	}
+}
+
+// withOldText fills in what a whole file would lose. A request does not say.
+func withOldText(tool *turns.Tool) []turns.Edit {
+	const maxBytes = 8 << 20
+	info, err := os.Stat(tool.Path)
+	isWholeFile := len(tool.Edits) == 1 && tool.Edits[0].Old == "" && filepath.Ext(tool.Path) != ".ipynb"
+	if !isWholeFile || err != nil || !info.Mode().IsRegular() || info.Size() > maxBytes {
+		return tool.Edits
+	}
+	old, _ := os.ReadFile(tool.Path) // without it, all of the new text is still shown
+	return []turns.Edit{{Old: string(old), New: tool.Edits[0].New}}
+}
+
+func (s *sheet) choices(grants []turns.Suggestion) {
+	s.say("", text.Quiet, `y allows it once. n denies it, and so does "no, because …", which the model reads.`)
+	if len(grants) > 0 {
+		s.say("", text.Quiet, "a allows it, and from now on:")
+	}
+	for _, grant := range grants {
+		var what []string
+		for _, rule := range grant.Rules {
+			if rule.Pattern == "" {
+				what = append(what, "every call of "+rule.Tool)
+			} else {
+				what = append(what, rule.Tool+"("+rule.Pattern+")")
+			}
+		}
+		for _, folder := range grant.Directories {
+			what = append(what, "access to "+folder)
+		}
+		if grant.Mode != "" {
+			what = append(what, "all edits, and commands such as rm and mv (the mode "+grant.Mode+")")
+		}
+		where := "saved in " + grant.Destination
+		if grant.Destination == "" || grant.Destination == "session" {
+			where = "for this session"
+		}
+		s.say("  ", text.Warning, oneLine(strings.Join(what, ", ")+", "+where))
+	}
+}
+
+func (s *sheet) question(q *turns.Question) {
+	s.say("", text.Strong, text.Join(": ", q.Header, q.Text))
+	for i, option := range q.Options {
+		s.say("  ", text.Plain, fmt.Sprintf("%d. %s", i+1, option))
+		if i < len(q.Descriptions) && q.Descriptions[i] != "" {
+			s.say("     ", text.Quiet, q.Descriptions[i])
+		}
+	}
+	if q.Multiple {
+		s.say("", text.Quiet, "Give numbers, or your own words.")
+	} else {
+		s.say("", text.Quiet, "Give a number, or your own words.")
+	}
+}
