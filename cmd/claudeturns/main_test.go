@@ -108,6 +108,10 @@ func TestCommands(t *testing.T) {
 		{"demo", "", 0, "1 turn: 1 failed · 7 suppressed · $0.0012 ($0.0008 in drain)\n"},
 		{"demo --format json --types process.exited", "", 0, `{"seq":29,"type":"process.exited"`},
 		{"demo --types usage.updated", "", 0, `usage.updated {"seq":`},
+		{"demo --format html --types turn.completed", "", 2, "a page shows all types"},
+		{"redact " + lateDrain, "", 0, `"result":"You've hit your limit · resets 9:49am (UTC)"`},
+		{"redact -", "a,b", 1, "no Claude Code transcript"},
+		{"help summary", "", 0, "  --since WHEN "},
 		{"check -", wake + failed, 0, "ok: 2 events"},
 		{"check -", wake + failed + phantom, 1, "-:3: event 4 breaks rule 0"},
 		{"check - --allow-gaps", wake + failed + phantom, 1, "rule 3: phantom turn"},
@@ -115,7 +119,7 @@ func TestCommands(t *testing.T) {
 		{"check " + hello, "", 1, "line 1: not an event"},
 		{"check -", `{"type":"result"}`, 1, "line 1: not an event"},
 		{"retry --format json --now 2026-12-25T08:50:00Z " + lateDrain, "", 0, `{"retry":true,"at":"2026-12-25T09:50:`},
-		{"retry --format json " + lateDrain, "", 0, `"retry_of":"00000000-0000-4000-8000-000000000001","attempt":2,"text":"Please continue."}`},
+		{"retry --format json --now 2026-12-25T10:00:00Z " + lateDrain, "", 0, `"retry_of":"00000000-0000-4000-8000-000000000001","attempt":2,"text":"Please continue."}`},
 		{"retry --format json --now 2026-12-27T01:00:00Z " + lateDrain, "", 0, `{"retry":false,"reason":"expired"}`},
 		{"retry - --now 2026-06-01T21:30:00Z", oslo, 0, "Retry at 2026-06-01T23:00:"},
 		{"retry " + hello, "", 0, "No retry (completed)"},
@@ -134,7 +138,7 @@ func TestCommands(t *testing.T) {
 }
 
 func TestNoEscapeReachesTheTerminal(t *testing.T) {
-	const evil = `\u001b]0;x\u0007\u009b2J\r\u007f`
+	const evil = `\u001b]0;x\u0007\u009b2J\r\u007f\u202e`
 	transcript := strings.ReplaceAll(`{"dir":"in","line":{"type":"user","uuid":"@","message":{"content":"@"}}}
 		{"type":"system","subtype":"init","model":"@","cwd":"@"}
 		{"type":"assistant","message":{"content":[{"type":"text","text":"@"},{"type":"tool_use","id":"@","name":"@","input":{"a":"@"}}]}}
@@ -142,9 +146,10 @@ func TestNoEscapeReachesTheTerminal(t *testing.T) {
 		{"type":"user","message":{"content":[{"type":"tool_result","tool_use_id":"@","content":"@"}]}}
 		{"type":"result","is_error":true,"result":"@","api_error_status":500}
 		{"type":"@"}`+"\n\x1b]0;x\a", "@", evil)
-	for _, args := range []string{"replay -", "replay - --full", "replay - --format json", "retry -", "retry - --format json"} {
+	for _, args := range []string{"replay -", "replay - --full", "replay - --format json", "retry -", "retry - --format json",
+		"replay - --format html", "summary -", "summary - --format json"} {
 		_, stdout, stderr := execute(transcript, strings.Fields(args)...)
-		if strings.ContainsFunc(stdout+stderr, func(c rune) bool { return c != '\n' && unicode.IsControl(c) }) || !strings.Contains(stdout, "]0;x") {
+		if strings.ContainsFunc(stdout+stderr, func(c rune) bool { return c != '\n' && unicode.In(c, unicode.Cc, unicode.Bidi_Control) }) || !strings.Contains(stdout, "]0;x") {
 			t.Errorf("%s printed %q", args, stdout+stderr)
 		}
 	}

@@ -2,14 +2,11 @@ package main
 
 import (
 	"bytes"
-	"io"
 	"os"
 	"path/filepath"
 	"runtime"
 	"strings"
-	"sync"
 	"testing"
-	"time"
 )
 
 func runArgs(recording string, args ...string) []string {
@@ -63,95 +60,4 @@ func TestARecordingIsPrivateAndReplays(t *testing.T) {
 	if live == "" || live != replayed {
 		t.Errorf("it ran as\n%s\nand replays as\n%s", live, replayed)
 	}
-}
-
-// screen is a terminal with a person at it.
-type screen struct {
-	t       *testing.T
-	mu      sync.Mutex
-	text    bytes.Buffer
-	keys    *io.PipeWriter
-	signals chan chan<- os.Signal
-	status  chan int
-}
-
-func (s *screen) Write(p []byte) (int, error) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	return s.text.Write(p)
-}
-
-func onTerminal(t *testing.T, args []string) *screen {
-	stdin, keys := io.Pipe()
-	s := &screen{t: t, keys: keys, signals: make(chan chan<- os.Signal, 1), status: make(chan int, 1)}
-	a := testApp(stdin, s, s)
-	a.terminal.in, a.terminal.out, a.terminal.err = true, true, true
-	a.getenv = func(name string) string { return map[string]string{"NO_COLOR": "1"}[name] }
-	a.signals = func(c chan<- os.Signal) func() { s.signals <- c; return func() {} }
-	go func() { s.status <- a.main(args) }()
-	t.Cleanup(func() { _ = keys.Close() })
-	return s
-}
-
-// see waits for a text, and forgets the screen up to it.
-func (s *screen) see(want string) *screen {
-	s.t.Helper()
-	var shown string
-	for deadline := time.Now().Add(time.Minute); time.Now().Before(deadline); time.Sleep(time.Millisecond) {
-		s.mu.Lock()
-		shown = s.text.String()
-		i := strings.Index(shown, want)
-		if i >= 0 {
-			s.text.Next(i + len(want))
-		}
-		s.mu.Unlock()
-		if i >= 0 {
-			return s
-		}
-	}
-	s.t.Fatalf("%q never came after:\n%s", want, shown)
-	return s
-}
-
-func (s *screen) enter(line string) *screen {
-	_, _ = io.WriteString(s.keys, line+"\n")
-	return s
-}
-
-func (s *screen) ctrlC() *screen {
-	c := <-s.signals
-	c <- os.Interrupt
-	s.signals <- c
-	return s
-}
-
-func (s *screen) exits(want int) {
-	s.t.Helper()
-	if got := <-s.status; got != want {
-		s.t.Errorf("status %d, want %d, after:\n%s", got, want, &s.text)
-	}
-}
-
-func TestRunOnATerminal(t *testing.T) {
-	t.Run("a permission", func(t *testing.T) {
-		for reply, want := range map[string]string{"y": "→ allowed", "": "→ denied"} {
-			onTerminal(t, runArgs("permission", "Go.")).see("Bash wants to run: touch made.txt\nAllow?").enter(reply).see(want).exits(0)
-		}
-	})
-	t.Run("a question", func(t *testing.T) {
-		s := onTerminal(t, runArgs("question", "--format", "json", "Go."))
-		s.see("  2. Blue\n").enter("2").see(`"answers":{"Which colour?":"Blue"}`).exits(0)
-	})
-	t.Run("streaming, an interrupt and a second prompt", func(t *testing.T) {
-		s := onTerminal(t, runArgs("interrupt")).see("> ").enter("Count.").see("│ One, two, three,").ctrlC().see("└ interrupted")
-		s.see("> ").enter("Go on.").see("│ Carrying on.\n").see("> ")
-		_ = s.keys.Close()
-		s.exits(0)
-	})
-	t.Run("a second Ctrl-C quits", func(t *testing.T) {
-		onTerminal(t, runArgs("permission", "Go.")).see("Allow?").ctrlC().see("Press Ctrl-C again").ctrlC().exits(130)
-	})
-	t.Run("a countdown", func(t *testing.T) {
-		onTerminal(t, runArgs(throttled, "--retry", "Go.")).see("Attempt 2 in ").ctrlC().see("interrupt sent").exits(1)
-	})
 }

@@ -32,6 +32,8 @@ type span struct {
 	node     *node
 	from, to int
 	ended    bool
+	// events counts what a drain has suppressed.
+	events int
 }
 
 func (c *chart) tick(e view.Entry) {
@@ -82,6 +84,7 @@ func (c *chart) suppress(n *node) {
 		}
 		c.drain = append(c.drain, &span{node: n, from: from})
 	}
+	c.drain[len(c.drain)-1].events++
 	c.end(c.drain[len(c.drain)-1])
 }
 
@@ -147,7 +150,7 @@ func (c *chart) draw() *picture {
 	for _, s := range c.drain {
 		label := "in " + cmp.Or(s.node.Turn, &view.Turn{}).ID
 		if s.node.Turn == nil {
-			label = text.Count(len(s.node.Children), "event") + ", no turn"
+			label = text.Count(s.events, "event") + ", no turn"
 		}
 		p.Drain = append(p.Drain, barOf(s, text.Warning, label, "suppressed: "+label))
 	}
@@ -216,7 +219,7 @@ func (c *chart) ticks(places []float64) (ticks []tick) {
 	switch took := c.steps[last].at.Sub(c.steps[first].at); {
 	case took >= 24*time.Hour:
 		layout = "Jan 2 15:04"
-	case took < 10*time.Second:
+	case took < time.Minute:
 		layout = "15:04:05.0"
 	}
 	for _, left := range [...]float64{0, 25, 50, 75, 100} {

@@ -52,7 +52,7 @@ func Brief(text string, width int) string {
 	if more {
 		tail = " (+" + Count(strings.Count(rest, "\n")+1, "line") + ")"
 	}
-	if more && width-len(tail) < leastShown {
+	if more && width-len(tail) < min(len(first), leastShown) {
 		tail = "…"
 	}
 	line := Safe(strings.Join(strings.Fields(fmt.Sprintf("%.*s", charactersPerColumn*width, first)), " "))

@@ -1,0 +1,207 @@
+package main
+
+import (
+	"bytes"
+	"cmp"
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+	"testing"
+	"time"
+)
+
+// savedSession writes the rows of a session file. Each answer takes 1,110 tokens.
+type savedSession struct {
+	id, last string
+	rows     []string
+	count    int
+	at       time.Time
+}
+
+func sessionOn(id string, day int) savedSession {
+	return savedSession{id: id, at: time.Date(2026, 3, day, 9, 0, 0, 0, time.UTC)}
+}
+
+func (s savedSession) row(fields string) savedSession {
+	parent := "null"
+	if s.last != "" {
+		parent = strconv.Quote(s.last)
+	}
+	s.count, s.at = s.count+1, s.at.Add(time.Second)
+	s.last = fmt.Sprintf("%s-0000-4000-8000-%012d", s.id, s.count)
+	s.rows = append(s.rows, fmt.Sprintf(`{"parentUuid":%s,"isSidechain":false,%s,"uuid":%q,"timestamp":%q,"userType":"external","cwd":"/srv/app",`+
+		`"sessionId":%q,"version":"2.1.358","gitBranch":"main"}`, parent, fields, s.last, s.at.Format(time.RFC3339), s.id))
+	return s
+}
+
+func (s savedSession) prompt(words string) savedSession {
+	return s.row(fmt.Sprintf(`"type":"user","message":{"role":"user","content":%q}`, words))
+}
+
+func (s savedSession) answer(block, stop string) savedSession {
+	return s.row(fmt.Sprintf(`"type":"assistant","requestId":"req_%[1]s%[2]d","message":{"id":"msg_%[1]s%[2]d","type":"message","role":"assistant","model":"m",`+
+		`"content":[%s],"stop_reason":%q,"usage":{"input_tokens":100,"cache_creation_input_tokens":0,"cache_read_input_tokens":1000,"output_tokens":10,`+
+		`"service_tier":"standard","cache_creation":{"ephemeral_1h_input_tokens":0,"ephemeral_5m_input_tokens":0}}}`, s.id, s.count, block, stop))
+}
+
+func (s savedSession) done() savedSession {
+	return s.answer(`{"type":"text","text":"Done."}`, "end_turn")
+}
+
+func (s savedSession) limit() savedSession {
+	return s.row(`"type":"assistant","isApiErrorMessage":true,"error":"rate_limit","message":{"model":"<synthetic>","content":[{"type":"text","text":"You've hit your limit"}]}`)
+}
+
+// spent saves the totals of a number of answers, at a cent each.
+func (s savedSession) spent(answers int) savedSession {
+	s.rows = append(s.rows, fmt.Sprintf(`{"type":"cost-state","sessionId":%q,"totalCostUSD":0.0%d,"modelUsage":{"m":`+
+		`{"inputTokens":%[2]d00,"outputTokens":%[2]d0,"cacheReadInputTokens":%[2]d000}}}`, s.id, answers))
+	return s
+}
+
+func (s savedSession) fork(id string, day int) savedSession {
+	s.rows = slices.Clone(s.rows)
+	for i, row := range s.rows {
+		s.rows[i] = strings.Replace(row, `"sessionId":"`+s.id, `"sessionId":"`+id, 1)
+	}
+	s.id, s.at = id, sessionOn(id, day).at
+	return s
+}
+
+func (s savedSession) String() string { return strings.Join(s.rows, "\n") + "\n" }
+
+func writeFiles(t testing.TB, files map[string]string) {
+	t.Helper()
+	for name, content := range files {
+		if err := errors.Join(os.MkdirAll(filepath.Dir(name), 0o700), os.WriteFile(name, []byte(content), 0o600)); err != nil {
+			t.Fatal(err)
+		}
+	}
+}
+
+func TestSummary(t *testing.T) {
+	t.Chdir(t.TempDir())
+	first := sessionOn("a", 1).prompt("/init").done().prompt("Mend the 日本語 test.").limit()
+	writeFiles(t, map[string]string{
+		"p/a.jsonl":                   first.prompt("Again.").done().spent(2).String(),
+		"p/a/subagents/agent-x.jsonl": sessionOn("x", 1).prompt("Help.").String(),
+		"p/b.jsonl":                   sessionOn("b", 2).prompt("Two\nlines.").done().prompt("More.").limit().String(),
+		"q/notes.md":                  "# Notes",
+		"q/0.jsonl":                   sessionOn("c", 3).prompt("Last.").done().String(),
+	})
+	const want = `WHEN              OK  FAILED  STOPPED  TOKENS     COST  SUPPRESSED  LAST FAILURE  PROMPT                 FILE
+2026-03-01 09:00   2       1             2.2k  $0.0200              usage limit   Mend the 日本語 test.  p/a.jsonl
+2026-03-02 09:00   1       1             1.1k                       usage limit   Two (+1 line)          p/b.jsonl
+2026-03-03 09:00   1                     1.1k                                     Last.                  q/0.jsonl
+
+3 threads · 6 turns: 4 completed, 2 failed · $0.0200 · 4.4k tokens
+failures: 2 usage limit
+`
+	if status, got, stderr := execute("", "summary", "p", "q", "p/b.jsonl"); status != 0 || got != want ||
+		stderr != "passed over "+filepath.FromSlash("q/notes.md")+": it is no transcript\n" {
+		t.Errorf("status %d, %s%s", status, stderr, got)
+	}
+	for _, c := range []struct {
+		args   string
+		status int
+		has    string
+	}{
+		{". --failed", 0, "\n2 threads"},
+		{". --since 2026-03-02", 0, "\n2 threads"},
+		{". --since 2026-03-02 --failed", 0, "\n1 thread"},
+		{"p --since 2026-03-01T09:00:06Z", 0, "\n2 threads"},
+		{". --since 1h", 0, "0 threads"},
+		{". --since 60000d", 0, "\n3 threads"},
+		{". --since soon", 2, "want such as"},
+		{". --exit-code", 3, "\n3 threads"},
+		{"p/a.jsonl --exit-code", 0, "1 failed"},
+		{". --exit-code --since 2026-03-03", 0, "\n1 thread"},
+		{"p absent", 1, "\n2 threads"},
+		{"q/notes.md", 1, "no transcript was found"},
+		{"p/a/subagents", 0, "Help."},
+		{"q --format json", 0, `"session_id":"c","began":"2026-03-03T09:00:01Z","latest":"2026-03-03T09:00:02Z","prompt":"Last.",` +
+			`"turns":1,"completed":1,"failed":0,"interrupted":0,"suppressed":0,"usage":{"input_tokens":100,"output_tokens":10,"cache_read_tokens":1000,` +
+			`"cache_write_tokens":0},"cost_usd":null,"drain_cost_usd":0,"partial":false,"last_status":"completed"}`},
+	} {
+		if status, stdout, stderr := execute("", append([]string{"summary"}, strings.Fields(c.args)...)...); status != c.status || !strings.Contains(stdout+stderr, c.has) {
+			t.Errorf("%s: status %d, want %d and %q in:\n%s%s", c.args, status, c.status, c.has, stdout, stderr)
+		}
+	}
+}
+
+func TestSummarySaysWhatDrainCost(t *testing.T) {
+	for format, want := range map[string]string{"text": "$0.0012  7 ($0.0008)  usage limit", "json": `"cost_usd":0.0012,"drain_cost_usd":0.0008,`} {
+		if _, got, _ := execute("", "summary", lateDrain, "--format", format); !strings.Contains(got, want) {
+			t.Errorf("%q is not in:\n%s", want, got)
+		}
+	}
+}
+
+func TestWhatAForkInheritsCountsOnce(t *testing.T) {
+	start := sessionOn("a", 1).prompt("One.").limit().prompt("Two.").done().spent(1)
+	parent := start.fork("a", 2).prompt("Three.").done().spent(2)
+	child := parent.fork("b", 3).prompt("Four.").done().spent(3)
+	for name, c := range map[string]struct {
+		others []savedSession
+		want   string
+	}{
+		"a copy":           {[]savedSession{parent}, "3 turns: 2 completed, 1 failed · $0.0200 · 2.2k tokens"},
+		"a fork":           {[]savedSession{child}, "4 turns: 3 completed, 1 failed · $0.0300 · 3.3k tokens"},
+		"a fork of a fork": {[]savedSession{child.fork("c", 4).prompt("Five.").done().spent(4), child}, "5 turns: 4 completed, 1 failed · $0.0400 · 4.4k tokens"},
+		// Its saved totals go on from all that its parent had spent.
+		"a fork of an earlier turn": {[]savedSession{start.fork("b", 3).prompt("Other.").done().spent(3)}, "4 turns: 3 completed, 1 failed · $0.0300 · 3.3k tokens"},
+		"the same words, anew":      {[]savedSession{sessionOn("b", 1).prompt("One.").done().spent(1)}, "4 turns: 3 completed, 1 failed · $0.0300 · 3.3k tokens"},
+	} {
+		folder := t.TempDir()
+		for i, s := range append(c.others, parent) {
+			writeFiles(t, map[string]string{filepath.Join(folder, strconv.Itoa(i)): s.String()})
+		}
+		if _, got, _ := execute("", "summary", folder); !strings.Contains(got, c.want+"\nfailures: 1 usage limit\n") {
+			t.Errorf("%s: want %q in:\n%s", name, c.want, got)
+		}
+	}
+}
+
+// BenchmarkSummary times the command in turn with jq summing the same tokens, on a folder of $SUMMARY_MB.
+func BenchmarkSummary(b *testing.B) {
+	megabytes, _ := strconv.Atoi(os.Getenv("SUMMARY_MB"))
+	folder, files := cmp.Or(os.Getenv("SUMMARY_FOLDER"), b.TempDir()), []string{}
+	for size := 0; size < cmp.Or(megabytes, 20)*1e6; {
+		s := sessionOn(fmt.Sprintf("%08d", len(files)), 1)
+		for range 10 + len(files)%8*10 {
+			s = s.prompt("Mend the test.")
+			for range 4 {
+				call, lines := fmt.Sprint("toolu_", s.count), strings.Repeat("12\ta line of the file\n", 80)
+				s = s.answer(fmt.Sprintf(`{"type":"tool_use","id":%q,"name":"Read","input":{"file_path":"/srv/app/notes.txt"}}`, call), "tool_use")
+				s = s.row(fmt.Sprintf(`"type":"user","message":{"role":"user","content":[{"type":"tool_result","tool_use_id":%q,"content":%q}]},`+
+					`"toolUseResult":{"type":"text","file":{"filePath":"/srv/app/notes.txt","content":%[2]q}}`, call, lines))
+			}
+			s = s.done()
+		}
+		files, size = append(files, filepath.Join(folder, s.id+".jsonl")), size+len(s.String())
+		writeFiles(b, map[string]string{files[len(files)-1]: s.String()})
+	}
+	const sum = `reduce (inputs | .message.usage // empty) as $u (0; . + $u.input_tokens + $u.output_tokens + $u.cache_read_input_tokens + $u.cache_creation_input_tokens)`
+	var ours, theirs time.Duration
+	for b.Loop() {
+		began := time.Now()
+		want, err := exec.CommandContext(b.Context(), "jq", append([]string{"-n", sum}, files...)...).Output()
+		if errors.Is(err, exec.ErrNotFound) {
+			b.Skip(err)
+		}
+		theirs, began = theirs+time.Since(began), time.Now()
+		_, rows, _ := execute("", "summary", "--format", "json", folder)
+		ours += time.Since(began)
+		check := exec.CommandContext(b.Context(), "jq", "-s", "map(.usage[]) | add")
+		check.Stdin = strings.NewReader(rows)
+		if got, checkErr := check.Output(); err != nil || checkErr != nil || !bytes.Equal(got, want) {
+			b.Fatalf("it counts %s tokens, and jq %s (%v)", got, want, errors.Join(err, checkErr))
+		}
+	}
+	b.ReportMetric(float64(theirs)/float64(ours), "x-jq")
+}
