@@ -217,7 +217,7 @@ func agentFailure(report string) *turns.Error {
 	text, labelled := strings.CutPrefix(report, agentDied)
 	if !labelled {
 		text, _, _ = strings.Cut(text, "\n")
-		limited := opensWith(text, limitWording) && strings.Contains(text, "reset")
+		limited := strings.Contains(text, "reset") && opensWith(text, limitWording)
 		if !limited && !strings.HasPrefix(text, "API Error: ") {
 			return nil
 		}

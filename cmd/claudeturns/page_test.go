@@ -41,7 +41,7 @@ func TestMarkdownIsShownAndHarmless(t *testing.T) {
 		strings.Repeat("a", 20_005):          "a<br>\n… 5 more bytes (see --full)",
 	} {
 		if page := pageOf(t, saying(words), "-"); !strings.Contains(page, want) {
-			t.Errorf("%q is not in:%.500s", want, page[strings.Index(page, "<main>"):])
+			t.Errorf("%q is not in:%.500s", want, strings.Split(page, "<main>")[1])
 		}
 	}
 }
@@ -59,7 +59,7 @@ func TestThePageShowsTheRun(t *testing.T) {
 		page := pageOf(t, "", testdata+file+".wire.jsonl")
 		for _, want := range wants {
 			if !strings.Contains(page, want) {
-				t.Errorf("%s: %q is not in:%s", file, want, page[strings.Index(page, "<body>"):])
+				t.Errorf("%s: %q is not in:%s", file, want, strings.Split(page, "<body>")[1])
 			}
 		}
 	}

@@ -43,15 +43,23 @@ func (s savedSession) prompt(words string) savedSession {
 	return s.row(fmt.Sprintf(`"type":"user","message":{"role":"user","content":%q}`, words))
 }
 
-func (s savedSession) answer(block, stop string) savedSession {
-	return s.row(fmt.Sprintf(`"type":"assistant","requestId":"req_%[1]s%[2]d","message":{"id":"msg_%[1]s%[2]d","type":"message","role":"assistant","model":"m",`+
-		`"content":[%s],"stop_reason":%q,"usage":{"input_tokens":100,"cache_creation_input_tokens":0,"cache_read_input_tokens":1000,"output_tokens":10,`+
-		`"service_tier":"standard","cache_creation":{"ephemeral_1h_input_tokens":0,"ephemeral_5m_input_tokens":0}}}`, s.id, s.count, block, stop))
+// answer writes a row for each block, with the fields that CLI 2.1.358 gives it.
+func (s savedSession) answer(stop string, blocks ...string) savedSession {
+	id := fmt.Sprint(s.id, s.count)
+	for i, block := range blocks {
+		s = s.row(fmt.Sprintf(`"type":"assistant","message":{"id":"msg_%s","type":"message","role":"assistant","model":"m","content":[%s],"stop_reason":%q,`+
+			`"stop_sequence":null,"usage":{"input_tokens":100,"cache_creation_input_tokens":0,"cache_read_input_tokens":1000,"output_tokens":10,`+
+			`"output_tokens_details":{"thinking_tokens":0},"server_tool_use":{"web_search_requests":0,"web_fetch_requests":0},"service_tier":"standard",`+
+			`"cache_creation":{"ephemeral_1h_input_tokens":0,"ephemeral_5m_input_tokens":0},"inference_geo":"","iterations":[],"speed":"standard",`+
+			`"fallback_credit":null},"stop_details":null},"apiBlockIndex":%d,"requestId":"req_%[1]s","requestRef":%[5]q,"requestedModel":"m",`+
+			`"promptCacheRequested":"5m","effort":"medium","perTurnEffort":"medium","madeBy":"model","entrypoint":"sdk-cli"`, id, block, stop, i, s.last))
+	}
+	return s
 }
 
-func (s savedSession) done() savedSession {
-	return s.answer(`{"type":"text","text":"Done."}`, "end_turn")
-}
+const doneBlock = `{"type":"text","text":"Done."}`
+
+func (s savedSession) done() savedSession { return s.answer("end_turn", doneBlock) }
 
 func (s savedSession) limit() savedSession {
 	return s.row(`"type":"assistant","isApiErrorMessage":true,"error":"rate_limit","message":{"model":"<synthetic>","content":[{"type":"text","text":"You've hit your limit"}]}`)
@@ -173,11 +181,12 @@ func BenchmarkSummary(b *testing.B) {
 	folder, files := cmp.Or(os.Getenv("SUMMARY_FOLDER"), b.TempDir()), []string{}
 	for size := 0; size < cmp.Or(megabytes, 20)*1e6; {
 		s := sessionOn(fmt.Sprintf("%08d", len(files)), 1)
-		for range 10 + len(files)%8*10 {
+		for range 5 + len(files)%8*5 {
 			s = s.prompt("Mend the test.")
-			for range 4 {
+			for range 8 {
 				call, lines := fmt.Sprint("toolu_", s.count), strings.Repeat("12\ta line of the file\n", 80)
-				s = s.answer(fmt.Sprintf(`{"type":"tool_use","id":%q,"name":"Read","input":{"file_path":"/srv/app/notes.txt"}}`, call), "tool_use")
+				s = s.answer("tool_use", `{"type":"thinking","thinking":"The notes may say why it fails.","signature":"c2lnbmF0dXJl"}`, doneBlock,
+					fmt.Sprintf(`{"type":"tool_use","id":%q,"name":"Read","input":{"file_path":"/srv/app/notes.txt"}}`, call))
 				s = s.row(fmt.Sprintf(`"type":"user","message":{"role":"user","content":[{"type":"tool_result","tool_use_id":%q,"content":%q}]},`+
 					`"toolUseResult":{"type":"text","file":{"filePath":"/srv/app/notes.txt","content":%[2]q}}`, call, lines))
 			}
@@ -186,7 +195,9 @@ func BenchmarkSummary(b *testing.B) {
 		files, size = append(files, filepath.Join(folder, s.id+".jsonl")), size+len(s.String())
 		writeFiles(b, map[string]string{files[len(files)-1]: s.String()})
 	}
-	const sum = `reduce (inputs | .message.usage // empty) as $u (0; . + $u.input_tokens + $u.output_tokens + $u.cache_read_input_tokens + $u.cache_creation_input_tokens)`
+	// The rows of one answer repeat its usage.
+	const sum = `reduce (inputs | .message | select(.usage)) as {$id, usage: $u} ({sum: 0}; if .id == $id then . else
+		{$id, sum: (.sum + $u.input_tokens + $u.output_tokens + $u.cache_read_input_tokens + $u.cache_creation_input_tokens)} end) | .sum`
 	var ours, theirs time.Duration
 	for b.Loop() {
 		began := time.Now()

@@ -14,7 +14,7 @@ import (
 // plainText undoes compression and UTF-16, takes out colour codes, and ends every line
 // with a bare LF.
 func plainText(r io.Reader) (io.Reader, error) {
-	in := bufio.NewReaderSize(r, chunkBytes/2)
+	in := bufio.NewReader(r) // a large read goes past its buffer
 	// A short or failing input shows at the next read.
 	if head, _ := in.Peek(2); string(head) == "\x1f\x8b" {
 		unpacked, err := gzip.NewReader(in)
