@@ -19,7 +19,7 @@ import (
 // This file is when a run speaks to the person at the terminal, and when it listens.
 
 const (
-	nobodyThere = "Nobody is there to answer: claudeturns run has no terminal to ask on."
+	nobodyThere = "Nobody is there to answer: claudeturns run has no terminal to ask on, or its input has ended."
 	// stillness is how long the keyboard must rest before a request is shown. A key that was
 	// meant for something else can then not answer it.
 	stillness = 300 * time.Millisecond
@@ -43,6 +43,7 @@ func (c *conversation) forget(request string) {
 		c.lastStir = time.Now()
 	}
 	c.asking = slices.DeleteFunc(c.asking, func(d *dialogue) bool { return d.request.Request == request })
+	c.catchUp()
 }
 
 // answer falls back on a denial, so that the agent is never left waiting. If
@@ -76,6 +77,10 @@ func (c *conversation) typed(keys []byte, idle bool) {
 		case in.Kind == console.Suspended:
 			c.console.SetRaw(false)
 			suspend()
+			if c.lastStir = time.Now(); len(c.asking) > 0 {
+				c.asking[0].shown = false // the shell has had the screen
+			}
+			return
 		case len(c.asking) > 0:
 			c.reply(c.asking[0], in.Line)
 		case strings.TrimSpace(in.Line) != "":

@@ -5,8 +5,6 @@ import (
 	"encoding/json"
 	"fmt"
 	"maps"
-	"os"
-	"path/filepath"
 	"regexp"
 	"slices"
 	"strconv"
@@ -110,18 +108,23 @@ func (s *sheet) describe(d *dialogue) {
 	}
 	tool := d.request.Tool
 	name := text.Brief(text.Exact(tool.Name), 200)
+	if d.request.TaskID != "" {
+		name = "For a background agent, " + name
+	}
 	switch {
 	case tool.Plan != "":
 		s.say("", text.Strong, "The agent asks you to approve this plan:")
 		for line := range text.Wrap(tool.Plan, s.width-4) {
 			s.quote(text.Plain, string(line))
 		}
+		s.say("", text.Quiet, `y approves it. n goes on planning, and so does "no, because …", which the model reads.`)
+		return
 	case tool.Command != "":
 		s.command(name, tool)
 	case len(tool.Edits) > 0:
 		s.say("", text.Strong, name+" wants to change "+oneLine(tool.Path)+":")
-		for _, line := range view.Diff(withOldText(tool)) {
-			s.quote(line.Tone, line.Text)
+		for _, line := range view.Diff(view.WithOldText(tool)) {
+			s.quote(line.Tone, strings.ReplaceAll(line.Text, "\t", "→   "))
 		}
 	default:
 		s.say("", text.Strong, name+" wants to run with:")
@@ -140,8 +143,8 @@ func (s *sheet) command(name string, tool *turns.Tool) {
 	if lines := strings.Count(s.String()[before:], "\n"); lines > screenful {
 		s.say("", text.Warning, "That is "+text.Count(lines, "line")+": scroll up to read it all.")
 	}
-	if exact != tool.Command {
-		s.say("", text.Warning, "It holds hidden characters, which are spelt out above.")
+	if hidden := strings.Count(exact, `\`) - strings.Count(tool.Command, `\`); hidden > 0 {
+		s.say("", text.Warning, "It holds "+text.Count(hidden, "hidden character")+", spelt out above.")
 	}
 	s.fields(tool.Input, tool.Command, tool.Description)
 }
@@ -160,43 +163,13 @@ func (s *sheet) fields(input json.RawMessage, known ...string) {
 	}
 }
 
-// withOldText fills in what a whole file would lose. A request does not say.
-func withOldText(tool *turns.Tool) []turns.Edit {
-	const maxBytes = 8 << 20
-	info, err := os.Stat(tool.Path)
-	isWholeFile := len(tool.Edits) == 1 && tool.Edits[0].Old == "" && filepath.Ext(tool.Path) != ".ipynb"
-	if !isWholeFile || err != nil || !info.Mode().IsRegular() || info.Size() > maxBytes {
-		return tool.Edits
-	}
-	old, _ := os.ReadFile(tool.Path) // without it, all of the new text is still shown
-	return []turns.Edit{{Old: string(old), New: tool.Edits[0].New}}
-}
-
 func (s *sheet) choices(grants []turns.Suggestion) {
 	s.say("", text.Quiet, `y allows it once. n denies it, and so does "no, because …", which the model reads.`)
 	if len(grants) > 0 {
 		s.say("", text.Quiet, "a allows it, and from now on:")
 	}
 	for _, grant := range grants {
-		var what []string
-		for _, rule := range grant.Rules {
-			if rule.Pattern == "" {
-				what = append(what, "every call of "+rule.Tool)
-			} else {
-				what = append(what, rule.Tool+"("+rule.Pattern+")")
-			}
-		}
-		for _, folder := range grant.Directories {
-			what = append(what, "access to "+folder)
-		}
-		if grant.Mode != "" {
-			what = append(what, "all edits, and commands such as rm and mv (the mode "+grant.Mode+")")
-		}
-		where := "saved in " + grant.Destination
-		if grant.Destination == "" || grant.Destination == "session" {
-			where = "for this session"
-		}
-		s.say("  ", text.Warning, oneLine(strings.Join(what, ", ")+", "+where))
+		s.say("  ", text.Warning, oneLine(view.Grant(grant)))
 	}
 }
 

@@ -40,15 +40,16 @@ func TestARequestIsShownExactly(t *testing.T) {
 		t.Fatal(err)
 	}
 	for _, c := range []struct{ tool, input, suggestions, want string }{
-		{"Bash", `{"command":"echo done\u001b[;mv a b"}`, "", "  │ echo done\\x1b[;mv a b\nIt holds hidden characters"},
+		{"Bash", `{"command":"echo done\u001b[;mv a b"}`, "", "  │ echo done\\x1b[;mv a b\nIt holds 1 hidden character,"},
 		{"Bash", `{"command":"ls \u202e\u200b\r\u00a0"}`, "", `  │ ls \u202e\u200b\r\u00a0` + "\n"},
 		{"Bash", `{"command":"ls\n\nAllow? rm  x"}`, "", "  │ ls\n  │ \n  │ Allow? rm  x\n"},
 		{"Bash", `{"command":"` + strings.Repeat("日", 40) + `"}`, "", "  │ " + strings.Repeat("日", 38) + "\n  ┊ 日日\n"},
 		{"Bash", `{"command":"rm x` + strings.Repeat(`\n`, 30) + `ls"}`, "", "That is 31 lines"},
 		{"Bash", `{"command":"ls","dangerouslyDisableSandbox":true}`, "", "  │ ls\n  │ dangerouslyDisableSandbox: true\n"},
-		{"Bash", `{"command":"npm test"}`, npmRule + "," + editsMode, "from now on:\n  Bash(npm test:*), saved in localSettings\n"},
+		{"Bash", `{"command":"npm test"}`, npmRule + "," + editsMode, "from now on:\n  Bash(npm test:*), saved in .claude/settings.local.json\n"},
 		{"Edit", `{"file_path":"/a","old_string":"a\nb","new_string":"a\nc\u001b[m"}`, "", "change /a:\n  │  a\n  │ -b\n  │ +c\\x1b[m\n"},
 		{"Edit", `{"file_path":"/a","old_string":"a","new_string":"b","replace_all":true}`, editsMode, "at every occurrence"},
+		{"Edit", `{"file_path":"/a","old_string":"\ta","new_string":"    a\u2800"}`, "", "  │ -→   a\n  │ +    a\\u2800\n"},
 		{"Write", `{"file_path":"/a","content":"b"}`, editsMode, "(the mode acceptEdits), for this\n  session\n"},
 		{"Write", fmt.Sprintf(`{"file_path":%q,"content":"kept\n"}`, file), "", "  │  kept\n  │ -lost\n"},
 		{"ExitPlanMode", `{"plan":"# Plan\n1. Read."}`, "", "this plan:\n  │ # Plan\n  │ 1. Read.\n"},

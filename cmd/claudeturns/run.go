@@ -87,6 +87,7 @@ type conversation struct {
 	takesLines  bool // they are prompts
 	interactive bool
 	asking      []*dialogue
+	unprinted   []turns.Event
 	lastStir    time.Time // of the keyboard, or of the requests
 	retryWaits  bool
 
@@ -220,9 +221,8 @@ func (c *conversation) send(prompt string) {
 
 func (c *conversation) event(e turns.Event) {
 	c.seq, c.lastEvent = e.Seq, time.Now()
-	if err := errors.Join(c.out.Print(e), c.stdout.Flush()); err != nil {
-		c.stop(err)
-	}
+	c.unprinted = append(c.unprinted, e)
+	c.catchUp()
 	switch b := e.Body.(type) {
 	case *turns.InputAccepted:
 		c.latest, c.failed = b.Input, true
@@ -236,6 +236,19 @@ func (c *conversation) event(e turns.Event) {
 	case *turns.RequestResolved:
 		c.forget(b.Request)
 	}
+}
+
+// catchUp prints nothing below a request that is shown, so that an answer is to what stands above it.
+func (c *conversation) catchUp() {
+	if c.terminal.out && len(c.asking) > 0 && c.asking[0].shown {
+		return
+	}
+	for _, e := range c.unprinted {
+		if err := errors.Join(c.out.Print(e), c.stdout.Flush()); err != nil {
+			c.stop(err)
+		}
+	}
+	c.unprinted = nil
 }
 
 func (c *conversation) received(data []byte, more, idle bool) {
@@ -255,7 +268,9 @@ func (c *conversation) signal(sig os.Signal, idle bool) {
 		return
 	}
 	c.interrupted = true
-	c.interject("Interrupting. Press Ctrl-C again to quit.\n")
+	if !c.retryWaits {
+		c.interject("Interrupting. Press Ctrl-C again to quit.\n")
+	}
 	_ = c.session.Interrupt() // it fails only once the run is ending anyway
 }
 

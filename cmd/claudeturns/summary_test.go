@@ -109,6 +109,7 @@ func TestSummary(t *testing.T) {
 
 3 threads · 6 turns: 4 completed, 2 failed · $0.0200 · 4.4k tokens
 failures: 2 usage limit
+not in the cost: 2 threads that reported none
 `
 	if status, got, stderr := execute("", "summary", "p", "q", "p/b.jsonl"); status != 0 || got != want ||
 		stderr != "passed over "+filepath.FromSlash("q/notes.md")+": it is no transcript\n" {

@@ -111,6 +111,11 @@ func TestRunOnATerminal(t *testing.T) {
 			s := onTerminal(t, runArgs("permission")).see("> ").enter("Go.").press("y")
 			s.see("Allow?").enter("").see("→ denied").see("> y").ctrlC().press("\x04").exits(0)
 		},
+		"nothing is printed between a request and its answer": func(t *testing.T) {
+			s := onTerminal(t, runArgs("permission", "Go.")).see("Allow?").ctrlC().see("Press Ctrl-C again")
+			time.Sleep(2 * tick)
+			s.enter("y").see("Allow? [y/a/N] y\n").see("interrupt sent").see("→ allowed: Bash touch made.txt").exits(0)
+		},
 		"a question": func(t *testing.T) {
 			s := onTerminal(t, runArgs("question", "--format", "json", "Go."))
 			s.see("  2. Blue\n").enter("2").see(`"answers":{"Which colour?":"Blue"}`).exits(0)

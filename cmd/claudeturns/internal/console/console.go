@@ -30,6 +30,8 @@ type Console struct {
 	// column is where the output has stopped in mid-line, and shown is what stands below it.
 	column int
 	shown  string
+	// drawnAt is the width at which it was drawn.
+	drawnAt int
 }
 
 // Input is what a person has done.
@@ -125,7 +127,7 @@ func (c *Console) Draw(label string) {
 	if line != "" && c.column > 0 {
 		c.send("\r\n")
 	}
-	c.shown = line
+	c.shown, c.drawnAt = line, c.Width()
 	c.send(line)
 }
 
@@ -143,6 +145,9 @@ func (c *Console) hide() {
 	}
 	c.shown = ""
 	c.send("\r\x1b[K")
+	if c.Width() < c.drawnAt { // the terminal may have broken both lines, so the way back is not known
+		c.column = 0
+	}
 	if c.column > 0 {
 		c.send("\x1b[A" + forward(c.column))
 	}

@@ -23,6 +23,7 @@ func TestKeysEditALine(t *testing.T) {
 		"ab\x02\x15\x1b[3~c\r":               "c",
 		"a\r|b\r|c\x1b[A\x1b[A\x1b[A\r":      "a|b|a",
 		"a\r|a\r|c\x1b[A\x1b[A\x1b[B\r":      "a|a|c",
+		"ab\x15c\x19\r":                      "cab",
 		"a\x03b\r":                           "b",
 		"a\x1b\rb\r":                         "a\nb",
 		"\x1b[200~a\r|\nb\x03\r|\x1b[201~\r": "a\nb\n",
@@ -67,5 +68,16 @@ func TestOutputStaysAboveTheLine(t *testing.T) {
 		if c.Draw("> "); out.String() != step.want {
 			t.Errorf("%q prints %q", step, out.String())
 		}
+	}
+}
+
+func TestANarrowedTerminalIsNotWrittenInto(t *testing.T) {
+	var out strings.Builder
+	c := rawConsole(&out, 40)
+	_, _ = io.WriteString(c.Above(&out), "streamed")
+	c.Draw("> ")
+	c.Width = func() int { return 20 }
+	if _, _ = io.WriteString(c.Above(&out), " text"); strings.Contains(out.String(), "\x1b[A") {
+		t.Errorf("it printed %q", out.String())
 	}
 }

@@ -12,6 +12,8 @@ import (
 type editor struct {
 	line   []rune
 	cursor int
+	// cut is what was last taken out, if that was more than one character.
+	cut []rune
 
 	history []string
 	// back counts the steps into the history, and draft is what was typed before the first.
@@ -52,6 +54,8 @@ func (e *editor) press(p press) {
 		e.remove(0, e.cursor)
 	case ctrl('K'):
 		e.remove(e.cursor, len(e.line))
+	case ctrl('Y'):
+		e.insert(e.cut...)
 	case "\x1b[A", "\x1bOA", ctrl('P'):
 		e.recall(e.back + 1)
 	case "\x1b[B", "\x1bOB", ctrl('N'):
@@ -61,11 +65,16 @@ func (e *editor) press(p press) {
 
 func ctrl(letter byte) key { return key([]byte{letter - '@'}) }
 
-func (e *editor) insert(c rune) {
-	e.line, e.cursor = slices.Insert(e.line, e.cursor, c), e.cursor+1
+func (e *editor) insert(typed ...rune) {
+	e.line, e.cursor = slices.Insert(e.line, e.cursor, typed...), e.cursor+len(typed)
 }
 
-func (e *editor) remove(from, to int) { e.line, e.cursor = slices.Delete(e.line, from, to), from }
+func (e *editor) remove(from, to int) {
+	if to-from > 1 {
+		e.cut = slices.Clone(e.line[from:to])
+	}
+	e.line, e.cursor = slices.Delete(e.line, from, to), from
+}
 
 func (e *editor) wordStart() int {
 	before := strings.TrimRightFunc(string(e.line[:e.cursor]), unicode.IsSpace)

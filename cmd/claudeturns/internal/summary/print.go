@@ -52,6 +52,9 @@ func (l Layout) Lines(rows []*Row, sum Sum) []string {
 		failures[0] = "failures: " + failures[0]
 		lines = append(lines, text.Flow(width, failures...)...)
 	}
+	if sum.HasCost && sum.Unpriced > 0 {
+		lines = append(lines, text.Flow(width, "not in the cost: "+text.Count(sum.Unpriced, "thread")+" that reported none")...)
+	}
 	if sum.InheritedTurns > 0 {
 		lines = append(lines, text.Flow(width, "counted once: "+text.Count(sum.InheritedTurns, "turn")+" that forks or copies repeat")...)
 	}

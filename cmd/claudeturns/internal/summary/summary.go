@@ -75,7 +75,8 @@ func kept(words string) string {
 // Sum is all rows together, with what they share counted once.
 type Sum struct {
 	view.Totals
-	Threads int
+	// Unpriced counts the threads that have used tokens, and report no cost.
+	Threads, Unpriced int
 	// Failures counts the failed turns by their category.
 	Failures       map[turns.Category]int
 	InheritedTurns int
@@ -87,6 +88,9 @@ func Total(rows []*Row) Sum {
 	findInherited(rows)
 	for _, r := range rows {
 		sum.Totals = sum.Plus(r.own())
+		if !r.HasCost && r.Usage.Total() > 0 {
+			sum.Unpriced++
+		}
 		sum.InheritedTurns += r.Inherited.Turns
 		for _, m := range r.history[r.Inherited.Turns:] {
 			if outcome := m.outcome.Value(); outcome.status == turns.StatusFailed {

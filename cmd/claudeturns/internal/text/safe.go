@@ -60,11 +60,18 @@ func Exact(text string) string {
 	return out.String()
 }
 
-// ExactCode is [Exact] for the lines of a file, where a tab is only indentation.
-func ExactCode(text string) string { return Exact(strings.ReplaceAll(text, "\t", "    ")) }
+// ExactCode is [Exact] for the lines of a file, and leaves their tabs.
+func ExactCode(text string) string {
+	parts := strings.Split(text, "\t")
+	for i, part := range parts {
+		parts[i] = Exact(part)
+	}
+	return strings.Join(parts, "\t")
+}
 
 func isHidden(c rune) bool {
-	return c != '\n' && (!unicode.IsPrint(c) || unicode.In(c, unicode.Variation_Selector, unicode.Other_Default_Ignorable_Code_Point))
+	const blankBraille = '\u2800'
+	return c != '\n' && (!unicode.IsPrint(c) || c == blankBraille || unicode.In(c, unicode.Variation_Selector, unicode.Other_Default_Ignorable_Code_Point))
 }
 
 func spelt(c rune) string { return strings.Trim(strconv.QuoteRuneToASCII(c), "'") }

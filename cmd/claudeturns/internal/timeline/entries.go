@@ -31,7 +31,7 @@ func (p *Printer) entry(e view.Entry) {
 	case view.TaskStart, view.TaskEnd, view.Remark:
 		p.remark(e)
 	case view.Reply:
-		p.row("  ", e.Tone, e.Label, text.Plain, "")
+		p.row("  ", e.Tone, e.Label, text.Plain, e.Text)
 	case view.Notice:
 		p.block("", e.Tone, e.Text)
 	case view.Drain:

@@ -33,8 +33,7 @@ func (t *Thread) aside(body turns.Body) Entry {
 	case *turns.RequestOpened:
 		return t.requestOpened(b)
 	case *turns.RequestResolved:
-		defer delete(t.traffic, b.Request)
-		return Entry{Kind: Reply, Tone: text.Warning, Label: "→ " + string(b.Outcome), Detail: t.traffic[b.Request]}
+		return t.requestResolved(b)
 	case *turns.LimitsUpdated:
 		return t.limits(b)
 	case *turns.ProviderError:
@@ -86,12 +85,23 @@ func (t *Thread) requestOpened(b *turns.RequestOpened) Entry {
 	switch {
 	case b.Tool == nil:
 		entry.Detail = b.Subtype == "hook_callback" || b.Subtype == "mcp_message"
-		t.traffic[b.Request] = entry.Detail
 	case b.Tool.Plan != "":
 		entry.Text = "plan: " + b.Tool.Plan
 	default:
 		subject, _ := subjectOf(b.Tool, t.Session.CWD)
 		entry.Text = b.Tool.Name + " " + subject
+	}
+	t.requests[b.Request] = entry
+	return entry
+}
+
+// requestResolved names the request, unless that is the last thing shown.
+func (t *Thread) requestResolved(b *turns.RequestResolved) Entry {
+	request := t.requests[b.Request]
+	delete(t.requests, b.Request)
+	entry := Entry{Kind: Reply, Tone: text.Warning, Label: "→ " + string(b.Outcome), Detail: request.Detail}
+	if request != t.lastShown && request.Text != "" {
+		entry.Label, entry.Text = entry.Label+":", request.Text
 	}
 	return entry
 }

@@ -53,7 +53,7 @@ const (
 	TaskStart
 	TaskEnd
 	Remark // a label, and a text whose first line is enough
-	Reply  // a remark that ends the request above it
+	Reply  // a remark that ends a request
 	Notice // a text that is worth reading whole
 	Drain  // something that was suppressed
 )
@@ -79,7 +79,9 @@ type Thread struct {
 	calls     map[string]*Call
 	tasks     map[string]*Task
 	taskCount int
-	traffic   map[string]bool // the open requests that are no question to a person
+	requests  map[string]Entry
+	// lastShown is the latest entry that shows anything.
+	lastShown Entry
 	limit     turns.LimitStatus
 	lastError string // a turn's, which an exit need not repeat
 	// firstPrompt is the first that is no slash command, and opening whatever began the first turn.
@@ -90,13 +92,16 @@ type Thread struct {
 func (t *Thread) Add(e turns.Event) Entry {
 	if t.prompts == nil {
 		t.prompts, t.calls, t.tasks = map[string]*turns.InputAccepted{}, map[string]*Call{}, map[string]*Task{}
-		t.traffic = map[string]bool{}
+		t.requests = map[string]Entry{}
 	}
 	if t.Began = cmp.Or(t.Began, e.At); e.At.After(t.Latest) {
 		t.Latest = e.At
 	}
 	t.count(e)
 	entry := t.entryOf(e)
+	if entry.Kind != Nothing && !entry.Detail {
+		t.lastShown = entry
+	}
 	entry.At, entry.Turn, entry.Task = e.At, cmp.Or(entry.Turn, t.OpenTurn()), cmp.Or(entry.Task, t.tasks[e.Task])
 	return entry
 }
