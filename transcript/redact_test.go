@@ -146,7 +146,7 @@ func TestEachWordingKeepsItsMeaning(t *testing.T) {
 		"API Error: SECRET (not your usage limit)", "API Error: 529 SECRET", "API Error: SECRET overloaded", "API Error: 402 SECRET",
 		"Credit balance is too low, SECRET", "Invalid API key SECRET", "Prompt is too long: SECRET", "Unable to connect to SECRET",
 		"API Error: SECRET (error type server_error)", "No conversation found with SECRET", "Error: No messages to compact SECRET",
-		"Agent terminated early due to an API error: API Error: 500 SECRET", "Exit code 7\nSECRET", "[Request interrupted by user SECRET]", "SECRET",
+		"Agent terminated early due to an API error: API Error: 500 SECRET", "Exit code 7\nSECRET", "Exit code 3221225477", "[Request interrupted by user SECRET]", "SECRET",
 	} {
 		for i, place := range places {
 			t.Run(fmt.Sprint(i, wording), func(t *testing.T) {
@@ -209,6 +209,27 @@ func TestNoMarkerIsLeft(t *testing.T) {
 			t.Error("nothing was tried")
 		}
 	})
+}
+
+func TestNoNumberIsLeftButACount(t *testing.T) {
+	got := redacted(t, fromText(`{"dir":"in","line":{"type":"control_response","response":{"response":{"content":{"to":4111,"index":4111}}}}}
+		{"dir":"out","line":{"type":"user","uuid":"i4111","message":{"content":[`+
+		`{"type":"tool_result","tool_use_id":4111,"content":[{"type":"x","from":4111}]},{"type":"tool_result","is_error":true,"content":"Exit code 4111"}]}}}`))
+	if strings.Contains(got, "4111") || strings.Count(got, "tool_result") != 2 {
+		t.Error(got)
+	}
+}
+
+func TestOddLinesReplayTheSame(t *testing.T) {
+	for _, lines := range []string{
+		`{"type":"stream_event","event":{"type":"message_start","message":{"id":"m"}}}
+		{"type":"stream_event","event":{"type":"content_block_delta","index":0,"delta":{"type":"text_delta","text":"\n\n"}}}
+		{"type":"assistant","message":{"id":"m","content":[{"type":"text","text":"\n\n"}]}}` + "\n" + okResult,
+		`{"type":"result","subtype":"error_credits_gone"}`,
+		`{"type":"result","terminal_reason":"aborted"}`,
+	} {
+		sameShape(t, folder(initLine+"\n"+lines, nil))
+	}
 }
 
 func TestWhatIsKept(t *testing.T) {

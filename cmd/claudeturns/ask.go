@@ -66,7 +66,7 @@ func (c *conversation) typed(keys []byte, idle bool) {
 	c.lastStir = time.Now()
 	mayType := c.takesLines
 	if len(c.asking) > 0 {
-		mayType = c.asking[0].shown
+		mayType = c.asking[0].stage == listening
 	}
 	for _, in := range c.console.Feed(keys, mayType) {
 		switch {
@@ -78,7 +78,7 @@ func (c *conversation) typed(keys []byte, idle bool) {
 			c.console.SetRaw(false)
 			suspend()
 			if c.lastStir = time.Now(); len(c.asking) > 0 {
-				c.asking[0].shown = false // the shell has had the screen
+				c.asking[0].stage = waiting // the shell has had the screen
 			}
 			return
 		case len(c.asking) > 0:
@@ -110,7 +110,7 @@ func (c *conversation) showStatus(idle bool) {
 		c.showRequest(c.asking[0])
 	case c.console.IsTyping():
 		c.console.Draw("> ")
-	case why == "":
+	case why == "" && c.retryWaits:
 		c.console.Draw(fmt.Sprintf("Attempt %d %s. Ctrl-C cancels it. ", plan.Attempt, fromNow(plan.At, time.Now())))
 	case idle && c.interactive && c.takesLines:
 		c.console.Draw("> ")
@@ -119,20 +119,26 @@ func (c *conversation) showStatus(idle bool) {
 	}
 }
 
+// showRequest draws the label last, and only if no key has come since the request was printed.
 func (c *conversation) showRequest(d *dialogue) {
-	if !d.shown {
+	isStill := func() bool { return time.Since(c.lastStir) >= stillness && len(c.input) == 0 }
+	if d.stage != listening {
 		c.console.Ask()
 		c.console.Draw("")
-		if time.Since(c.lastStir) < stillness || len(c.input) > 0 {
-			return
-		}
+	}
+	if d.stage == waiting && isStill() {
 		s := sheet{width: c.width(c.terminal.errSize), colour: c.colour(true)}
 		s.describe(d)
 		c.endLine()
 		_, _ = io.WriteString(c.stderr, s.String()) // it is safe, and has colours
-		d.shown = true
+		d.stage = printed
 	}
-	c.console.Draw(d.label())
+	if d.stage == printed && isStill() {
+		d.stage = listening
+	}
+	if d.stage == listening {
+		c.console.Draw(d.label())
+	}
 }
 
 // followRetry says when a retry that was waiting will not be sent.

@@ -37,8 +37,12 @@ func TestMarkdownIsShownAndHarmless(t *testing.T) {
 		"[bank](https://a.test/)":            `bank (<a href="https://a.test/" rel="noopener noreferrer nofollow">https://a.test/</a>)`,
 		"![p](/p.png)":                       "<p>p (/p.png)</p>",
 		"[a](javascript:x) <data:text/html>": "<p>a (javascript:x) data:text/html</p>",
-		"&#x202e;":                           `\u202e`,
-		strings.Repeat("a", 20_005):          "a<br>\n… 5 more bytes (see --full)",
+		"[a](javascript:x//http://b)":        "<p>a (javascript:x//http://b)</p>",
+		"[a](https://b&#46;c/)":              ">https://b.c/</a>",
+		"[a]\n\n[a]: https://b/":             "<p>[a]: https://b/</p>",
+		strings.Repeat("a|", 300) + "\n" + strings.Repeat("-|", 300) + strings.Repeat("\nb", 300): "<pre>a|a|",
+		"&#x202e;":                  `\u202e`,
+		strings.Repeat("a", 20_005): "a<br>\n… 5 more bytes (see --full)",
 	} {
 		if page := pageOf(t, saying(words), "-"); !strings.Contains(page, want) {
 			t.Errorf("%q is not in:%.500s", want, strings.Split(page, "<main>")[1])
@@ -65,13 +69,22 @@ func TestThePageShowsTheRun(t *testing.T) {
 	}
 }
 
+func TestALongDiffIsCut(t *testing.T) {
+	write := `{"type":"assistant","message":{"content":[{"type":"tool_use","id":"c","name":"Write","input":{"file_path":"/a","content":"` +
+		strings.Repeat(`12345678\n`, 2005) + `"}}]}}`
+	if !strings.Contains(pageOf(t, write, "-"), "… 5 more lines") || strings.Contains(pageOf(t, write, "-", "--full"), "more lines") {
+		t.Error("it should be cut, but not with --full")
+	}
+}
+
 func TestBarsAreWhereTheirTimesAre(t *testing.T) {
 	const events = `{"seq":1,"at":"2026-03-01T09:00:00Z","type":"turn.started","turn":"t1"}
 		{"seq":2,"at":"2026-03-01T09:00:10Z","type":"task.started","task":"k"}
 		{"seq":3,"at":"2026-03-01T09:00:40Z","type":"turn.completed","turn":"t1","status":"failed"}
 		{"seq":4,"at":"2026-03-01T09:00:50Z","type":"drain.suppressed","source":"wake","kind":"result"}
-		{"seq":5,"at":"2026-03-01T12:00:00Z","type":"turn.started","turn":"t2"}
-		{"seq":6,"at":"2026-03-01T12:00:20Z","type":"turn.completed","turn":"t2","status":"completed"}`
+		{"seq":5,"at":"2026-03-01T08:00:00Z","type":"notice","kind":"info"}
+		{"seq":6,"at":"2026-03-01T12:00:00Z","type":"turn.started","turn":"t2"}
+		{"seq":7,"at":"2026-03-01T12:00:20Z","type":"turn.completed","turn":"t2","status":"completed"}`
 	var got []string
 	for _, bar := range regexp.MustCompile(`href="#([a-z]+)\d" style="left:(.*?)%;width:(.*?)%`).FindAllStringSubmatch(pageOf(t, events, "-"), -1) {
 		got = append(got, strings.Join(bar[1:], " "))

@@ -23,9 +23,16 @@ type dialogue struct {
 	request *turns.RequestOpened
 	choices map[string]string
 	next    int // the question to ask
-	// shown says that the person has seen it. Until then no key is an answer.
-	shown bool
+	stage   stage
 }
+
+type stage int
+
+const (
+	waiting   stage = iota // for the keyboard to rest
+	printed                // but a key came meanwhile
+	listening              // only now is a key an answer
+)
 
 func (d *dialogue) question() *turns.Question {
 	if questions := d.request.Tool.Questions; d.next < len(questions) {
@@ -52,7 +59,7 @@ func (d *dialogue) reply(line string) (answer dialect.Answer, complete bool) {
 	line = strings.TrimSpace(line)
 	switch q, word := d.question(), strings.ToLower(line); {
 	case q != nil && line != "":
-		d.choices[q.Text], d.next, d.shown = choose(q, line), d.next+1, false
+		d.choices[q.Text], d.next, d.stage = choose(q, line), d.next+1, waiting
 		return dialect.Answer{Choices: d.choices}, d.question() == nil
 	case word == "y" || word == "yes":
 		return dialect.Answer{Allow: true}, true
@@ -126,6 +133,9 @@ func (s *sheet) describe(d *dialogue) {
 		for _, line := range view.Diff(view.WithOldText(tool)) {
 			s.quote(line.Tone, strings.ReplaceAll(line.Text, "\t", "→   "))
 		}
+		if len(tool.Edits) == 1 {
+			s.fields(tool.Input, tool.Path, tool.Edits[0].Old, tool.Edits[0].New)
+		}
 	default:
 		s.say("", text.Strong, name+" wants to run with:")
 		s.fields(tool.Input)
@@ -146,20 +156,29 @@ func (s *sheet) command(name string, tool *turns.Tool) {
 	if hidden := strings.Count(exact, `\`) - strings.Count(tool.Command, `\`); hidden > 0 {
 		s.say("", text.Warning, "It holds "+text.Count(hidden, "hidden character")+", spelt out above.")
 	}
-	s.fields(tool.Input, tool.Command, tool.Description)
+	s.fields(tool.Input, tool.Command)
 }
 
-// fields prints a call's input, but for the texts that need not be shown.
-func (s *sheet) fields(input json.RawMessage, known ...string) {
+// fields prints a call's input. For each text that has been shown, it leaves out one field.
+func (s *sheet) fields(input json.RawMessage, shown ...string) {
 	var fields map[string]json.RawMessage
 	if json.Unmarshal(input, &fields) != nil {
 		s.quote(text.Plain, text.Exact(string(input)))
 	}
-	for _, key := range slices.Sorted(maps.Keys(fields)) {
-		var words string
-		if json.Unmarshal(fields[key], &words) != nil || !slices.Contains(known, words) {
-			s.quote(text.Quiet, oneLine(key+": "+string(fields[key])))
+	keysOf := map[string][]string{}
+	for key, value := range fields {
+		var words *string
+		if json.Unmarshal(value, &words) == nil && words != nil {
+			keysOf[*words] = append(keysOf[*words], key)
 		}
+	}
+	for _, words := range shown {
+		if keys := keysOf[words]; len(keys) == 1 { // of two that are alike, it is not known which was shown
+			delete(fields, keys[0])
+		}
+	}
+	for _, key := range slices.Sorted(maps.Keys(fields)) {
+		s.quote(text.Quiet, oneLine(key+": "+string(fields[key])))
 	}
 }
 

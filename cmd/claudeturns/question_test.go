@@ -52,6 +52,10 @@ func TestARequestIsShownExactly(t *testing.T) {
 		{"Edit", `{"file_path":"/a","old_string":"\ta","new_string":"    a\u2800"}`, "", "  │ -→   a\n  │ +    a\\u2800\n"},
 		{"Write", `{"file_path":"/a","content":"b"}`, editsMode, "(the mode acceptEdits), for this\n  session\n"},
 		{"Write", fmt.Sprintf(`{"file_path":%q,"content":"kept\n"}`, file), "", "  │  kept\n  │ -lost\n"},
+		{"Bash", `{"command":"true","a":"true"}`, "", "  │ a: \"true\"\n"},
+		{"NotebookEdit", `{"notebook_path":"/n.ipynb","edit_mode":"delete","new_source":""}`, "", "  │ edit_mode: \"delete\"\n"},
+		{"Write", `{"file_path":"/a\nb\u001b[m","content":"b"}`, `{"type":"addDirectories","directories":["/c\n\u001b[m"]}`, `change /a\nb\x1b[m:`},
+		{"Write", `{"file_path":"/a","content":"b"}`, `{"type":"addDirectories","directories":["/c\n\u001b[m"]}`, `access to /c\n\x1b[m, for`},
 		{"ExitPlanMode", `{"plan":"# Plan\n1. Read."}`, "", "this plan:\n  │ # Plan\n  │ 1. Read.\n"},
 		{"mcp__bank__pay", `{"to":"me\u202e","sum":5}`, "", "  │ sum: 5\n  │ to: \"me\\u202e\"\n"},
 		{"AskUserQuestion", colours, "", "Colour: Which?\n  1. Red\n     Warm\n  2. Blue\nGive numbers"},
@@ -81,8 +85,8 @@ func TestOnlyAPlainYesAllows(t *testing.T) {
 
 func TestQuestionsAreAskedInTurn(t *testing.T) {
 	d := dialogueFor(t, "AskUserQuestion", colours, "")
-	d.shown = true
-	if _, complete := d.reply("2, 1"); complete || d.shown {
+	d.stage = listening
+	if _, complete := d.reply("2, 1"); complete || d.stage != waiting {
 		t.Error("the second question should wait to be shown")
 	}
 	if got, complete := d.reply("2"); !complete || !cmp.Equal(got.Choices, map[string]string{"Which?": "Blue, Red", "Why?": "2"}) {

@@ -80,7 +80,7 @@ func (a *app) withSource(name string, read func(transcript.Source) error) error 
 		err = a.withFile(name, func(in io.Reader) error { return read(transcript.Reader(in)) })
 	}
 	if errors.Is(err, transcript.ErrMixedThreads) {
-		return fmt.Errorf("%w; pick one with --thread", err)
+		return fmt.Errorf("%w; pick one with --thread, in replay, retry or redact", err)
 	}
 	return err
 }

@@ -240,7 +240,7 @@ func (c *conversation) event(e turns.Event) {
 
 // catchUp prints nothing below a request that is shown, so that an answer is to what stands above it.
 func (c *conversation) catchUp() {
-	if c.terminal.out && len(c.asking) > 0 && c.asking[0].shown {
+	if c.terminal.out && len(c.asking) > 0 && c.asking[0].stage != waiting {
 		return
 	}
 	for _, e := range c.unprinted {

@@ -81,6 +81,11 @@ func (s savedSession) fork(id string, day int) savedSession {
 	return s
 }
 
+func (s savedSession) later() savedSession {
+	s.at = s.at.Add(time.Hour)
+	return s
+}
+
 func (s savedSession) String() string { return strings.Join(s.rows, "\n") + "\n" }
 
 func writeFiles(t testing.TB, files map[string]string) {
@@ -102,10 +107,10 @@ func TestSummary(t *testing.T) {
 		"q/notes.md":                  "# Notes",
 		"q/0.jsonl":                   sessionOn("c", 3).prompt("Last.").done().String(),
 	})
-	const want = `WHEN              OK  FAILED  STOPPED  TOKENS     COST  SUPPRESSED  LAST FAILURE  PROMPT                 FILE
-2026-03-01 09:00   2       1             2.2k  $0.0200              usage limit   Mend the 日本語 test.  p/a.jsonl
-2026-03-02 09:00   1       1             1.1k                       usage limit   Two (+1 line)          p/b.jsonl
-2026-03-03 09:00   1                     1.1k                                     Last.                  q/0.jsonl
+	const want = `WHEN              OK  FAILED  INTERRUPTED  TOKENS     COST  SUPPRESSED  LAST FAILURE  PROMPT                 FILE
+2026-03-01 09:00   2       1                 2.2k  $0.0200              usage limit   Mend the 日本語 test.  p/a.jsonl
+2026-03-02 09:00   1       1                 1.1k                       usage limit   Two (+1 line)          p/b.jsonl
+2026-03-03 09:00   1                         1.1k                                     Last.                  q/0.jsonl
 
 3 threads · 6 turns: 4 completed, 2 failed · $0.0200 · 4.4k tokens
 failures: 2 usage limit
@@ -164,7 +169,12 @@ func TestWhatAForkInheritsCountsOnce(t *testing.T) {
 		"a fork of a fork": {[]savedSession{child.fork("c", 4).prompt("Five.").done().spent(4), child}, "5 turns: 4 completed, 1 failed · $0.0400 · 4.4k tokens"},
 		// Its saved totals go on from all that its parent had spent.
 		"a fork of an earlier turn": {[]savedSession{start.fork("b", 3).prompt("Other.").done().spent(3)}, "4 turns: 3 completed, 1 failed · $0.0300 · 3.3k tokens"},
-		"the same words, anew":      {[]savedSession{sessionOn("b", 1).prompt("One.").done().spent(1)}, "4 turns: 3 completed, 1 failed · $0.0300 · 3.3k tokens"},
+		"a parent that goes on":     {[]savedSession{start.fork("b", 1).later().prompt("Other.").done().spent(2)}, "4 turns: 3 completed, 1 failed · $0.0300 · 3.3k tokens"},
+		"a fork with a side call, before its parent goes on twice": {
+			[]savedSession{start.fork("b", 3).prompt("Other.").done().spent(4), parent.fork("a", 4).prompt("Late.").done().spent(3)},
+			"5 turns: 4 completed, 1 failed · $0.0500 · 5.5k tokens",
+		},
+		"the same words, anew": {[]savedSession{sessionOn("b", 1).prompt("One.").done().spent(1)}, "4 turns: 3 completed, 1 failed · $0.0300 · 3.3k tokens"},
 	} {
 		folder := t.TempDir()
 		for i, s := range append(c.others, parent) {
@@ -173,6 +183,25 @@ func TestWhatAForkInheritsCountsOnce(t *testing.T) {
 		if _, got, _ := execute("", "summary", folder); !strings.Contains(got, c.want+"\nfailures: 1 usage limit\n") {
 			t.Errorf("%s: want %q in:\n%s", name, c.want, got)
 		}
+	}
+}
+
+func TestThreadsWithNothingToKnowThemByAreNoCopies(t *testing.T) {
+	for _, uuid := range []string{"", "id1"} {
+		t.Chdir(t.TempDir())
+		log := `{"type":"assistant","uuid":"` + uuid + `","message":{"content":"Hi."}}` + "\n" + `{"type":"result","total_cost_usd":0.5}`
+		writeFiles(t, map[string]string{"a": log, "b": log})
+		if _, got, _ := execute("", "summary", "."); !strings.Contains(got, "2 turns: 2 completed · $1.0000") {
+			t.Error(got)
+		}
+	}
+}
+
+func TestALocalTurnHidesNoFailure(t *testing.T) {
+	const events = `{"seq":1,"type":"turn.completed","turn":"t1","status":"failed"}
+		{"seq":2,"type":"turn.completed","turn":"t2","status":"completed","local":true}`
+	if status, _, stderr := execute(events, "summary", "--exit-code", "-"); status != exitNotWell {
+		t.Errorf("status %d: %s", status, stderr)
 	}
 }
 

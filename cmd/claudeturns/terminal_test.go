@@ -22,11 +22,16 @@ type screen struct {
 	keys   *io.PipeWriter
 	raw    atomic.Bool
 	status chan int
+	// onPrint, if set, runs before each write.
+	onPrint func(printed []byte)
 }
 
 func (s *screen) Write(p []byte) (int, error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
+	if s.onPrint != nil {
+		s.onPrint(p)
+	}
 	s.text.Write(bytes.ReplaceAll(p, []byte("\r\n"), []byte("\n")))
 	return len(p), nil
 }
@@ -105,6 +110,25 @@ func TestRunOnATerminal(t *testing.T) {
 		},
 		"keys before a request": func(t *testing.T) {
 			s := onTerminal(t, runArgs("permission", "Go.")).enter("y").see("? permission").enter("y").press("y")
+			s.see("Allow?").enter("").see("→ denied").exits(0)
+		},
+		"a key while a long request is being printed": func(t *testing.T) {
+			s := onTerminal(t, runArgs("permission")).see("> ")
+			s.mu.Lock()
+			s.onPrint = func(printed []byte) {
+				if bytes.Contains(printed, []byte("wants to run")) {
+					s.press("y").press("\r") // the second returns once the first has been passed on
+				}
+			}
+			s.mu.Unlock()
+			s.enter("Go.").see("Allow?").enter("").see("→ denied").press("\x04").exits(0)
+		},
+		"typing puts a request off": func(t *testing.T) {
+			s := onTerminal(t, runArgs("permission", "Go.")).see("? permission")
+			for range 200 {
+				s.enter("y")
+				time.Sleep(stillness / 100)
+			}
 			s.see("Allow?").enter("").see("→ denied").exits(0)
 		},
 		"a prompt that was begun is no answer, and is kept": func(t *testing.T) {

@@ -7,14 +7,16 @@ import (
 
 // This file is the list of what is kept. Whatever is not on it goes.
 
-// rule says what becomes of a field's strings. Its numbers and booleans are kept, and an
+// rule says what becomes of a field's strings. Its numbers become 0, its booleans are kept, and an
 // object or array in it is held to the list in turn.
 type rule int
 
 const (
 	unlisted rule = iota
 	asText        // "text 1"
-	asID          // "id1", or a uuid of zeros
+	asCount       // as a text, but a number is kept
+	asID          // "id1", or a numbered uuid
+	asOwnID       // as an id, but one that the translator makes is kept
 	asWord        // itself if it is one of the protocol's, and else "name1"
 	asName        // itself if it is a built-in tool or command, and else "name1"
 	asModel
@@ -23,7 +25,7 @@ const (
 	asZone
 	asPrompt  // text, but a slash command stays one
 	asWording // text, unless the library acts on its wording
-	// asPayload is for what a tool or a host defines: only toolFields are kept, and no number.
+	// asPayload is for what a tool or a host defines: only toolFields are kept.
 	asPayload
 	// byModel and byWindow are for objects whose keys are names.
 	byModel
@@ -50,21 +52,18 @@ func setOf(words string) map[string]bool {
 
 // lineFields are those of the lines that the CLI prints and reads.
 var lineFields = listOf(map[rule]string{
-	asText: `params event delta content_block abandoned_blocks from_block_index index thinking partial_json source request response
-		usage input_tokens output_tokens cache_read_input_tokens cache_creation_input_tokens total_tokens tool_uses duration_ms duration_api_ms
-		inputTokens outputTokens cacheReadInputTokens cacheCreationInputTokens contextWindow costUSD total_cost_usd total_cost totalCostUSD
-		num_turns result_index is_error is_api_error_message api_error_status api_error_params aborted origin prompt_ending deferred_tool_use
-		permission_denials isReplay isSynthetic shouldQuery client_composed tool_result_meta input_changed return_code from to cwd mcp_servers
-		rate_limit_info resetsAt utilization isUsingOverage overageInUse overageResetsAt usage_limit resets_at attempt max_retries retry_delay_ms
-		error_status compact_metadata pre_tokens post_tokens preserved_messages prevent_continuation prompt_submit_outcome prompt_kept
-		is_backgrounded skip_transcript ambient patch failure workflow_name workflow_progress phaseIndex title url
-		decision_reason api_refusal_explanation permission_suggestions updatedPermissions rules ruleContent directories interrupt
-		hookSpecificOutput decision transcript_partial`,
-	asID: `uuid uuids id session_id threadId providerThreadId parent_tool_use_id tool_use_id agent_id task_id run_id request_id command_uuid
-		message_uuid user_message_uuid user_message_uuids api_message_id supersedes retracted_message_uuids cancelled callback_id turns output_file`,
-	asWord: `type subtype method jsonrpc role state status stop_reason terminal_reason startup_failure_reason api_error api_error_code api_error_type
-		error_code kind level trigger reason priority permissionMode mode behavior destination permissionDecision media_type task_type
-		compact_result rateLimitType overageStatus overageDisabledReason hook_event_name`,
+	asText: `params event delta content_block abandoned_blocks thinking partial_json source request response usage is_error
+		is_api_error_message api_error_params aborted origin prompt_ending deferred_tool_use permission_denials isReplay isSynthetic
+		shouldQuery client_composed tool_result_meta input_changed from to cwd mcp_servers rate_limit_info isUsingOverage overageInUse
+		usage_limit compact_metadata preserved_messages prevent_continuation prompt_submit_outcome prompt_kept is_backgrounded
+		skip_transcript ambient patch failure workflow_name workflow_progress title url decision_reason api_refusal_explanation
+		permission_suggestions updatedPermissions rules ruleContent directories interrupt hookSpecificOutput decision transcript_partial`,
+	asID: `uuid uuids id session_id threadId providerThreadId parent_tool_use_id tool_use_id agent_id task_id run_id request_id
+		command_uuid message_uuid user_message_uuid user_message_uuids api_message_id supersedes retracted_message_uuids cancelled
+		callback_id output_file`,
+	asWord: `type subtype method jsonrpc role state status stop_reason terminal_reason startup_failure_reason api_error api_error_code
+		api_error_type error_code kind level trigger reason priority permissionMode mode behavior destination permissionDecision
+		media_type task_type compact_result rateLimitType overageStatus overageDisabledReason hook_event_name`,
 	asName:    `name tool_name toolName last_tool_name server_name tools skills slash_commands commands`,
 	asModel:   `model original_model fallback_model`,
 	asVersion: `claude_code_version`,
@@ -73,13 +72,19 @@ var lineFields = listOf(map[rule]string{
 	asPayload: `input tool_input updatedInput tool_use_result structured_output`,
 	byModel:   `modelUsage model_usage_since_last_result`,
 	byWindow:  `unifiedWindows`,
+	asCount: `from_block_index index input_tokens output_tokens cache_read_input_tokens cache_creation_input_tokens total_tokens tool_uses
+		duration_ms duration_api_ms inputTokens outputTokens cacheReadInputTokens cacheCreationInputTokens contextWindow costUSD
+		total_cost_usd total_cost totalCostUSD num_turns result_index api_error_status return_code resetsAt utilization overageResetsAt
+		resets_at attempt max_retries retry_delay_ms error_status pre_tokens post_tokens phaseIndex`,
+	asOwnID: `turns`,
 })
 
 // toolFields are the keys of the built-in tools' inputs and results.
 var toolFields = listOf(map[rule]string{
-	asText: `command description timeout run_in_background file_path notebook_path path content offset limit old_string new_string replace_all
-		edits new_source old_source originalFile pattern glob query url prompt plan questions question header multiSelect options label
-		todos activeForm subject task tasks success stdout stderr interrupted returnCodeInterpretation isAsync results title text`,
+	asText: `command description timeout run_in_background file_path notebook_path path content offset limit old_string new_string
+		replace_all edits new_source old_source originalFile pattern glob query url prompt plan questions question header multiSelect
+		options label todos activeForm subject task tasks success stdout stderr interrupted returnCodeInterpretation isAsync results
+		title text`,
 	asID:   `id taskId task_id tool_use_id agentId backgroundTaskId outputFile`,
 	asWord: `type status`,
 	asName: `subagent_type skill`,
@@ -87,14 +92,11 @@ var toolFields = listOf(map[rule]string{
 
 // eventFields are those of events.
 var eventFields = listOf(map[rule]string{
-	asText: `seq text cwd catalog servers attachments size verbatim withdrawn undelivered local item message excerpt line
-		usage input_tokens output_tokens cache_read_tokens cache_write_tokens tokens tool_calls duration_ms cost_usd total_cost_usd drain_cost_usd
-		context_used context_window partial error http_status retry_after_ms reset_clock month day hour minute will_retry attempt duplicate
-		utilization overage in_use fallback description command exit_code path edits old new all query url prompt output plan links title
-		questions options descriptions multiple header input_changed steps summary step paused output_file ambient workflow phases agents ended
+	asText: `text cwd catalog servers attachments verbatim withdrawn undelivered local item message excerpt usage partial error reset_clock
+		will_retry duplicate overage in_use fallback description command path edits old new all query url prompt output plan links title
+		questions options descriptions multiple header input_changed steps summary step paused output_file ambient workflow phases
 		suggestions rules pattern directories`,
-	asID: `turn turns task task_id after_turn spawned_by running_tasks input inputs retry_of id item_id parent call_id message_uuid checkpoint
-		replaces request session_id`,
+	asID:      `task task_id running_tasks call_id message_uuid checkpoint replaces request session_id`,
 	asWord:    `type kind subtype status initiator category code source outcome reason media_type permission_mode mode behavior destination`,
 	asName:    `name tool tools last_tool server agent skills commands`,
 	asModel:   `model from to`,
@@ -104,10 +106,14 @@ var eventFields = listOf(map[rule]string{
 	asPayload: `structured_output raw response`,
 	byModel:   `models`,
 	byWindow:  `windows`,
+	asCount: `seq size line input_tokens output_tokens cache_read_tokens cache_write_tokens tokens tool_calls duration_ms cost_usd
+		total_cost_usd drain_cost_usd context_used context_window http_status retry_after_ms month day hour minute attempt utilization
+		exit_code agents ended`,
+	asOwnID: `turn turns after_turn spawned_by input inputs retry_of id item_id parent`,
 })
 
-// words are the protocol's own, and the events'. The codes of errors are not here: see isCode.
-var words = setOf(`2.0 sdk/message thread/identity error system assistant user result stream_event command_lifecycle rate_limit_event
+// protocolWords are the protocol's own, and the events'. The codes of errors are not here: see isCode.
+var protocolWords = setOf(`2.0 sdk/message thread/identity error system assistant user result stream_event command_lifecycle rate_limit_event
 	conversation_reset control_request control_response control_cancel_request auth_status cost-state keep_alive tool_progress tool_use_summary
 	prompt_suggestion active_goal update_environment_variables
 	init status compact_boundary commands_changed api_retry task_started task_progress task_updated task_notification thinking_tokens
@@ -136,8 +142,8 @@ var words = setOf(`2.0 sdk/message thread/identity error system assistant user r
 	malformed too_large too_deep too_many unknown_message duplicate_id unknown_id session_not_found
 	budget usage_limit context_too_long billing auth connection server bad_request exited`)
 
-// names are the built-in tools, slash commands and agents.
-var names = setOf(`Agent AskUserQuestion Bash BashOutput CronCreate CronDelete CronList Edit EnterPlanMode EnterWorktree ExitPlanMode ExitWorktree
+// builtInNames are the built-in tools, slash commands and agents.
+var builtInNames = setOf(`Agent AskUserQuestion Bash BashOutput CronCreate CronDelete CronList Edit EnterPlanMode EnterWorktree ExitPlanMode ExitWorktree
 	Glob Grep KillShell LS Monitor MultiEdit NotebookEdit PowerShell Read SendMessage Skill SlashCommand StructuredOutput Task TaskCreate
 	TaskGet TaskList TaskOutput TaskStop TaskUpdate TodoWrite ToolSearch WebFetch WebSearch Workflow Write advisor web_fetch web_search
 	clear compact context cost exit help init model new reset resume status usage general-purpose Explore Plan`)

@@ -15,9 +15,14 @@ import (
 	"github.com/claudeturns/claudeturns/turns"
 )
 
-// fragment stands for each delta. The whole text then starts with as many, so that it still
-// goes on from what was streamed.
-const fragment = "x "
+// fragment stands for a delta. The whole text then starts with all of its fragments, so that it
+// still goes on from what was streamed.
+func fragment(delta string) string {
+	if strings.TrimSpace(delta) == "" {
+		return " "
+	}
+	return "x "
+}
 
 // Redactor redacts one transcript, in order.
 type Redactor struct {
@@ -25,25 +30,24 @@ type Redactor struct {
 	// blocks has what is being streamed, and streamed the fragments that a whole text starts with.
 	blocks   []*block
 	streamed map[recent.Key]string
-	// deltas counts those of each open item, in a file of events.
-	deltas map[string]int
+	// deltas has the fragments of each open item, in a file of events.
+	deltas map[string][]byte
 }
 
 type block struct {
-	kind   turns.ItemKind
-	index  int
-	text   strings.Builder
-	deltas int
+	kind            turns.ItemKind
+	index           int
+	text, fragments strings.Builder
 }
 
 // New returns a redactor.
 func New() *Redactor {
-	return &Redactor{texts: numbering{}, ids: numbering{}, names: numbering{}, streamed: map[recent.Key]string{}, deltas: map[string]int{}}
+	return &Redactor{texts: numbering{}, ids: numbering{}, names: numbering{}, streamed: map[recent.Key]string{}, deltas: map[string][]byte{}}
 }
 
 // Record reports false for a record of an unknown kind, which is left out.
 func (r *Redactor) Record(in record.Record) (out record.Record, known bool) {
-	out = record.Record{Dir: in.Dir, At: in.At, RetryOf: r.standIn(asID, in.RetryOf), Status: in.Status, Handled: in.Handled}
+	out = record.Record{Dir: in.Dir, At: in.At, RetryOf: r.standIn(asOwnID, in.RetryOf), Status: in.Status, Handled: in.Handled}
 	switch in.Dir {
 	case record.Start:
 		out.Text = r.standIn(asVersion, in.Text)
@@ -102,7 +106,7 @@ func (r *Redactor) printed(line []byte) []byte {
 	w := walker{Redactor: r, draft: new(draft), fields: lineFields, instead: func(key string, object gjson.Result, s string) (string, bool) {
 		switch {
 		case (key == "text" || key == "thinking") && m.Delta.Text != "":
-			return fragment, true
+			return fragment(s), true
 		case key == "error" && object.Get("type").Exists() && m.Body != nil: // of a message or a retry, it is a code
 			return r.standIn(asWord, s), true
 		}
@@ -120,7 +124,7 @@ func (r *Redactor) followStream(m dialect.Message) {
 			i, r.blocks = len(r.blocks), append(r.blocks, &block{kind: d.Kind, index: d.Index})
 		}
 		r.blocks[i].text.WriteString(d.Text)
-		r.blocks[i].deltas++
+		r.blocks[i].fragments.WriteString(fragment(d.Text))
 	}
 	switch b := m.Body.(type) {
 	case *dialect.StreamStart:
@@ -131,7 +135,7 @@ func (r *Redactor) followStream(m dialect.Message) {
 		for _, item := range b.Items {
 			i := slices.IndexFunc(r.blocks, func(b *block) bool { return b.kind == item.Kind && strings.HasPrefix(item.Text, b.text.String()) })
 			if i >= 0 && !m.Child() {
-				r.streamed[recent.KeyOf(item.Text)] = strings.Repeat(fragment, r.blocks[i].deltas)
+				r.streamed[recent.KeyOf(item.Text)] = r.blocks[i].fragments.String()
 				r.blocks = slices.Delete(r.blocks, i, i+1)
 			}
 		}
@@ -147,9 +151,9 @@ func (r *Redactor) Event(e turns.Event) ([]byte, error) {
 	var start string // of the text of the item that ends here
 	switch b := e.Body.(type) {
 	case *turns.ItemDelta:
-		r.deltas[b.ItemID]++
+		r.deltas[b.ItemID] = append(r.deltas[b.ItemID], fragment(b.Text)...)
 	case *turns.ItemCompleted:
-		start = strings.Repeat(fragment, r.deltas[b.Item.ID])
+		start = string(r.deltas[b.Item.ID])
 		delete(r.deltas, b.Item.ID)
 	}
 	w := walker{Redactor: r, draft: new(draft), fields: eventFields, instead: func(key string, object gjson.Result, s string) (string, bool) {
@@ -160,7 +164,7 @@ func (r *Redactor) Event(e turns.Event) ([]byte, error) {
 		case key != "text":
 			return "", false
 		case e.Type() == turns.TypeItemDelta:
-			return fragment, true
+			return fragment(s), true
 		case e.Type() == turns.TypeInputAccepted:
 			return r.prompt(s), true
 		}

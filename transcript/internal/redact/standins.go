@@ -2,6 +2,7 @@ package redact
 
 import (
 	"fmt"
+	"regexp"
 	"strconv"
 	"strings"
 	"time"
@@ -27,7 +28,9 @@ func (r *Redactor) standIn(how rule, s string) string {
 	switch {
 	case s == "":
 		return ""
-	case how == asID:
+	case how == asOwnID && ownID.MatchString(s):
+		return s
+	case how == asID || how == asOwnID:
 		return r.id(s)
 	case how == asWord || how == byWindow:
 		return r.word(s)
@@ -49,17 +52,16 @@ func (r *Redactor) standIn(how rule, s string) string {
 }
 
 func (r *Redactor) text(s string) string {
+	start := r.streamed[recent.KeyOf(s)]
 	if strings.TrimSpace(s) == "" {
-		return strings.Repeat(" ", min(1, len(s)))
+		return start + strings.Repeat(" ", min(1, len(s)))
 	}
-	return r.streamed[recent.KeyOf(s)] + "text " + strconv.Itoa(r.texts.of(s))
+	return start + "text " + strconv.Itoa(r.texts.of(s))
 }
 
 func (r *Redactor) id(s string) string {
 	const forked = "forked-command-"
 	switch {
-	case ownID.MatchString(s):
-		return s
 	case uuid.MatchString(s):
 		return fmt.Sprintf("00000000-0000-4000-8000-%012d", r.ids.of(s))
 	case strings.HasPrefix(s, forked):
@@ -70,18 +72,21 @@ func (r *Redactor) id(s string) string {
 
 func (r *Redactor) unnamed(s string) string { return "name" + strconv.Itoa(r.names.of(s)) }
 
+var sortOfWord = regexp.MustCompile(`^(error|aborted)_?`)
+
 // word keeps the part of an unknown word that says what sort it is.
 func (r *Redactor) word(s string) string {
-	switch {
-	case strings.Contains(s, "spend_limit") || strings.Contains(s, "credits"):
-		return "spend_limit"
-	case words[s] || turns.Type(s).Known() || isCode(s):
+	if protocolWords[s] || turns.Type(s).Known() {
 		return s
 	}
-	for _, start := range [...]string{"error_", "aborted_"} {
-		if strings.HasPrefix(s, strings.TrimSuffix(start, "_")) {
-			return start + r.unnamed(s)
-		}
+	start := sortOfWord.FindString(s)
+	switch {
+	case strings.Contains(s, "spend_limit") || strings.Contains(s, "credits"):
+		return start + "spend_limit"
+	case isCode(s):
+		return s
+	case start != "":
+		return start + r.unnamed(s)
 	}
 	for _, end := range [...]string{"_tool_use", "_tool_result", "_error"} {
 		if strings.HasSuffix(s, end) {
@@ -102,7 +107,7 @@ func (r *Redactor) name(s string) string {
 	rest, isMCP := strings.CutPrefix(s, "mcp__")
 	server, tool, _ := strings.Cut(rest, "__")
 	switch {
-	case names[s]:
+	case builtInNames[s]:
 		return s
 	case isMCP:
 		return "mcp__" + r.unnamed(server) + "__" + r.unnamed(tool)

@@ -2,7 +2,6 @@ package redact
 
 import (
 	"encoding/json"
-	"slices"
 	"strings"
 
 	"github.com/tidwall/gjson"
@@ -37,16 +36,14 @@ type walker struct {
 	*Redactor
 	*draft
 	fields map[string]rule
-	// inPayload says that fields is toolFields.
-	inPayload bool
 	// instead can give a string's stand-in, where that depends on more than its key.
 	instead func(key string, object gjson.Result, s string) (standIn string, ok bool)
 }
 
 func (w walker) value(key string, how rule, object, v gjson.Result) {
-	// The input of an event is an id, and that of its tool an object.
-	if how == asPayload || key == "input" && v.Type == gjson.JSON {
-		w.fields, w.inPayload, w.instead, how = toolFields, true, nil, asText
+	// The input of an event is an id, and that of its tool an object. A form's content is one too.
+	if how == asPayload || key == "input" && v.Type == gjson.JSON || key == "content" && v.IsObject() && !v.Get("type").Exists() {
+		w.fields, w.instead, how = toolFields, nil, asText
 	}
 	switch {
 	case v.IsObject():
@@ -60,7 +57,7 @@ func (w walker) value(key string, how rule, object, v gjson.Result) {
 		w.add("]")
 	case v.Type == gjson.String:
 		w.string(key, how, object, v.Str)
-	case v.Type == gjson.Number && (w.inPayload || slices.Contains([]rule{asID, asWord, asName, asWording}, how)):
+	case v.Type == gjson.Number && how != asCount:
 		w.add("0")
 	default:
 		w.add(v.Raw)

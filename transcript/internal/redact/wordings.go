@@ -89,23 +89,25 @@ func (m *meaning) addResults(results []dialect.ToolResult) {
 
 // plausibleCode keeps a long number from passing for an exit code.
 func plausibleCode(code int) int {
-	if code < 0 || code > 255 {
+	const firstCrashOnWindows, last = 0xC0000000, 0xCFFFFFFF
+	if n := int64(code); (n < 0 || n > 255) && (n < firstCrashOnWindows || n > last) {
 		return 1
 	}
 	return code
 }
 
-// maxWordings bounds the search on a line with very many texts. A wording is in the first few.
-const maxWordings = 16
+// maxSlots bounds the search on a line with very many texts. A CLI prints one result a line.
+const maxSlots = 32
 
-// keepMeaning starts from the original texts, and replaces each by the first that changes nothing.
+// keepMeaning starts from the original texts, and replaces each by the first standard wording that
+// leaves the line's meaning as it was.
 // Whatever it finds, no original is left.
 func (r *Redactor) keepMeaning(d *draft, want meaning) {
 	facts := func() string { return meaningOf(dialect.Decode(d.bytes(), 0)).facts }
 	if len(d.slots) == 0 || facts() == want.facts {
 		return
 	}
-	slots := d.slots[:min(len(d.slots), maxWordings)]
+	slots := d.slots[:min(len(d.slots), maxSlots)]
 	for _, s := range slots {
 		d.pieces[s.piece] = quoted(s.original)
 	}
@@ -143,8 +145,11 @@ func (r *Redactor) wordings(original string, want meaning) iter.Seq[string] {
 	for _, file := range want.outputFiles {
 		all = append(all, "output_file: "+r.id(file), "Command running in background. Output is being written to: "+r.id(file))
 	}
-	for _, failure := range want.failures {
-		all = append(all, errorWordings(failure)...)
+	tried := map[turns.Error]bool{}
+	for _, failure := range want.failures[:min(len(want.failures), maxSlots)] {
+		if failure.Message = ""; !tried[failure] {
+			all, tried[failure] = append(all, errorWordings(failure)...), true
+		}
 	}
 	return func(yield func(string) bool) {
 		for _, layout := range [...]string{"%s", "<local-command-stdout>%s</local-command-stdout>", "<local-command-stdout>\n%s\n</local-command-stdout>"} {

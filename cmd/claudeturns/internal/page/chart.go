@@ -36,7 +36,7 @@ type span struct {
 	events int
 }
 
-func (c *chart) tick(e view.Entry) {
+func (c *chart) advance(e view.Entry) {
 	next := step{at: e.At, idle: !c.turnOpen}
 	if n := len(c.steps); n > 0 && next.at.Before(c.steps[n-1].at) {
 		next.at = c.steps[n-1].at

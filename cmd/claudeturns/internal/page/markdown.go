@@ -17,12 +17,12 @@ import (
 	"github.com/claudeturns/claudeturns/cmd/claudeturns/internal/text"
 )
 
-// markup reads Markdown with no HTML in it, so a tag stays text.
+// markup reads Markdown with no HTML in it, so a tag stays text. So does a link's definition,
+// which a short text could repeat thousands of times.
 var markup = goldmark.New(
 	goldmark.WithParser(parser.NewParser(
 		parser.WithBlockParsers(slices.DeleteFunc(parser.DefaultBlockParsers(), readsHTML)...),
 		parser.WithInlineParsers(slices.DeleteFunc(parser.DefaultInlineParsers(), readsHTML)...),
-		parser.WithParagraphTransformers(parser.DefaultParagraphTransformers()...),
 	)),
 	goldmark.WithExtensions(extension.Table, extension.Strikethrough),
 	goldmark.WithRendererOptions(html.WithHardWraps()),
@@ -36,7 +36,7 @@ var webAddress = regexp.MustCompile(`(?i)^https?://`)
 
 func (p *Page) markdown(words string) (template.HTML, error) {
 	safe := []byte(p.shortened(words))
-	if len(safe) > 2*maxTextBytes { // some long texts take a parser minutes
+	if isCostly(safe) {
 		return template.HTML("<pre>" + template.HTMLEscapeString(string(safe)) + "</pre>"), nil
 	}
 	document := markup.Parser().Parse(source.NewReader(safe))
@@ -44,6 +44,16 @@ func (p *Page) markdown(words string) (template.HTML, error) {
 	var out bytes.Buffer
 	err := markup.Renderer().Render(&out, safe, document)
 	return template.HTML(text.Safe(out.String())), err // an entity can stand for a control character
+}
+
+// isCostly holds for a text that could take a parser minutes, or fill a vast table with empty cells.
+func isCostly(words []byte) bool {
+	const maxCells = 50_000
+	lines, columns := 0, 0
+	for line := range bytes.Lines(words) {
+		lines, columns = lines+1, max(columns, bytes.Count(line, []byte("|")))
+	}
+	return len(words) > 2*maxTextBytes || lines*columns > maxCells
 }
 
 // disarm leaves no image, and no link but to the web. A link shows where it leads.
@@ -68,6 +78,7 @@ func replace(old ast.Node, address []byte) ast.Node {
 	shown.SetRaw(true)
 	var link ast.Node = shown
 	if webAddress.Match(address) {
+		shown.Value = util.URLEscape(address, true) // as the renderer will write it
 		anchor := ast.NewLink()
 		anchor.Destination = address
 		anchor.SetAttributeString("rel", []byte("noopener noreferrer nofollow"))

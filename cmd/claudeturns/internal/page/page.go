@@ -63,7 +63,7 @@ func New(out io.Writer, opts Options) *Page {
 // Print takes the next event.
 func (p *Page) Print(e turns.Event) error {
 	entry := p.thread.Add(e)
-	p.chart.tick(entry)
+	p.chart.advance(entry)
 	if entry.Kind != view.Nothing && (!entry.Detail || p.opts.Full) {
 		p.place(entry)
 	}
@@ -136,7 +136,7 @@ func (p *Page) anchored(n *node) *node {
 func (p *Page) Finish() error {
 	page, err := template.New("page").Funcs(template.FuncMap{
 		"safe": p.shortened, "exact": text.Exact, "brief": text.Brief, "join": text.Join, "markdown": p.markdown,
-		"instant": text.Instant, "tone": view.ToneOf, "diff": view.Diff, "changes": view.Changes, "indented": indented,
+		"instant": text.Instant, "tone": view.ToneOf, "diff": view.Diff, "changes": view.Changes, "someOf": p.someOf, "indented": indented,
 		"reset": func(e *turns.Error) string { return view.Reset(e, time.UTC) },
 	}).Parse(layout)
 	if err != nil {
@@ -157,6 +157,17 @@ func (p *Page) shortened(words string) string {
 	}
 	head := string(bytes.ToValidUTF8([]byte(words[:maxTextBytes]), nil))
 	return text.Safe(head) + "\n… " + text.Count(len(words)-len(head), "more byte") + " (see --full)"
+}
+
+// someOf is [Page.shortened] for a diff.
+func (p *Page) someOf(diff []view.Line) []view.Line {
+	room := maxTextBytes
+	for i, line := range diff {
+		if room -= len(line.Text) + len("\n"); room < 0 && !p.opts.Full {
+			return append(diff[:i:i], view.Line{Tone: text.Quiet, Text: "… " + text.Count(len(diff)-i, "more line") + " (see --full)"})
+		}
+	}
+	return diff
 }
 
 func indented(input json.RawMessage) string {

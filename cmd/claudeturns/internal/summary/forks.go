@@ -3,6 +3,7 @@ package summary
 import (
 	"cmp"
 	"hash/maphash"
+	"regexp"
 	"slices"
 	"strings"
 	"unique"
@@ -12,6 +13,10 @@ import (
 )
 
 // This file finds the turns that a fork has copied from another thread. Its file does not say.
+//
+// Take threads with the turns A B and A C. Both start with A, so the one whose next turn is the
+// later inherits it, whichever is really the fork. If A C was forked after B, its saved totals
+// have B in them too, though it has no row of B. That shows as tokens that no turn of its own explains.
 
 // mark is what is kept of each turn.
 type mark struct {
@@ -30,7 +35,11 @@ type outcome struct {
 	category turns.Category
 }
 
-var seed = maphash.MakeSeed()
+var (
+	seed = maphash.MakeSeed()
+	// numbered matches the ids of redacted transcripts, which all of them share.
+	numbered = regexp.MustCompile(`^(00000000-0000-|id\d)`)
+)
 
 // markOf knows a turn by its first prompt's uuid and time, or else by its last message.
 func markOf(t *view.Turn) mark {
@@ -43,7 +52,7 @@ func markOf(t *view.Turn) mark {
 	if len(t.End.Inputs) > 0 && !strings.HasPrefix(t.End.Inputs[0], "input-") && !t.Began.IsZero() {
 		id = t.End.Inputs[0]
 	}
-	if id != "" {
+	if id != "" && (!t.Began.IsZero() || !numbered.MatchString(id)) {
 		m.key = maphash.Comparable(seed, identity{id, m.began})
 	}
 	return m
@@ -56,7 +65,7 @@ func (r *Row) closeMark(now view.Totals) {
 	}
 }
 
-// findInherited takes the rows in the order of their turns' times, so a thread comes before its forks.
+// findInherited takes the rows in the order of their turns' times.
 // A fork starts with turns of its parent, though after a compaction not with the first.
 func findInherited(rows []*Row) {
 	rows = slices.DeleteFunc(slices.Clone(rows), func(r *Row) bool { return len(r.history) == 0 })
@@ -110,6 +119,9 @@ func (r *Row) inherit(parent []mark) {
 		if old.Turns < len(r.history) && m.began < r.history[old.Turns].began {
 			atFork = m
 		}
+	}
+	if later := atFork.usage.Total() - parent[old.Turns-1].usage.Total(); later > r.Usage.Total()-r.turnTokens {
+		atFork = parent[old.Turns-1]
 	}
 	if r.HasCost && atFork.cost > old.Cost {
 		old.Cost = min(atFork.cost, r.Cost)

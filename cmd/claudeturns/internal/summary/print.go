@@ -26,7 +26,7 @@ const (
 	gap                           = "  "
 )
 
-var headings = []string{"WHEN", "OK", "FAILED", "STOPPED", "TOKENS", "COST", "SUPPRESSED", "LAST FAILURE", "PROMPT", "FILE"}
+var headings = []string{"WHEN", "OK", "FAILED", "INTERRUPTED", "TOKENS", "COST", "SUPPRESSED", "LAST FAILURE", "PROMPT", "FILE"}
 
 // These are places in headings.
 const (

@@ -30,6 +30,8 @@ type Row struct {
 	Inherited view.Totals
 
 	history []mark
+	// turnTokens is what its turns account for.
+	turnTokens int64
 }
 
 // Read folds the events of one thread into its row.
@@ -55,6 +57,7 @@ func Read(file string, events iter.Seq2[turns.Event, error]) (*Row, error) {
 
 func (r *Row) endTurn(t *view.Turn) {
 	r.history = append(r.history, markOf(t))
+	r.turnTokens += cmp.Or(t.End.Usage, &turns.Usage{}).Total()
 	if !t.End.Local || r.LastStatus == "" {
 		r.LastStatus = t.End.Status
 	}

@@ -128,9 +128,8 @@ func Diff(edits []turns.Edit) (lines []Line) {
 		if edit.All {
 			lines = append(lines, Line{text.Quiet, "@@ at every occurrence"})
 		}
-		// Both sides end alike, unless that is all that differs.
 		old, changed := withNewline(edit.Old), withNewline(edit.New)
-		if old == changed {
+		if edit.Old != "" && edit.New != "" && (old == edit.Old) != (changed == edit.New) { // it joins or splits a line
 			old, changed = edit.Old, edit.New
 		}
 		_, hunks, _ := strings.Cut(udiff.Unified("old", "new", old, changed), "+++ new\n")

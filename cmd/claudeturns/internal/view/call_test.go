@@ -24,6 +24,7 @@ func TestDiff(t *testing.T) {
 		"-a|+b|@@|+c: +2 -1 lines":                       {{Old: "a", New: "b"}, {New: "c\n"}},
 		"--- x|+++ y: +1 -1 lines":                       {{Old: "-- x", New: "++ y"}},
 		`-a|\ No newline at end of file|+a: +1 -1 lines`: {{Old: "a", New: "a\n"}},
+		`-a|+b|\ No newline at end of file: +1 -1 lines`: {{Old: "a\n", New: "b"}},
 		`-a\r|+a: +1 -1 lines`:                           {{Old: "a\r\n", New: "a\n"}},
 	} {
 		var lines []string
