@@ -7,6 +7,8 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"slices"
+	"strings"
 	"time"
 )
 
@@ -22,15 +24,7 @@ func Find(configDir, id string) (path string, err error) {
 	if !sessionID.MatchString(id) {
 		return "", fmt.Errorf("%.80q is no session id: %w", id, fs.ErrInvalid)
 	}
-	if configDir = cmp.Or(configDir, os.Getenv("CLAUDE_CONFIG_DIR")); configDir == "" {
-		home, err := os.UserHomeDir()
-		if err != nil {
-			return "", err
-		}
-		configDir = filepath.Join(home, ".claude")
-	}
-	root := filepath.Join(configDir, "projects")
-	projects, err := os.ReadDir(root)
+	root, projects, err := readProjects(configDir)
 	if err != nil {
 		return "", fmt.Errorf("no session %s: %w", id, err)
 	}
@@ -46,4 +40,36 @@ func Find(configDir, id string) (path string, err error) {
 		return "", fmt.Errorf("no session %s in %s: %w", id, root, fs.ErrNotExist)
 	}
 	return path, nil
+}
+
+func readProjects(configDir string) (root string, projects []fs.DirEntry, err error) {
+	if configDir = cmp.Or(configDir, os.Getenv("CLAUDE_CONFIG_DIR")); configDir == "" {
+		home, err := os.UserHomeDir()
+		if err != nil {
+			return "", nil, err
+		}
+		configDir = filepath.Join(home, ".claude")
+	}
+	root = filepath.Join(configDir, "projects")
+	projects, err = os.ReadDir(root)
+	return root, projects, err
+}
+
+// Sessions returns the paths of the session files of all projects, the last written first. Each is
+// named ID.jsonl. configDir is as for [Find].
+func Sessions(configDir string) (paths []string, err error) {
+	root, projects, err := readProjects(configDir)
+	written := map[string]time.Time{}
+	for _, project := range projects {
+		files, _ := os.ReadDir(filepath.Join(root, project.Name())) // what is no folder has no sessions
+		for _, file := range files {
+			id, isRows := strings.CutSuffix(file.Name(), ".jsonl")
+			if info, err := file.Info(); err == nil && isRows && info.Mode().IsRegular() && info.Size() > 0 && !strings.HasPrefix(id, "agent-") {
+				path := filepath.Join(root, project.Name(), file.Name())
+				paths, written[path] = append(paths, path), info.ModTime()
+			}
+		}
+	}
+	slices.SortStableFunc(paths, func(a, b string) int { return written[b].Compare(written[a]) })
+	return paths, err
 }

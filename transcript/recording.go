@@ -65,8 +65,8 @@ func (r *reader) recordedLine(e *entry) error {
 	return r.forward(e)
 }
 
-// processes holds each process of a recording back until it is known to have prompts of its own.
-// One that has none goes to the inferrer.
+// processes holds each process of a recording back until it is known to have its input recorded.
+// One that has not goes to the inferrer.
 type processes struct {
 	prompted   func(*entry) error
 	unprompted *inferrer
@@ -91,7 +91,7 @@ func (p *processes) add(e *entry) error {
 		}
 		p.status = promptsUnknown
 		return p.unprompted.add(e)
-	case e.Dir == record.In && p.status != hasPrompts && isPrompt(e.Line):
+	case e.Dir == record.In && p.status != hasPrompts && isWritten(e.Line):
 		p.status = hasPrompts
 		p.held.hold(e)
 		if err := p.unprompted.end(); err != nil {
@@ -112,7 +112,9 @@ func (p *processes) add(e *entry) error {
 
 func (p *processes) end() error { return p.held.release(p.unprompted.add) }
 
-func isPrompt(line []byte) bool {
-	_, is := dialect.DecodeSent(line, 0).Body.(*dialect.Prompt)
-	return is
+// isWritten holds for any valid line to the CLI. Whoever records one records the prompts too, so a
+// live recording never waits for its first prompt.
+func isWritten(line []byte) bool {
+	_, bad := dialect.DecodeSent(line, 0).Body.(*dialect.Invalid)
+	return !bad
 }

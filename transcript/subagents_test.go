@@ -150,6 +150,12 @@ func TestFind(t *testing.T) {
 			t.Errorf("in %q: got %q (%v)", dir, got, err)
 		}
 	}
+	if err := os.WriteFile(filepath.Join(filepath.Dir(want), "agent-1.jsonl"), []byte(ask), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	if all, err := transcript.Sessions(""); len(all) != 3 || all[0] != want || filepath.Base(filepath.Dir(all[2])) != "c" {
+		t.Errorf("the sessions are %q (%v)", all, err)
+	}
 	if got := trace(checked(t, transcript.File(want))); got != "A: completed" {
 		t.Errorf("the file gives %s", got)
 	}
