@@ -69,6 +69,10 @@ func threadFlag(flags *flag.FlagSet) *string {
 	return flags.String("thread", "", "read only the thread `ID` of a log that has several")
 }
 
+func claudeFlag(flags *flag.FlagSet, path *string) {
+	flags.StringVar(path, "claude", "", "run the CLI at `PATH`, and not the claude that the shell would find")
+}
+
 func nowFlag(flags *flag.FlagSet, now *time.Time) {
 	flags.Func("now", "take it to be this `TIME` (RFC 3339)", func(value string) (err error) {
 		if *now, err = time.Parse(time.RFC3339, value); err != nil {

@@ -39,6 +39,8 @@ func commands() []command {
 			"With a PROMPT it ends when no turn, background agent or retry is pending. Without one it reads a prompt a line. " +
 				"On a terminal it asks for permissions, and Ctrl-C interrupts the turn before a second one quits. Elsewhere it denies them.\n" +
 				"Exit status: 0 if the last accepted turn completed; 130 if it was quit; else 1.", (*app).run},
+		{"acp", "[flags] [-- CLI flags]", "be an agent for an editor that speaks the Agent Client Protocol",
+			"It speaks version 1 on its standard input and output, until the input ends.", (*app).acp},
 		{"standin", "NAME|FILE [CLI flags]", "act as the CLI by playing a recording",
 			"For example: claudeturns run --claude claudeturns Hello -- standin hello\nRun \"claudeturns standin\" for the built-in names.", (*app).standIn},
 		{"help", "[COMMAND]", "describe a command", "", (*app).help},

@@ -30,11 +30,13 @@ const (
 
 // app is what a command has of the outside world.
 type app struct {
-	stdin    io.Reader
-	stdout   *bufio.Writer
-	stderr   io.Writer
-	getenv   func(string) string
-	terminal terminal
+	stdin  io.Reader
+	stdout *bufio.Writer
+	// unbuffered is the standard output too, for a command that writes from many goroutines.
+	unbuffered io.Writer
+	stderr     io.Writer
+	getenv     func(string) string
+	terminal   terminal
 	// signals asks for Ctrl-C and its kin, and returns how to stop asking.
 	signals func(chan<- os.Signal) (stop func())
 }
@@ -43,7 +45,7 @@ func main() {
 	fixtures.StandInMain()
 	// A closed pipe becomes a write error, so that a running CLI is stopped first.
 	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
-	a := &app{stdin: os.Stdin, stdout: bufio.NewWriterSize(os.Stdout, 64<<10), stderr: os.Stderr, getenv: os.Getenv}
+	a := &app{stdin: os.Stdin, stdout: bufio.NewWriterSize(os.Stdout, 64<<10), unbuffered: os.Stdout, stderr: os.Stderr, getenv: os.Getenv}
 	a.terminal = systemTerminal()
 	a.signals = func(c chan<- os.Signal) func() {
 		signal.Notify(c, os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
@@ -110,10 +112,13 @@ func (a *app) version(args []string) error {
 	if _, err := parse(newFlags(), args, 0, 0); err != nil {
 		return err
 	}
-	version := "(devel)"
-	if info, ok := debug.ReadBuildInfo(); ok && info.Main.Version != "" {
-		version = info.Main.Version
-	}
-	a.say("claudeturns " + version + " (events and recordings: format 1)\n")
+	a.say("claudeturns " + release() + " (events and recordings: format 1)\n")
 	return nil
+}
+
+func release() string {
+	if info, ok := debug.ReadBuildInfo(); ok && info.Main.Version != "" {
+		return info.Main.Version
+	}
+	return "(devel)"
 }

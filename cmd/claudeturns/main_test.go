@@ -37,7 +37,7 @@ func TestMain(m *testing.M) {
 
 func testApp(stdin io.Reader, stdout, stderr io.Writer) *app {
 	return &app{
-		stdin: stdin, stdout: bufio.NewWriter(stdout), stderr: stderr,
+		stdin: stdin, stdout: bufio.NewWriter(stdout), unbuffered: stdout, stderr: stderr,
 		getenv: func(string) string { return "" }, signals: func(chan<- os.Signal) func() { return func() {} },
 	}
 }
@@ -96,6 +96,8 @@ func TestCommands(t *testing.T) {
 		{"version", "", 0, "format 1"},
 		{"dance", "", 2, `unknown command "dance"`},
 		{"replay", "", 2, "name a file"},
+		{"replay - --retry", "", 2, "--retry needs --format json"},
+		{"acp", `{"id":1,"method":5}`, 0, `"code":-32600`},
 		{"replay a b", "", 2, `unexpected argument "b"`},
 		{"replay - --format xml", "", 2, "want text or json or html"},
 		{"replay - --types turn.done", "", 2, `no event has the type "turn.done"`},

@@ -21,14 +21,21 @@ func (a *app) replay(args []string) error {
 	format, thread := formatFlag(flags, "json", "html"), threadFlag(flags)
 	typesFlag(flags, &d.types)
 	flags.BoolVar(&d.full, "full", false, "show long texts and tool output whole, and the traffic of hooks and MCP servers")
+	retries := flags.Bool("retry", false, "with --format json and a live recording, also print when a retry is planned or due, or why there is none")
 	files, err := parse(flags, args, 1, 1)
 	if err != nil {
 		return err
 	}
-	if d.format = *format; d.format == "html" && len(d.types) > 0 {
-		return usageError("a page shows all types of event")
-	}
+	d.format = *format
 	out := a.printer(d)
+	switch {
+	case d.format == "html" && len(d.types) > 0:
+		return usageError("a page shows all types of event")
+	case *retries && d.format != "json":
+		return usageError("--retry needs --format json")
+	case *retries:
+		return a.replayWithRetries(files[0], *thread, out)
+	}
 	if err := a.eachEvent(files[0], *thread, out.Print); err != nil {
 		return err
 	}

@@ -30,7 +30,7 @@ func (a *app) run(args []string) (err error) {
 	var opts bridge.Options
 	flags := newFlags()
 	format := formatFlag(flags, "json")
-	flags.StringVar(&opts.Path, "claude", "", "run the CLI at `PATH`, and not the claude that the shell would find")
+	claudeFlag(flags, &opts.Path)
 	flags.BoolVar(&opts.HoldWakes, "hold-wakes", false,
 		"after a failure, keep the CLI from calling the model by itself; it hears of background work with the next prompt")
 	recordTo := flags.String("record", "", "write a recording to `FILE`; it holds prompts and file contents, so only you can read it")

@@ -24,6 +24,9 @@ type Call struct {
 	cwd string
 }
 
+// CallOf is for a call that is in no thread.
+func CallOf(tool *turns.Tool, cwd string) *Call { return &Call{Item: turns.Item{Tool: tool}, cwd: cwd} }
+
 func isCall(item *turns.Item) bool { return item.Tool != nil || item.Kind == turns.KindCompaction }
 
 func (c *Call) update(item *turns.Item) {

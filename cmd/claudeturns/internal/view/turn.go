@@ -25,7 +25,7 @@ func (t *Thread) startTurn(e turns.Event, b *turns.TurnStarted) Entry {
 	var prompts []string
 	for _, id := range b.Inputs {
 		if in := t.prompts[id]; t.firstPrompt == "" && in != nil && in.Command() == "" && (in.Text != "" || in.Attachments != nil) {
-			t.firstPrompt = promptText(in)
+			t.firstPrompt = PromptText(in)
 		}
 		prompts = append(prompts, t.takePrompt(id))
 	}
@@ -36,6 +36,9 @@ func (t *Thread) startTurn(e turns.Event, b *turns.TurnStarted) Entry {
 
 // Title is the first prompt that is no slash command, or else whatever began the thread.
 func (t *Thread) Title() string { return cmp.Or(t.firstPrompt, t.opening) }
+
+// HasTitle reports that no later event can change the title.
+func (t *Thread) HasTitle() bool { return t.firstPrompt != "" }
 
 func (t *Thread) endTurn(e turns.Event, b *turns.TurnCompleted) Entry {
 	t.LastTurn = cmp.Or(t.OpenTurn(), &Turn{ID: e.Turn}) // a file of events can start anywhere

@@ -121,7 +121,7 @@ func (t *Thread) entryOf(e turns.Event) Entry {
 		if t.OpenTurn() == nil {
 			return Entry{}
 		}
-		return remark(text.Quiet, "queued:", promptText(b))
+		return remark(text.Quiet, "queued:", PromptText(b))
 	case *turns.InputJoined:
 		return Entry{Kind: Joined, Tone: text.Strong, Text: t.takePrompt(b.Input)}
 	case *turns.InputDropped:
@@ -146,7 +146,8 @@ func (t *Thread) entryOf(e turns.Event) Entry {
 	return t.aside(e.Body)
 }
 
-func promptText(in *turns.InputAccepted) string {
+// PromptText marks a retry and what is attached. It takes nil for a prompt that is not known.
+func PromptText(in *turns.InputAccepted) string {
 	if in == nil || in.Text == "" && in.Attachments == nil {
 		return "(prompt not recorded)"
 	}
@@ -164,7 +165,7 @@ func promptText(in *turns.InputAccepted) string {
 
 func (t *Thread) takePrompt(id string) string {
 	defer delete(t.prompts, id)
-	return promptText(t.prompts[id])
+	return PromptText(t.prompts[id])
 }
 
 func (t *Thread) plan(b *turns.PlanUpdated) Entry {

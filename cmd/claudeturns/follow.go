@@ -1,0 +1,84 @@
+package main
+
+import (
+	"bufio"
+	"context"
+	"encoding/json"
+	"errors"
+	"io"
+	"sync"
+	"time"
+
+	"github.com/claudeturns/claudeturns/cmd/claudeturns/internal/text"
+	"github.com/claudeturns/claudeturns/turns"
+	"github.com/claudeturns/claudeturns/turns/retry"
+	"github.com/claudeturns/claudeturns/turns/retry/schedule"
+)
+
+// retryNote is a line that "replay --retry" prints between the events.
+type retryNote struct {
+	Type string `json:"type"`
+	*retry.Plan
+	Reason retry.Reason `json:"reason,omitempty"`
+}
+
+// The types of note.
+const (
+	retryPlanned = "retry.planned"
+	retryDue     = "retry.due"
+	retryNone    = "retry.none"
+)
+
+// retryFollower times the retries of a host that runs the CLI itself.
+type retryFollower struct {
+	mu     sync.Mutex
+	out    *bufio.Writer
+	events printer
+	thread *schedule.Thread
+	// announced is the plan that the host was last told of, until it is due or cancelled.
+	announced retry.Plan
+	// why is the last reason for having none.
+	why retry.Reason
+}
+
+func (a *app) replayWithRetries(name, thread string, events printer) error {
+	ctx, stop := context.WithCancel(context.Background())
+	scheduler, f := schedule.New(schedule.Options{}), &retryFollower{out: a.stdout, events: events}
+	f.thread = scheduler.Thread(schedule.ThreadOptions{
+		Name: name, Lock: &f.mu, Planner: &retry.Planner{Options: retry.Options{LoadZone: time.LoadLocation}},
+		Send: func(plan retry.Plan) { f.announced = retry.Plan{}; f.print(retryNote{Type: retryDue, Plan: &plan}) },
+	})
+	var timing sync.WaitGroup
+	timing.Go(func() { _ = scheduler.Run(ctx) }) // its error is only that the input has ended
+	defer timing.Wait()
+	defer stop()
+	reader := *a
+	reader.stdout = bufio.NewWriter(io.Discard) // only the follower flushes, under its lock
+	return reader.eachEvent(name, thread, f.observe)
+}
+
+func (f *retryFollower) observe(e turns.Event) error {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	err := f.events.Print(e)
+	f.thread.Observe(e)
+	plan, why := f.thread.Plan()
+	isOpen := why == retry.NoInput || why == retry.InProgress || why == retry.Claimed
+	switch {
+	case why == "" && plan != f.announced:
+		f.announced = plan
+		f.print(retryNote{Type: retryPlanned, Plan: &plan})
+	case why != "" && f.announced != retry.Plan{}, why != "" && why != f.why && !isOpen:
+		f.announced = retry.Plan{}
+		f.print(retryNote{Type: retryNone, Reason: why})
+	}
+	f.why = why
+	return errors.Join(err, f.out.Flush())
+}
+
+// print leaves a failure to show at the next event.
+func (f *retryFollower) print(note retryNote) {
+	line, _ := json.Marshal(note) // the dialect lets in no time that JSON cannot hold
+	_, _ = f.out.Write(append(text.SafeJSON(line), '\n'))
+	_ = f.out.Flush()
+}

@@ -1,0 +1,139 @@
+package acp
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"regexp"
+	"runtime"
+	"strings"
+	"testing"
+
+	"github.com/claudeturns/claudeturns/translator/bridge"
+	"github.com/claudeturns/claudeturns/turns"
+)
+
+func TestABadLineGetsAnErrorAndTheConnectionLives(t *testing.T) {
+	c := open(t, "hello", "", Options{})
+	for _, bad := range []struct{ line, want string }{
+		{`{"jsonrpc":`, `"id":null,"error":{"code":-32700`},
+		{`[1]`, `"id":null,"error":{"code":-32600`},
+		{`{"id":7}`, `"id":7,"error":{"code":-32600`},
+		{`{"id":{},"method":"initialize"}`, `"id":null,"error":{"code":-32600`},
+		{`{"id":"a","method":"dance"}`, `"id":"a","error":{"code":-32601`},
+		{`{"id":8,"method":"session/new","params":{"cwd":5}}`, `"id":8,"error":{"code":-32602`},
+		{`{"id":8,"method":"session/new","params":{"cwd":"."}}`, `"id":8,"error":{"code":-32602`},
+		{`{"id":9,"method":"session/prompt","params":{"sessionId":"other"}}`, `"id":9,"error":{"code":-32002`},
+		{`{"id":10,"method":"initialize","params":{"protocolVersion":1,"a":"` + strings.Repeat("a", 11<<20) + `"}}`, `"id":10,"result"`},
+		{`{"id":11,"method":"initialize","params":{"a":"` + strings.Repeat("a", maxLineBytes) + `"}}`, `"id":11,"error":{"code":-32600`},
+	} {
+		c.write(bad.line)
+		mustHave(t, c.answer().Raw, bad.want)
+	}
+	mustHave(t, c.prompt().Raw, "end_turn")
+}
+
+func TestErrorsSayWhatToDo(t *testing.T) {
+	c := connect(t, "", Options{CLI: bridge.Options{Path: filepath.Join(t.TempDir(), "absent")}})
+	mustHave(t, c.call("session/new", folder(t.TempDir())).Get("error.message").Str, "absent", "npm install", "--claude PATH")
+	for category, want := range map[turns.Category]string{
+		turns.CategoryAuth: "/login", turns.CategoryExited: "next prompt resumes", turns.CategoryMaxTurns: "max_turn_requests", turns.CategoryMaxOutputTokens: "max_tokens",
+	} {
+		a := answerTo(&turns.Error{Category: category})
+		if got := fmt.Sprint(a.reason, a.err); !strings.Contains(got, want) || strings.Contains(got, "-32000") != (category == turns.CategoryAuth) {
+			t.Errorf("%s gives %s", category, got)
+		}
+	}
+}
+
+func TestServersGoInAPrivateFileThatEndsWithTheSession(t *testing.T) {
+	c := connect(t, "hello", Options{})
+	c.session = c.call("session/new", strings.TrimSuffix(folder(t.TempDir()), "]")+
+		`{"name":"a","command":"/bin/a","args":[],"env":[{"name":"KEY","value":"secret"}]},{"type":"http","name":"b","url":"http://b.invalid","headers":[]}]`,
+	).Get("result.sessionId").Str
+	path := regexp.MustCompile(`--mcp-config=(.*?\.json)`).FindStringSubmatch(<-c.starts)[1]
+	config, _ := os.ReadFile(path)
+	mustHave(t, string(config), `"a":{"type":"stdio","command":"/bin/a","env":{"KEY":"secret"}}`, `"b":{"type":"http","url":"http://b.invalid"}`)
+	if info, _ := os.Stat(path); info.Mode().Perm() != 0o600 && runtime.GOOS != "windows" {
+		t.Errorf("its mode is %v", info.Mode())
+	}
+	c.call("session/close", `"a":1`)
+	if _, err := os.Stat(path); !errors.Is(err, fs.ErrNotExist) {
+		t.Errorf("it is still there: %v", err)
+	}
+	mustHave(t, c.prompt().Raw, "-32002")
+}
+
+// saveSessions writes copies of a session file, named s0, s1 and so on, as if they had run in dir.
+func saveSessions(t *testing.T, dir string, count int) (config string) {
+	config = t.TempDir()
+	rows, err := os.ReadFile(testdata + "session-files/drain_agent_wake_fails.session.jsonl")
+	rows = regexp.MustCompile(`"cwd":"[^"]*"`).ReplaceAllLiteral(rows, []byte(strings.Split(folder(dir), ",")[0]))
+	err = errors.Join(err, os.MkdirAll(filepath.Join(config, "projects", "p"), 0o700))
+	for i := range count {
+		err = errors.Join(err, os.WriteFile(filepath.Join(config, "projects", "p", fmt.Sprintf("s%d.jsonl", i)), rows, 0o600))
+	}
+	if err != nil {
+		t.Fatal(err)
+	}
+	return config
+}
+
+func TestSavedSessionsAreListedInPages(t *testing.T) {
+	dir := t.TempDir()
+	c := connect(t, "hello", Options{ConfigDir: saveSessions(t, dir, 51)})
+	first := c.call("session/list", folder(dir)).Get("result")
+	second := c.call("session/list", `"cursor":`+first.Get("nextCursor").Raw).Get("result")
+	elsewhere := c.call("session/list", folder(t.TempDir())).Get("result.sessions")
+	if first.Get("sessions.#").Int() != 50 || second.Get("sessions.#").Int() != 1 || second.Get("nextCursor").Exists() || elsewhere.Raw != "[]" ||
+		strings.Contains(first.Raw, second.Get("sessions.0.sessionId").Raw) {
+		t.Errorf("got %s\n%s\n%s", first, second, elsewhere)
+	}
+	mustHave(t, second.Raw, `"title":"Survey the notes in the background."`)
+}
+
+func TestLoadShowsTheHistoryAndResumeDoesNot(t *testing.T) {
+	dir := t.TempDir()
+	c := connect(t, "hello", Options{ConfigDir: saveSessions(t, dir, 2)})
+	c.session = "absent"
+	c.call("session/load", folder(dir))
+	c.session = "s0"
+	c.call("session/load", folder(t.TempDir()))
+	c.call("session/resume", folder(dir))
+	c.saw("-32002", "-32602")
+	c.session = "s1"
+	c.call("session/load", folder(dir))
+	if history := strings.Join(c.notes, "\n"); strings.Count(history, "agent: ") != 1 {
+		t.Errorf("it shows drain:\n%s", history)
+	}
+	c.saw("user: Survey the notes in the background.", "agent: Starting a helper.", "tool_call think Agent Survey a file in_progress…")
+	mustHave(t, <-c.starts+<-c.starts, "--resume=s0", "--resume=s1")
+}
+
+func TestTheCLIsOwnChangesReachTheClient(t *testing.T) {
+	s := settings{mode: modeAsk, model: "default", modes: []choice{{id: modeAsk}}}
+	for _, step := range []struct {
+		mode, model string
+		wasSet      bool
+		want        string
+	}{
+		{modeAsk, "full-name", false, "0 default default"},
+		{"plan", "full-name", false, "2 plan default"},
+		{"plan", "the-clients", true, "0 plan default"},
+		{"plan", "by-command", false, "1 plan by-command"},
+	} {
+		s.modelWasSet = step.wasSet
+		updates := s.observe(&turns.SessionUpdated{PermissionMode: step.mode, Model: step.model})
+		if got := fmt.Sprint(len(updates), " ", s.mode, " ", s.model); got != step.want {
+			t.Errorf("%+v gives %s", step, got)
+		}
+	}
+}
+
+func TestOutputCannotCloseItsFence(t *testing.T) {
+	if got := verbatim("a\n````\nb\n")[0].Content.Content.Text.Text; got != "`````\na\n````\nb\n`````" {
+		t.Errorf("got %q", got)
+	}
+}

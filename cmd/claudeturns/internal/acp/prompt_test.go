@@ -1,0 +1,130 @@
+package acp
+
+import (
+	"strings"
+	"testing"
+)
+
+const (
+	notices = `"session":{"notices":{}}`
+	forms   = `"elicitation":{"form":{}}`
+)
+
+func choose(option string) string {
+	return `"result":{"outcome":{"outcome":"selected","optionId":"` + option + `"}}`
+}
+
+func TestWhatAPromptShows(t *testing.T) {
+	for _, c := range []struct {
+		recording, can string
+		want           []string
+	}{
+		{"hello", "", []string{"agent: Hello! This is a plain answer, in a few chunks.", "end_turn"}},
+		{"cli-2.1.358/tools_files", "", []string{
+			"agent: Looking around.", "tool_call execute ls in_progress", "tool_call_update completed", "tool_call read Read notes.txt in_progress", "…",
+			"tool_call edit Edit new.txt in_progress three", "tool_call_update completed three", "tool_call search Grep beta in_progress", "…", "end_turn",
+		}},
+		{"cli-2.1.358/tools_task_list", "", []string{"…", `plan ["pending"]`, "…", `plan ["in_progress"]`, "…", `plan ["completed"]`, "agent: Tracked.", "end_turn"}},
+		{"cli-2.1.358/agent_background", "", []string{"tool_call think …", "agent: Launched.", "…", "tool_call_update completed", "agent: The helper says three lines.", "end_turn"}},
+		{"cli-2.1.358/nested_foreground", "", []string{
+			"tool_call think Agent Survey a file in_progress", "tool_call think Agent Survey a file in_progress",
+			"tool_call_update completed", "tool_call_update completed", "agent: Both helpers are done.", "end_turn",
+		}},
+		{"cli-2.1.358/fallback_model", "", []string{"agent: From the fallback.", "end_turn"}},
+		{"cli-2.1.358/fallback_model", notices, []string{"notice overloaded…", "notice Switched to Sonnet…", "agent: From the fallback.", "end_turn"}},
+		{"cli-2.1.358/hook_blocks_prompt", "", []string{"agent_thought: A hook stopped it: …", "end_turn"}},
+	} {
+		t.Run(c.recording, func(t *testing.T) {
+			editor := open(t, c.recording, c.can, Options{})
+			editor.prompt()
+			editor.saw(c.want...)
+		})
+	}
+}
+
+func TestAFailureIsOneErrorAndItsDrainIsNotShown(t *testing.T) {
+	c := open(t, "late-drain", notices, Options{})
+	mustHave(t, c.prompt().Get("error").Raw, `"code":-32603`, `"category":"usage_limit"`, "The limit resets at")
+	c.leave()
+	var shown []string
+	for _, note := range c.notes {
+		if !strings.HasPrefix(note, "tool_call_update") {
+			shown = append(shown, note)
+		}
+	}
+	c.notes = shown
+	c.saw("agent: Starting a helper.", "tool_call think Agent Survey a file in_progress", "-32603 usage_limit")
+	mustHave(t, c.sent(), "UserPromptSubmit")
+}
+
+func TestARetryKeepsThePromptOpen(t *testing.T) {
+	c := open(t, "hold", "", Options{Retry: true})
+	c.prompt()
+	c.saw("…", "agent: …", "end_turn")
+	mustHave(t, c.sent(), "Please continue.")
+}
+
+func TestCancelGivesCancelledAndTheSessionGoesOn(t *testing.T) {
+	c := open(t, "interrupt", "", Options{})
+	c.start("session/prompt", aPrompt)
+	c.untilText("agent_message_chunk")
+	c.cancel()
+	c.answer()
+	c.prompt()
+	c.saw("agent: …", "cancelled", "agent: …", "end_turn")
+}
+
+func TestThePromptAfterACrashResumes(t *testing.T) {
+	c := open(t, "crash", "", Options{})
+	c.prompt()
+	if c.notes = nil; c.prompt().Get("error").Exists() { // it may have gone to the CLI that was dying
+		c.prompt()
+	}
+	c.saw("…agent: …", "end_turn")
+	mustHave(t, <-c.starts, "--session-id="+c.session, "--disallowedTools=AskUserQuestion")
+	if again := <-c.starts; !strings.Contains(again, "--resume") || strings.Contains(again, "--session-id") {
+		t.Errorf("the second CLI got %s", again)
+	}
+}
+
+func TestWhatTheCLIIsToldOfARequest(t *testing.T) {
+	for _, c := range []struct{ recording, reply, want string }{
+		{"permission", choose("allow_once"), `"behavior":"allow"`},
+		{"permission", choose("allow_always"), `"updatedPermissions"`},
+		{"permission", choose("reject_once"), `"behavior":"deny","message":"The user denied it."`},
+		{"permission", choose("no such option"), `"behavior":"deny"`},
+		{"permission", `"result":{"outcome":{"outcome":"cancelled"}}`, `"behavior":"deny"`},
+		{"permission", `"error":{"code":-32601,"message":"No."}`, `"behavior":"deny","message":"The user could not be asked`},
+		{"question", `"result":{"action":"accept","content":{"question_1":"Blue","question_1_other":"dark"}}`, `"Which colour?":"Blue, dark"`},
+		{"question", `"result":{"action":"decline","content":{"question_1":"Blue"}}`, `"behavior":"deny"`},
+	} {
+		editor := open(t, c.recording, forms, Options{})
+		editor.reply = c.reply
+		editor.prompt()
+		mustHave(t, editor.sent(), c.want)
+		if args := <-editor.starts; strings.Contains(args, "AskUserQuestion") {
+			t.Errorf("a client with forms gets no questions: %s", args)
+		}
+	}
+}
+
+func TestARequestInDrainHasACallOfItsOwn(t *testing.T) {
+	c := open(t, "cli-2.1.358/drain_agent_asks_permission", "", Options{})
+	c.reply = choose("allow_once")
+	c.start("session/prompt", aPrompt)
+	call := c.untilText("session/request_permission").Get("params.toolCall.toolCallId").Raw
+	mustHave(t, c.untilText(call).Raw, `"status":"completed"`)
+	c.saw("…", "tool_call execute touch made.txt in_progress", "…")
+}
+
+func TestWhatAPromptCanHold(t *testing.T) {
+	c := open(t, "hello", "", Options{})
+	for _, bad := range []string{``, `{"type":"text","text":" "}`, `{"type":"audio","mimeType":"audio/wav","data":""}`,
+		`{"type":"image","mimeType":"image/png","data":"?"}`, `{"type":"image","mimeType":"image/x-other","data":"AAAA"}`} {
+		c.call("session/prompt", `"prompt":[`+bad+`]`)
+		c.saw("-32602")
+	}
+	c.call("session/prompt", `"prompt":[{"type":"text","text":"See "},{"type":"resource_link","name":"a","uri":"file:///a%20b.go"},`+
+		`{"type":"resource","resource":{"uri":"file:///c.txt","text":"/clear"}},{"type":"image","mimeType":"image/png","data":"iVBORw0KGgo="}]`)
+	mustHave(t, c.sent(), `"See @\"/a b.go\"\nfile:///c.txt"`, `"data":"/clear"`, `"data":"iVBORw0KGgo="`)
+}

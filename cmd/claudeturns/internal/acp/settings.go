@@ -1,0 +1,176 @@
+package acp
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"slices"
+	"strings"
+
+	sdk "github.com/coder/acp-go-sdk"
+
+	"github.com/claudeturns/claudeturns/dialect"
+	"github.com/claudeturns/claudeturns/turns"
+)
+
+// The CLI's permission modes.
+const (
+	modeAsk    = "default"
+	modeEdits  = "acceptEdits"
+	modeAuto   = "auto"
+	modeBypass = "bypassPermissions"
+)
+
+// The ids of a session's options.
+const (
+	optionMode  = "mode"
+	optionModel = "model"
+)
+
+// settings is the mode and the model, as the client was last told of them.
+type settings struct {
+	modes, models []choice
+	mode, model   string
+	// reported is the CLI's last word on both. It gives a model's full name.
+	reported turns.SessionUpdated
+	// modelWasSet says that the next change of model is the client's own.
+	modelWasSet bool
+}
+
+type choice struct{ id, name, description string }
+
+// flagValue returns the last value that the CLI's arguments give a flag.
+func flagValue(args []string, flag string) (value string) {
+	for i, arg := range args {
+		if joined, ok := strings.CutPrefix(arg, flag+"="); ok {
+			value = joined
+		} else if arg == flag && i+1 < len(args) {
+			value = args[i+1]
+		}
+	}
+	return value
+}
+
+func (s *session) startSettings(ctx context.Context, info dialect.Info) error {
+	args := s.agent.opts.CLI.Args
+	given := flagValue(args, "--permission-mode")
+	start := settings{mode: cmp.Or(info.Mode, given, modeAsk), model: cmp.Or(flagValue(args, "--model"), "default"), modes: []choice{
+		{modeAsk, "Ask", "Asks before it edits a file or runs a command"},
+		{modeEdits, "Accept edits", "Edits files, and runs commands such as rm and mv, without asking"},
+		{"plan", "Plan", "Only reads, until you approve a plan"},
+		{modeAuto, "Auto", "Lets a model decide what may run"},
+	}}
+	if start.mode == modeAuto && given == "" { // a CLI can choose that by itself, and then asks nothing
+		if err := s.cli.SetMode(ctx, modeAsk); err != nil {
+			return err
+		}
+		start.mode = modeAsk
+	}
+	if start.mode == modeBypass || slices.Contains(args, "--allow-dangerously-skip-permissions") {
+		start.modes = append(start.modes, choice{modeBypass, "Bypass permissions", "Runs anything without asking"})
+	}
+	for _, model := range info.Models {
+		start.models = append(start.models, choice{model.Name, model.Title, model.Description})
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.settings = start
+	return nil
+}
+
+// withCurrent adds a value that was not on offer, since a client must find it in the list.
+func withCurrent(choices []choice, current string) []choice {
+	if slices.ContainsFunc(choices, func(c choice) bool { return c.id == current }) {
+		return choices
+	}
+	return append(slices.Clip(choices), choice{id: current, name: current})
+}
+
+func selectOption(id, name, current string, choices []choice) sdk.SessionConfigOption {
+	var options sdk.SessionConfigSelectOptionsUngrouped
+	for _, c := range withCurrent(choices, current) {
+		options = append(options, sdk.SessionConfigSelectOption{Value: sdk.SessionConfigValueId(c.id), Name: c.name, Description: &c.description})
+	}
+	return sdk.SessionConfigOption{Select: &sdk.SessionConfigOptionSelect{
+		Id: sdk.SessionConfigId(id), Name: name, Category: sdk.Ptr(sdk.SessionConfigOptionCategory(id)),
+		CurrentValue: sdk.SessionConfigValueId(current), Options: sdk.SessionConfigSelectOptions{Ungrouped: &options},
+	}}
+}
+
+func (s *settings) options() []sdk.SessionConfigOption {
+	return []sdk.SessionConfigOption{selectOption(optionMode, "Mode", s.mode, s.modes), selectOption(optionModel, "Model", s.model, s.models)}
+}
+
+func (s *settings) optionsUpdate() update {
+	return update{other: sdk.SessionUpdate{ConfigOptionUpdate: &sdk.SessionConfigOptionUpdate{ConfigOptions: s.options()}}}
+}
+
+func (s *settings) changeMode(mode string) []update {
+	if mode == s.mode {
+		return nil
+	}
+	s.mode = mode
+	return []update{{other: sdk.SessionUpdate{CurrentModeUpdate: &sdk.SessionCurrentModeUpdate{CurrentModeId: sdk.SessionModeId(mode)}}}, s.optionsUpdate()}
+}
+
+// observe passes on what the CLI has changed, as after a plan's approval or a /model.
+func (s *settings) observe(now *turns.SessionUpdated) (updates []update) {
+	before := s.reported
+	if s.reported = *now; s.modes == nil { // the session is still starting
+		return nil
+	}
+	if now.PermissionMode != before.PermissionMode && now.PermissionMode != "" {
+		updates = s.changeMode(now.PermissionMode)
+	}
+	if now.Model != before.Model {
+		if before.Model != "" && !s.modelWasSet {
+			s.model = now.Model
+			updates = append(updates, s.optionsUpdate())
+		}
+		s.modelWasSet = false
+	}
+	return updates
+}
+
+func (s *session) describe() opened {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	state := sdk.SessionModeState{CurrentModeId: sdk.SessionModeId(s.settings.mode)}
+	for _, c := range withCurrent(s.settings.modes, s.settings.mode) {
+		state.AvailableModes = append(state.AvailableModes, sdk.SessionMode{Id: sdk.SessionModeId(c.id), Name: c.name, Description: &c.description})
+	}
+	return opened{Modes: state, Options: s.settings.options()}
+}
+
+func (s *session) setMode(c call, request sdk.SetSessionModeRequest) (sdk.SetSessionModeResponse, error) {
+	return sdk.SetSessionModeResponse{}, s.set(c, optionMode, string(request.ModeId))
+}
+
+func (s *session) setOption(c call, request sdk.SetSessionConfigOptionRequest) (response sdk.SetSessionConfigOptionResponse, err error) {
+	if request.ValueId == nil {
+		return response, badParams("No option is a boolean.")
+	}
+	err = s.set(c, string(request.ValueId.ConfigId), string(request.ValueId.Value))
+	return sdk.SetSessionConfigOptionResponse{ConfigOptions: s.describe().Options}, err
+}
+
+func (s *session) set(ctx context.Context, option, value string) error {
+	tell := map[string]func(context.Context, string) error{optionMode: s.cli.SetMode, optionModel: s.cli.SetModel}[option]
+	if tell == nil || value == "" {
+		return badParams("The options are mode and model, and each needs a value.")
+	}
+	var refusal *dialect.Refusal
+	if err := tell(ctx, value); errors.As(err, &refusal) {
+		return badParams(refusal.Message)
+	} else if err != nil {
+		return err
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if option == optionMode {
+		s.send(s.settings.changeMode(value)...)
+	} else {
+		s.settings.model, s.settings.modelWasSet = value, true
+	}
+	return nil
+}
