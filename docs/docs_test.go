@@ -47,7 +47,7 @@ func eachSource(t *testing.T, visit func(dir, name string, file *ast.File)) {
 		if err != nil || !strings.HasSuffix(name, ".go") || strings.HasSuffix(name, "_test.go") {
 			return err
 		}
-		file, err := parser.ParseFile(token.NewFileSet(), "../"+name, nil, 0)
+		file, err := parser.ParseFile(token.NewFileSet(), "../"+name, nil, parser.ParseComments)
 		if err == nil {
 			visit(path.Dir(name), name, file)
 		}
@@ -112,6 +112,12 @@ func TestEachRecipeIsTestedCode(t *testing.T) {
 	}
 	if !strings.HasSuffix(recipes, "against the real CLI.\n"+shown) {
 		t.Error("recipes_test.go should end with the recipes of the two pages, in their order")
+	}
+}
+
+func TestTheTypeScriptExampleIsShownAsItIs(t *testing.T) {
+	if want := "```ts\n" + read(t, "../examples/typescript/host.ts") + "```\n"; !strings.Contains(read(t, "languages.md"), want) {
+		t.Errorf("languages.md should hold:\n%s", want)
 	}
 }
 
