@@ -136,6 +136,8 @@ type ModelInfo struct {
 	Name, Title, Description string
 	// Efforts lists the levels for [SetEffortCall].
 	Efforts []string
+	// FullName is the model that Name stands for, as events give it. An older CLI does not say.
+	FullName string
 }
 
 // AgentInfo describes a kind of subagent.
@@ -153,7 +155,9 @@ func (r *Reply) Info() Info {
 	}
 	for element := range o.get("models").elements {
 		m := element.object()
-		info.Models = append(info.Models, ModelInfo{m.str("value"), m.str("displayName"), m.str("description"), m.strings("supportedEffortLevels")})
+		info.Models = append(info.Models, ModelInfo{
+			m.str("value"), m.str("displayName"), m.str("description"), m.strings("supportedEffortLevels"), m.str("resolvedModel"),
+		})
 	}
 	for element := range o.get("agents").elements {
 		a := element.object()

@@ -176,10 +176,11 @@ func eventSchema(t *testing.T) *schema {
 	addField(plan, "type", true, &schema{Enum: []any{"retry.planned", "retry.due"}})
 	addField(none, "type", true, exactly("retry.none"))
 	addField(none, "reason", true, g.of(reflect.TypeFor[retry.Reason]()))
-	g.define("RetryNote", &schema{
+	note := g.define("RetryNote", &schema{
 		Description: `A line that "claudeturns replay --retry" prints between the events. It is no event, and has no seq.`,
 		OneOf:       []*schema{g.withFields(plan, reflect.TypeFor[retry.Plan]()), none},
 	})
+	g.define("Line", &schema{Description: "A known event, or a note of a retry.", OneOf: []*schema{g.define("KnownEvent", known), note}})
 	later := g.envelope("An event of a later release. Pass over it.", &schema{Type: "string", Not: knownTypes})
 	return g.root("Event", "One event, format 1. Later releases may add types, fields and values. Amounts are in US dollars. "+
 		"A description names fields as Go does, so RetryOf is retry_of, and what it calls nil, zero or empty may be left out.",
@@ -199,7 +200,7 @@ func recordingSchema(t *testing.T) *schema {
 	addField(start, "format", false, &schema{Type: "number", Description: "1"})
 	addField(start, "at", false, instant(of("At")))
 	addField(start, "cli", false, &schema{Type: "string", Description: "The CLI's version."})
-	message := &schema{Types: []string{"object", "array"}, Description: of("Line")}
+	message := &schema{AnyOf: []*schema{{Type: "object"}, {Type: "array"}}, Description: of("Line")}
 	words := &schema{Type: "string", Description: of("Text")}
 	lines := map[string]*schema{"start": start, "in": message, "out": message, "stderr": words, "error": words, "exit": {Type: "integer", Description: of("Status")}}
 	for _, dir := range g.constants["record.Dir"] {

@@ -35,18 +35,17 @@ type retryFollower struct {
 	out    *bufio.Writer
 	events printer
 	thread *schedule.Thread
-	// announced is the plan that the host was last told of, until it is due or cancelled.
-	announced retry.Plan
-	// why is the last reason for having none.
-	why retry.Reason
+	// plan and why are what the planner said last.
+	plan retry.Plan
+	why  retry.Reason
 }
 
 func (a *app) replayWithRetries(name, thread string, events printer) error {
 	ctx, stop := context.WithCancel(context.Background())
-	scheduler, f := schedule.New(schedule.Options{}), &retryFollower{out: a.stdout, events: events}
+	scheduler, f := schedule.New(schedule.Options{}), &retryFollower{out: a.stdout, events: events, why: retry.NoInput}
 	f.thread = scheduler.Thread(schedule.ThreadOptions{
 		Name: name, Lock: &f.mu, Planner: &retry.Planner{Options: retry.Options{LoadZone: time.LoadLocation}},
-		Send: func(plan retry.Plan) { f.announced = retry.Plan{}; f.print(retryNote{Type: retryDue, Plan: &plan}) },
+		Send: func(plan retry.Plan) { f.why = retry.Claimed; f.print(retryNote{Type: retryDue, Plan: &plan}) },
 	})
 	var timing sync.WaitGroup
 	timing.Go(func() { _ = scheduler.Run(ctx) }) // its error is only that the input has ended
@@ -63,16 +62,14 @@ func (f *retryFollower) observe(e turns.Event) error {
 	err := f.events.Print(e)
 	f.thread.Observe(e)
 	plan, why := f.thread.Plan()
-	isOpen := why == retry.NoInput || why == retry.InProgress || why == retry.Claimed
 	switch {
-	case why == "" && plan != f.announced:
-		f.announced = plan
+	case why == f.why && plan == f.plan, why == retry.InProgress, why == retry.Claimed:
+	case why == "":
 		f.print(retryNote{Type: retryPlanned, Plan: &plan})
-	case why != "" && f.announced != retry.Plan{}, why != "" && why != f.why && !isOpen:
-		f.announced = retry.Plan{}
+	default:
 		f.print(retryNote{Type: retryNone, Reason: why})
 	}
-	f.why = why
+	f.plan, f.why = plan, why
 	return errors.Join(err, f.out.Flush())
 }
 

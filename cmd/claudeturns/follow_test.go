@@ -66,8 +66,22 @@ func TestAHostsRowsGiveEventsAndRetriesLive(t *testing.T) {
 		step(time.Hour, "retry.due2u1")
 		step(time.Hour, "")
 		step(0, "retry.planned3u2", promptRow("u2", "u1"), initRow, faultRow)
-		step(0, "input.accepted retry.nonein_progress", promptRow("u3", ""))
+		step(0, "input.accepted", promptRow("u3", ""))
 		step(time.Hour, "turn.completed retry.nonecompleted", initRow, textRow, doneRow)
+	})
+}
+
+func TestEveryPromptEndsWithWordOfARetry(t *testing.T) {
+	const localRows = `{"dir":"out","line":{"type":"assistant","message":{"model":"<synthetic>","content":[{"type":"text","text":"Cost: 0"}]}}}
+{"dir":"out","line":{"type":"result","subtype":"success","num_turns":0,"result":"Cost: 0"}}`
+	command := func(id string) string { return strings.Replace(promptRow(id, ""), "Go.", "/usage", 1) }
+	synctest.Test(t, func(t *testing.T) {
+		step := following(t)
+		step(0, "turn.completed retry.nonecompleted", command("u1"), initRow, localRows)
+		step(0, "turn.completed retry.planned2u2", promptRow("u2", ""), initRow, faultRow)
+		step(0, "turn.completed retry.planned2u2", command("u3"), initRow, localRows)
+		step(0, "process.exitedthe process exited: status 1", `{"dir":"exit","line":1}`)
+		step(time.Hour, "retry.due2u2")
 	})
 }
 

@@ -7,35 +7,37 @@ import { PassThrough } from "node:stream";
 import type { Line } from "./events.js";
 
 const turns = spawn("claudeturns", ["replay", "--format", "json", "--retry", "-"], { stdio: ["pipe", "pipe", "inherit"] });
-const prompts = new PassThrough({ objectMode: true });
-let retryOf: string | undefined; // of the latest prompt
-const record = (dir: string, line: string) => turns.stdin.write(`{"dir":"${dir}","retry_of":${JSON.stringify(retryOf ?? "")},"line":${line}}\n`);
-
-function send(content: string, retried?: string) {
-  retryOf = retried;
-  prompts.write({ type: "user", uuid: randomUUID(), message: { role: "user", content }, parent_tool_use_id: null });
-}
+let prompts: PassThrough | undefined, resume: string | undefined, retryOf = "", planned = false;
+const record = (dir: string, line: string) => turns.stdin.write(`{"dir":"${dir}","retry_of":${JSON.stringify(retryOf)},"line":${line}}\n`);
 
 function spawnClaudeCodeProcess({ command, args, ...options }: SpawnOptions) {
-  const cli = spawn(command, args, { ...options, stdio: ["pipe", "pipe", "inherit"] });
-  const stdin = new PassThrough();
+  const cli = spawn(command, args, { ...options, stdio: ["pipe", "pipe", "inherit"] }), stdin = new PassThrough();
   createInterface(stdin).on("line", (line) => record("in", line));
   createInterface(cli.stdout).on("line", (line) => record("out", line));
   stdin.pipe(cli.stdin);
-  cli.on("close", (status) => turns.stdin.end(`{"dir":"exit","line":${status ?? -1}}\n`));
+  cli.on("close", (status) => record("exit", `${status ?? -1}`));
   return Object.assign(cli, { stdin });
 }
 
-send(process.argv[2]);
-const messages = query({ prompt: prompts, options: { spawnClaudeCodeProcess, pathToClaudeCodeExecutable: process.env.CLAUDE_BIN } });
-(async () => { for await (const _ of messages); })().catch(console.error); // its messages would show the phantom turn
+function send(content: string) {
+  if (!prompts) { // no CLI runs yet, or it has exited while the retry waited
+    prompts = new PassThrough({ objectMode: true });
+    const messages = query({ prompt: prompts, options: { resume, spawnClaudeCodeProcess, pathToClaudeCodeExecutable: process.env.CLAUDE_BIN } });
+    (async () => { for await (const _ of messages); })().catch((error) => console.error(error.message)); // they would show the phantom turn
+  }
+  prompts.write({ type: "user", uuid: randomUUID(), message: { role: "user", content }, parent_tool_use_id: null });
+}
 
+send(process.argv[2]);
 for await (const line of createInterface(turns.stdout)) {
   const e: Line = JSON.parse(line);
   if (e.type === "item.completed" && e.item.kind === "message") console.log(e.item.text);
   if (e.type === "drain.suppressed") console.log("suppressed:", e.source, e.kind);
   if (e.type === "turn.completed") console.log(e.turn, e.status, e.error?.category ?? "");
-  if (e.type === "retry.planned") console.log("attempt", e.attempt, "is at", e.at);
-  if (e.type === "retry.due") send(e.text, e.retry_of);
-  if (e.type === "retry.none") prompts.end();
+  if (e.type === "session.updated") resume = e.session_id;
+  if (e.type === "process.exited") prompts = undefined;
+  if (e.type === "retry.planned") { planned = true; console.log("attempt", e.attempt, "is at", e.at); }
+  if (e.type === "retry.due") { planned = false; retryOf = e.retry_of; send(e.text); }
+  if (e.type === "retry.none") { planned = false; prompts?.end(); }
+  if (!prompts && !planned) turns.stdin.end();
 }

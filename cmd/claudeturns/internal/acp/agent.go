@@ -3,7 +3,7 @@
 //	lines.go     guards the connection against bad and large lines
 //	agent.go     the methods, and the table of sessions
 //	open.go      starts a session; history.go finds and replays saved ones
-//	session.go   says when a prompt is answered
+//	session.go   takes prompts and cancels; waits.go says when a prompt is answered
 //	updates.go   turns events into updates, with no I/O
 //	requests.go  puts permissions and questions to the client
 package acp
@@ -89,11 +89,16 @@ type call struct {
 	// arrival counts the client's calls. Their handlers can start in any order.
 	arrival int64
 	params  json.RawMessage
+	// earlierPrompt and letNextPrompt keep prompts in the order of their arrival.
+	earlierPrompt <-chan struct{}
+	letNextPrompt func()
 }
 
 // handle has the signature that the SDK asks for.
 func (a *agent) handle(ctx context.Context, method string, ticket json.RawMessage) (any, *sdk.RequestError) {
-	result, err := a.dispatch(method, a.lines.redeem(ctx, ticket))
+	c := a.lines.redeem(ctx, ticket)
+	defer c.letNextPrompt()
+	result, err := a.dispatch(method, c)
 	var known *sdk.RequestError
 	if err != nil && !errors.As(err, &known) {
 		known = &sdk.RequestError{Code: codeInternal, Message: err.Error()}
@@ -158,6 +163,18 @@ func (a *agent) session(id sdk.SessionId) *session {
 	a.mu.Lock()
 	defer a.mu.Unlock()
 	return a.sessions[id]
+}
+
+// goesOnAs reports whether an open session has moved to this id, as one does after /clear.
+func (a *agent) goesOnAs(id sdk.SessionId) bool {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	for _, s := range a.sessions {
+		if s.cli.State().SessionID == string(id) {
+			return true
+		}
+	}
+	return false
 }
 
 func (a *agent) closeSession(s *session, c call, _ sdk.CloseSessionRequest) (sdk.CloseSessionResponse, error) {

@@ -41,7 +41,7 @@ func TestErrorsSayWhatToDo(t *testing.T) {
 	for category, want := range map[turns.Category]string{
 		turns.CategoryAuth: "/login", turns.CategoryExited: "next prompt resumes", turns.CategoryMaxTurns: "max_turn_requests", turns.CategoryMaxOutputTokens: "max_tokens",
 	} {
-		a := answerTo(&turns.Error{Category: category})
+		a := answerTo(&turns.Error{Category: category}, "")
 		if got := fmt.Sprint(a.reason, a.err); !strings.Contains(got, want) || strings.Contains(got, "-32000") != (category == turns.CategoryAuth) {
 			t.Errorf("%s gives %s", category, got)
 		}
@@ -112,24 +112,15 @@ func TestLoadShowsTheHistoryAndResumeDoesNot(t *testing.T) {
 	mustHave(t, <-c.starts+<-c.starts, "--resume=s0", "--resume=s1")
 }
 
-func TestTheCLIsOwnChangesReachTheClient(t *testing.T) {
-	s := settings{mode: modeAsk, model: "default", modes: []choice{{id: modeAsk}}}
-	for _, step := range []struct {
-		mode, model string
-		wasSet      bool
-		want        string
-	}{
-		{modeAsk, "full-name", false, "0 default default"},
-		{"plan", "full-name", false, "2 plan default"},
-		{"plan", "the-clients", true, "0 plan default"},
-		{"plan", "by-command", false, "1 plan by-command"},
-	} {
-		s.modelWasSet = step.wasSet
-		updates := s.observe(&turns.SessionUpdated{PermissionMode: step.mode, Model: step.model})
-		if got := fmt.Sprint(len(updates), " ", s.mode, " ", s.model); got != step.want {
-			t.Errorf("%+v gives %s", step, got)
-		}
-	}
+func TestASessionIsNotOpenedAgainUnderItsNewID(t *testing.T) {
+	dir := t.TempDir()
+	withPuppet(t, Options{ConfigDir: saveSessions(t, dir, 1)}, "", func(c *client, p *puppet) {
+		c.start("session/prompt", aPrompt)
+		p.turn(strings.Replace(initLine, `"s"`, `"s0"`, 1), textLine, doneLine)
+		c.answer()
+		c.session = "s0"
+		mustHave(t, c.call("session/load", folder(dir)).Raw, "-32602", "/clear")
+	})
 }
 
 func TestOutputCannotCloseItsFence(t *testing.T) {

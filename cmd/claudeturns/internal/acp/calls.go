@@ -43,7 +43,11 @@ func (p *presenter) title(tool *turns.Tool) string {
 	if tool.Command != "" {
 		return text.Exact(tool.Command)
 	}
-	return text.Join(" ", text.Brief(tool.Name, width), view.CallOf(tool, p.cwd).Brief(width))
+	title := text.Join(" ", text.Brief(tool.Name, width), view.CallOf(tool, p.cwd).Brief(width))
+	if slices.ContainsFunc(tool.Edits, func(edit turns.Edit) bool { return edit.All }) { // a diff cannot say so
+		title += ", at every occurrence"
+	}
+	return title
 }
 
 // proposal is what a call is about to do, where its title cannot say.

@@ -36,7 +36,8 @@ type answer struct {
 	err    error
 }
 
-func answerTo(failure *turns.Error) answer {
+// answerTo ends the message with why no retry follows, if it is told.
+func answerTo(failure *turns.Error, noRetry string) answer {
 	code, advice := codeInternal, view.Reset(failure, time.Local)
 	switch failure.Category {
 	case turns.CategoryMaxTurns:
@@ -49,5 +50,5 @@ func answerTo(failure *turns.Error) answer {
 		advice = "The next prompt resumes the session."
 	}
 	data, _ := json.Marshal(failure) // the dialect lets in no time that JSON cannot hold
-	return answer{err: &sdk.RequestError{Code: code, Message: text.Join("\n", text.Safe(failure.Message), advice), Data: data}}
+	return answer{err: &sdk.RequestError{Code: code, Message: text.Join("\n", text.Safe(failure.Message), advice, noRetry), Data: data}}
 }

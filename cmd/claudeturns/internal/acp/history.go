@@ -36,7 +36,9 @@ func (a *agent) reopen(c call, w workplace, showHistory bool) (opened, error) {
 	case err != nil && running != nil: // it has had no prompt
 		return running.describe(), nil
 	case err != nil:
-		return opened{}, &sdk.RequestError{Code: codeNotFound, Message: err.Error()}
+		return opened{}, &sdk.RequestError{Code: codeNotFound, Message: err.Error() + ". A session is saved from its first prompt on."}
+	case running == nil && a.goesOnAs(w.ID):
+		return opened{}, badParams("An open session has gone on under this id since /clear. Use that one, or close it first.")
 	}
 	if dir := outline(path).Session.CWD; dir != "" && !sameFolder(dir, w.Dir) {
 		return opened{}, badParams("The session belongs to the folder " + dir + ".")
@@ -54,6 +56,11 @@ func (a *agent) reopen(c call, w workplace, showHistory bool) (opened, error) {
 	}
 	if running != nil {
 		return running.describe(), nil
+	}
+	for _, e := range history {
+		if now, ok := e.Body.(*turns.SessionUpdated); ok {
+			w.lastModel = now.Model
+		}
 	}
 	return a.start(c, w, opts, shown)
 }

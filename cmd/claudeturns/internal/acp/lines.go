@@ -30,11 +30,15 @@ type lines struct {
 
 	mu       sync.Mutex
 	arrivals int64
-	params   map[int64]json.RawMessage
+	calls    map[int64]call
+	// lastPrompt is closed once the latest prompt has gone to its CLI, or has failed.
+	lastPrompt chan struct{}
 }
 
 func newLines(out io.Writer, broken func()) *lines {
-	return &lines{out: out, broken: broken, params: map[int64]json.RawMessage{}}
+	l := &lines{out: out, broken: broken, calls: map[int64]call{}, lastPrompt: make(chan struct{})}
+	close(l.lastPrompt)
+	return l
 }
 
 // Write takes whole lines.
@@ -87,7 +91,7 @@ func (l *lines) passLine(line []byte, toSDK io.Writer) error {
 	case err != nil, m.Method == "" && m.Result == nil && m.Error == nil, m.Method != "" && m.ID != nil && !isID(m.ID):
 		return l.refuse(m, toSDK, codeInvalid, "The line is no message of JSON-RPC 2.0.")
 	case m.Method != "" && m.Method != sdk.ProtocolMethodCancelRequest:
-		m.Params = l.ticketFor(m.Params)
+		m.Params = l.ticketFor(m)
 	}
 	if line = m.line(); len(line) > sdkLineBytes {
 		return l.refuse(m, toSDK, codeInvalid, "The message is too large.")
@@ -135,13 +139,20 @@ func (l *lines) refuse(m message, toSDK io.Writer, code int, why string) error {
 	return err
 }
 
-func (l *lines) ticketFor(params json.RawMessage) json.RawMessage {
+func (l *lines) ticketFor(m message) json.RawMessage {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	l.arrivals++
-	if l.params[l.arrivals] = params; params == nil {
-		l.params[l.arrivals] = json.RawMessage("{}")
+	c := call{arrival: l.arrivals, params: m.Params, letNextPrompt: func() {}}
+	if c.params == nil {
+		c.params = json.RawMessage("{}")
 	}
+	if m.Method == sdk.AgentMethodSessionPrompt {
+		taken := make(chan struct{})
+		c.earlierPrompt, c.letNextPrompt = l.lastPrompt, sync.OnceFunc(func() { close(taken) })
+		l.lastPrompt = taken
+	}
+	l.calls[c.arrival] = c
 	return strconv.AppendInt(nil, l.arrivals, 10)
 }
 
@@ -149,6 +160,8 @@ func (l *lines) redeem(ctx context.Context, ticket json.RawMessage) call {
 	arrival, _ := strconv.ParseInt(string(ticket), 10, 64) // it is our own
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	defer delete(l.params, arrival)
-	return call{ctx, arrival, l.params[arrival]}
+	c := l.calls[arrival]
+	delete(l.calls, arrival)
+	c.Context = ctx
+	return c
 }

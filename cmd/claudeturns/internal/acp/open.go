@@ -1,14 +1,17 @@
 package acp
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	sdk "github.com/coder/acp-go-sdk"
 
@@ -23,6 +26,8 @@ type workplace struct {
 	Dir         string          `json:"cwd"`
 	MoreFolders []string        `json:"additionalDirectories"`
 	Servers     []sdk.McpServer `json:"mcpServers"`
+	// lastModel is that of a saved session, with which the CLI goes on.
+	lastModel string
 }
 
 // opened answers all three.
@@ -83,7 +88,7 @@ func (a *agent) start(c call, w workplace, opts bridge.Options, shown *presenter
 	}
 	s.cli = bridge.Open(a.life, opts)
 	go s.follow()
-	info, err := a.setUp(c, s)
+	info, err := a.setUp(c, s, w.lastModel)
 	if err != nil {
 		a.discard(s)
 		return opened{}, err
@@ -93,7 +98,7 @@ func (a *agent) start(c call, w workplace, opts bridge.Options, shown *presenter
 	return s.describe(), nil
 }
 
-func (a *agent) setUp(c call, s *session) (info dialect.Info, err error) {
+func (a *agent) setUp(c call, s *session, lastModel string) (info dialect.Info, err error) {
 	a.mu.Lock()
 	isClosing := a.open == nil
 	if !isClosing {
@@ -104,10 +109,10 @@ func (a *agent) setUp(c call, s *session) (info dialect.Info, err error) {
 		return info, bridge.ErrClosed
 	}
 	if info, err = s.cli.Info(c); errors.Is(err, bridge.ErrExited) {
-		return info, fmt.Errorf("could not start Claude Code: %w\n%s", err, howToInstall)
+		return info, a.startError(err)
 	}
 	if err == nil {
-		err = s.startSettings(c, info)
+		err = s.startSettings(c, info, lastModel)
 	}
 	if err != nil {
 		return info, err
@@ -119,6 +124,13 @@ func (a *agent) setUp(c call, s *session) (info dialect.Info, err error) {
 	}
 	a.sessions[s.id] = s
 	return info, nil
+}
+
+func (a *agent) startError(cause error) error {
+	if _, err := exec.LookPath(cmp.Or(a.opts.CLI.Path, "claude")); err != nil {
+		return fmt.Errorf("could not start Claude Code: %w\n%s", cause, howToInstall)
+	}
+	return fmt.Errorf("could not start Claude Code: %w", cause)
 }
 
 // serverConfig is an entry of the CLI's --mcp-config.
@@ -172,6 +184,9 @@ func remoteServer(kind, url string, headers []sdk.HttpHeader) serverConfig {
 func commandsUpdate(commands []dialect.CommandInfo) update {
 	all := []sdk.AvailableCommand{}
 	for _, command := range commands {
+		if strings.HasPrefix(command.Name, "__") { // the CLI's own plumbing
+			continue
+		}
 		offered := sdk.AvailableCommand{Name: command.Name, Description: command.Description}
 		if command.ArgumentHint != "" {
 			offered.Input = &sdk.AvailableCommandInput{Unstructured: &sdk.UnstructuredCommandInput{Hint: command.ArgumentHint}}

@@ -87,36 +87,6 @@ func TestThePromptAfterACrashResumes(t *testing.T) {
 	}
 }
 
-func TestWhatTheCLIIsToldOfARequest(t *testing.T) {
-	for _, c := range []struct{ recording, reply, want string }{
-		{"permission", choose("allow_once"), `"behavior":"allow"`},
-		{"permission", choose("allow_always"), `"updatedPermissions"`},
-		{"permission", choose("reject_once"), `"behavior":"deny","message":"The user denied it."`},
-		{"permission", choose("no such option"), `"behavior":"deny"`},
-		{"permission", `"result":{"outcome":{"outcome":"cancelled"}}`, `"behavior":"deny"`},
-		{"permission", `"error":{"code":-32601,"message":"No."}`, `"behavior":"deny","message":"The user could not be asked`},
-		{"question", `"result":{"action":"accept","content":{"question_1":"Blue","question_1_other":"dark"}}`, `"Which colour?":"Blue, dark"`},
-		{"question", `"result":{"action":"decline","content":{"question_1":"Blue"}}`, `"behavior":"deny"`},
-	} {
-		editor := open(t, c.recording, forms, Options{})
-		editor.reply = c.reply
-		editor.prompt()
-		mustHave(t, editor.sent(), c.want)
-		if args := <-editor.starts; strings.Contains(args, "AskUserQuestion") {
-			t.Errorf("a client with forms gets no questions: %s", args)
-		}
-	}
-}
-
-func TestARequestInDrainHasACallOfItsOwn(t *testing.T) {
-	c := open(t, "cli-2.1.358/drain_agent_asks_permission", "", Options{})
-	c.reply = choose("allow_once")
-	c.start("session/prompt", aPrompt)
-	call := c.untilText("session/request_permission").Get("params.toolCall.toolCallId").Raw
-	mustHave(t, c.untilText(call).Raw, `"status":"completed"`)
-	c.saw("…", "tool_call execute touch made.txt in_progress", "…")
-}
-
 func TestWhatAPromptCanHold(t *testing.T) {
 	c := open(t, "hello", "", Options{})
 	for _, bad := range []string{``, `{"type":"text","text":" "}`, `{"type":"audio","mimeType":"audio/wav","data":""}`,

@@ -3,7 +3,6 @@ package acp
 import (
 	"context"
 	"errors"
-	"fmt"
 	"os"
 	"slices"
 	"sync"
@@ -11,25 +10,24 @@ import (
 
 	sdk "github.com/coder/acp-go-sdk"
 
-	"github.com/claudeturns/claudeturns/cmd/claudeturns/internal/text"
-	"github.com/claudeturns/claudeturns/cmd/claudeturns/internal/view"
 	"github.com/claudeturns/claudeturns/translator/bridge"
 	"github.com/claudeturns/claudeturns/turns"
 )
 
 const (
-	// wakeGrace is how long the CLI gets to wake after an agent's end. No event says that it will not.
-	wakeGrace = 1500 * time.Millisecond
 	// cancelGrace is how long a cancel waits for the CLI's receipt.
 	cancelGrace = 2 * time.Second
-	tick        = 100 * time.Millisecond
+	// orderGrace is how long a prompt waits for the one before it, which the SDK drops if it is withdrawn early.
+	orderGrace = time.Second
+	tick       = 100 * time.Millisecond
 )
 
 // prompt is a session/prompt that has no answer yet.
 type prompt struct {
-	input     string
-	stage     stage
-	cancelled bool
+	// input is that of its latest attempt, and retried that of the attempt before.
+	input, retried string
+	stage          stage
+	cancelled      bool
 	// failure is that of its last attempt, and announced the number of the retry that the client knows of.
 	failure   *turns.Error
 	announced int
@@ -81,7 +79,12 @@ func (s *session) close() {
 }
 
 func (s *session) prompt(c call, request sdk.PromptRequest) (sdk.PromptResponse, error) {
+	select {
+	case <-c.earlierPrompt:
+	case <-time.After(orderGrace):
+	}
 	p, err := s.submit(c, request.Prompt)
+	c.letNextPrompt()
 	if err != nil {
 		return sdk.PromptResponse{}, err
 	}
@@ -93,7 +96,7 @@ func (s *session) prompt(c call, request sdk.PromptRequest) (sdk.PromptResponse,
 			return sdk.PromptResponse{StopReason: a.reason}, a.err
 		case <-withdrawn:
 			withdrawn = nil
-			_, _ = s.cancel(call{Context: s.agent.life}, sdk.CancelNotification{}) // it has no error
+			s.withdraw(p)
 		case <-ticker.C:
 			s.mu.Lock()
 			s.endWaits()
@@ -132,6 +135,8 @@ func (s *session) answer(p *prompt, a answer) {
 	p.answered <- a
 }
 
+func (s *session) has(wanted func(*prompt) bool) bool { return slices.ContainsFunc(s.prompts, wanted) }
+
 // each may answer the prompts that it visits.
 func (s *session) each(at stage, visit func(*prompt)) {
 	for _, p := range slices.Clone(s.prompts) {
@@ -141,14 +146,31 @@ func (s *session) each(at stage, visit func(*prompt)) {
 	}
 }
 
+// withdraw cancels one prompt. If it is queued behind another, that one goes on.
+func (s *session) withdraw(p *prompt) {
+	s.mu.Lock()
+	p.cancelled = true
+	place, input := slices.Index(s.prompts, p), p.input
+	isBehind := place > 0 && s.prompts[place-1].stage == working
+	s.mu.Unlock()
+	ctx, stop := context.WithTimeout(s.agent.life, cancelGrace)
+	defer stop()
+	switch {
+	case isBehind:
+		_, _ = s.cli.Withdraw(ctx, input) // the events say how it went
+	case place >= 0:
+		_, _ = s.cancel(call{Context: ctx}, sdk.CancelNotification{}) // it has no error
+	}
+}
+
 // cancel stops no agent that a prompt only waits for, since some editors cancel before every prompt.
 func (s *session) cancel(c call, _ sdk.CancelNotification) (struct{}, error) {
 	s.mu.Lock()
-	var stopsAgents, interrupts bool
+	stopsAgents, interrupts := false, s.inTurn // a timer can start a turn outside any prompt
 	for _, p := range slices.Clone(s.prompts) {
 		p.cancelled = true
 		stopsAgents = stopsAgents || p.stage == working
-		interrupts = interrupts || p.stage != awaitingAgents || s.inTurn
+		interrupts = interrupts || p.stage != awaitingAgents
 		if p.stage != working && !s.inTurn {
 			s.answer(p, answer{})
 		}
@@ -168,7 +190,9 @@ func (s *session) follow() {
 	for e := range s.cli.Events() {
 		s.mu.Lock()
 		s.seq, s.lastEvent = e.Seq, time.Now()
-		s.send(s.shown.of(e)...)
+		if notice, ok := e.Body.(*turns.Notice); !ok || notice.Kind != turns.NoticeCommandOutput || len(s.prompts) > 0 {
+			s.send(s.shown.of(e)...) // but not the CLI's echo of an option that the client has set
+		}
 		s.observe(e)
 		s.endWaits()
 		s.mu.Unlock()
@@ -185,17 +209,9 @@ func (s *session) observe(e turns.Event) {
 	case *turns.SessionUpdated:
 		s.send(s.settings.observe(b)...)
 	case *turns.InputAccepted:
-		s.each(awaitingRetry, func(p *prompt) {
-			if b.RetryOf != "" {
-				p.input, p.stage = b.Input, working
-			}
-		})
+		s.inputAccepted(b)
 	case *turns.InputDropped:
-		s.each(working, func(p *prompt) {
-			if p.input == b.Input {
-				s.answer(p, answer{err: fmt.Errorf("the prompt was dropped (%s), so send it again", b.Reason)})
-			}
-		})
+		s.inputDropped(b)
 	case *turns.TurnStarted:
 		s.inTurn = true
 		s.each(working, func(p *prompt) {
@@ -210,7 +226,7 @@ func (s *session) observe(e turns.Event) {
 		s.agentEnded = s.agentEnded || b.Kind != "command"
 	case *turns.ProcessExited:
 		s.each(awaitingAgents, func(p *prompt) {
-			s.answer(p, answerTo(&turns.Error{Category: turns.CategoryExited, Message: b.Reason}))
+			s.answer(p, answerTo(&turns.Error{Category: turns.CategoryExited, Message: b.Reason}, ""))
 		})
 	case *turns.RequestOpened:
 		s.ask(b)
@@ -220,53 +236,4 @@ func (s *session) observe(e turns.Event) {
 			delete(s.asking, b.Request)
 		}
 	}
-}
-
-func (s *session) turnEnded(end *turns.TurnCompleted) {
-	heard := false
-	for _, p := range slices.Clone(s.prompts) {
-		isOwn := slices.Contains(end.Inputs, p.input)
-		if !isOwn && p.stage != awaitingAgents {
-			continue
-		}
-		switch heard = true; {
-		case p.cancelled || end.Status == turns.StatusInterrupted:
-			s.answer(p, answer{reason: sdk.StopReasonCancelled})
-		case end.Error != nil && isOwn && s.agent.opts.Retry:
-			p.stage, p.failure = awaitingRetry, end.Error
-		case end.Error != nil:
-			s.answer(p, answerTo(end.Error))
-		case end.Local || len(s.prompts) > 1:
-			s.answer(p, answer{reason: sdk.StopReasonEndTurn})
-		default:
-			p.stage = awaitingAgents
-		}
-	}
-	if !heard && end.Error != nil {
-		s.send(s.shown.notice(severityError, view.ErrorText(end.Error))...)
-	}
-}
-
-// endWaits answers the prompts that have nothing more to wait for.
-func (s *session) endWaits() {
-	if !slices.ContainsFunc(s.prompts, func(p *prompt) bool { return p.stage != working }) {
-		return
-	}
-	plan, noPlan := s.cli.PendingRetry() // first: once it is sent it is no plan, and the state shows it
-	state := s.cli.State()
-	if state.Seq != s.seq {
-		return
-	}
-	if mayWake := s.agentEnded && state.WakeMayFollow && time.Since(s.lastEvent) < wakeGrace; state.Settled && !mayWake {
-		s.each(awaitingAgents, func(p *prompt) { s.answer(p, answer{reason: sdk.StopReasonEndTurn}) })
-	}
-	s.each(awaitingRetry, func(p *prompt) {
-		switch {
-		case noPlan != "":
-			s.answer(p, answerTo(p.failure))
-		case p.announced != plan.Attempt:
-			p.announced = plan.Attempt
-			s.send(s.shown.aside(fmt.Sprintf("%s\nAttempt %d is at %s.", view.ErrorText(p.failure), plan.Attempt, text.Instant(plan.At.Local()))))
-		}
-	})
 }

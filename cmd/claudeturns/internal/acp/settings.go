@@ -31,6 +31,8 @@ const (
 type settings struct {
 	modes, models []choice
 	mode, model   string
+	// fullNames gives the model that each choice stands for, if the CLI says.
+	fullNames map[string]string
 	// reported is the CLI's last word on both. It gives a model's full name.
 	reported turns.SessionUpdated
 	// modelWasSet says that the next change of model is the client's own.
@@ -51,7 +53,7 @@ func flagValue(args []string, flag string) (value string) {
 	return value
 }
 
-func (s *session) startSettings(ctx context.Context, info dialect.Info) error {
+func (s *session) startSettings(ctx context.Context, info dialect.Info, lastModel string) error {
 	args := s.agent.opts.CLI.Args
 	given := flagValue(args, "--permission-mode")
 	start := settings{mode: cmp.Or(info.Mode, given, modeAsk), model: cmp.Or(flagValue(args, "--model"), "default"), modes: []choice{
@@ -69,13 +71,31 @@ func (s *session) startSettings(ctx context.Context, info dialect.Info) error {
 	if start.mode == modeBypass || slices.Contains(args, "--allow-dangerously-skip-permissions") {
 		start.modes = append(start.modes, choice{modeBypass, "Bypass permissions", "Runs anything without asking"})
 	}
+	start.fullNames = map[string]string{}
 	for _, model := range info.Models {
 		start.models = append(start.models, choice{model.Name, model.Title, model.Description})
+		start.fullNames[model.Name] = model.FullName
+	}
+	if lastModel != "" && flagValue(args, "--model") == "" {
+		start.model = start.choiceOf(lastModel)
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.settings = start
 	return nil
+}
+
+// choiceOf returns the choice that stands for a model, the current one first, or else the model's own name.
+func (s *settings) choiceOf(fullName string) string {
+	if s.fullNames[s.model] == fullName {
+		return s.model
+	}
+	for _, c := range s.models {
+		if c.id != "default" && s.fullNames[c.id] == fullName {
+			return c.id
+		}
+	}
+	return fullName
 }
 
 // withCurrent adds a value that was not on offer, since a client must find it in the list.
@@ -123,8 +143,9 @@ func (s *settings) observe(now *turns.SessionUpdated) (updates []update) {
 		updates = s.changeMode(now.PermissionMode)
 	}
 	if now.Model != before.Model {
-		if before.Model != "" && !s.modelWasSet {
-			s.model = now.Model
+		canTell := before.Model != "" || s.fullNames[s.model] != "" // or else the first report may only spell the choice out
+		if chosen := s.choiceOf(now.Model); canTell && !s.modelWasSet && chosen != s.model {
+			s.model = chosen
 			updates = append(updates, s.optionsUpdate())
 		}
 		s.modelWasSet = false

@@ -102,7 +102,7 @@ func (p *presenter) sayApart(kind, words string) []update {
 }
 
 func (p *presenter) notice(severity, words string) []update {
-	title, rest, more := strings.Cut(text.Safe(strings.TrimSpace(words)), "\n")
+	title, rest, more := strings.Cut(strings.TrimSpace(text.Safe(words)), "\n")
 	if !p.client.notices || title == "" {
 		return nil
 	}
@@ -114,11 +114,11 @@ func (p *presenter) notice(severity, words string) []update {
 }
 
 // aside is a warning that every client must show. One that has no notices gets it as a thought.
-func (p *presenter) aside(words string) update {
+func (p *presenter) aside(words string) []update {
 	if p.client.notices {
-		return p.notice(severityWarning, words)[0]
+		return p.notice(severityWarning, words)
 	}
-	return p.sayApart(thoughtChunk, words)[0]
+	return p.sayApart(thoughtChunk, words)
 }
 
 // ofHistory also shows the prompts and the failures, which a client has of a live session anyway.
@@ -132,7 +132,7 @@ func (p *presenter) ofHistory(e turns.Event) (updates []update) {
 	case *turns.InputJoined:
 		inputs = []string{b.Input}
 	case *turns.TurnCompleted:
-		return p.notice(severityError, view.ErrorText(b.Error))
+		return p.aside(view.ErrorText(b.Error))
 	}
 	for _, id := range inputs {
 		updates = append(updates, p.say(userChunk, id, view.PromptText(p.prompts[id]))...)
@@ -247,7 +247,7 @@ func (p *presenter) providerNotice(b *turns.Notice) []update {
 	case turns.NoticeCommandOutput: // it is the answer to a slash command
 		return p.sayApart(agentChunk, text.Safe(b.Text))
 	case turns.NoticeHookBlocked: // or else the prompt would end with no word
-		return []update{p.aside("A hook stopped it: " + b.Text)}
+		return p.aside("A hook stopped it: " + b.Text)
 	case turns.NoticeWarning, turns.NoticeLateFailure, turns.NoticeModelFallback, turns.NoticePermissionDenied:
 		return p.notice(severityWarning, b.Text)
 	}

@@ -1,0 +1,75 @@
+package acp
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+)
+
+func asks(tool, input string) string {
+	return fmt.Sprintf(`{"type":"control_request","request_id":"r","request":{"subtype":"can_use_tool","tool_name":%q,"input":{%s}}}`, tool, input)
+}
+
+func TestARequestShowsThatAnEditReplacesAll(t *testing.T) {
+	withPuppet(t, Options{}, "", func(c *client, p *puppet) {
+		c.start("session/prompt", aPrompt)
+		p.begin(asks("Edit", `"file_path":"/w/a.go","old_string":"false","new_string":"true","replace_all":true`))
+		mustHave(t, c.untilText("request_permission").Get("params.toolCall.title").Str, "at every occurrence")
+	})
+}
+
+func TestARequestThatTheCLIGivesUpIsWithdrawn(t *testing.T) {
+	withPuppet(t, Options{}, "", func(c *client, p *puppet) {
+		c.start("session/prompt", aPrompt)
+		p.begin(asks("Bash", `"command":"make"`))
+		p.say(`{"type":"control_cancel_request","request_id":"r"}`)
+		c.sawAfter(0, "…session/request_permission", "…$/cancel_request…")
+	})
+}
+
+func TestAnAnswerGrantsNoMoreThanItSays(t *testing.T) {
+	once := open(t, "permission", "", Options{})
+	once.reply = choose("allow_once")
+	if once.prompt(); strings.Contains(once.sent(), "updatedPermissions") {
+		t.Error("to allow once has granted something")
+	}
+	for option, want := range map[string]string{"allow_once": `"mode":"default"`, "allow_always": `"mode":"acceptEdits"`, "reject_once": `"behavior":"deny"`} {
+		withPuppet(t, Options{}, "", func(c *client, p *puppet) {
+			c.reply = choose(option)
+			c.start("session/prompt", aPrompt)
+			p.begin(asks("ExitPlanMode", `"plan":"Do it."`))
+			c.untilText("request_permission")
+			mustHave(t, <-p.answers, want)
+		})
+	}
+}
+
+func TestWhatTheCLIIsToldOfARequest(t *testing.T) {
+	for _, c := range []struct{ recording, reply, want string }{
+		{"permission", choose("allow_once"), `"behavior":"allow"`},
+		{"permission", choose("allow_always"), `"updatedPermissions"`},
+		{"permission", choose("reject_once"), `"behavior":"deny","message":"The user denied it."`},
+		{"permission", choose("no such option"), `"behavior":"deny"`},
+		{"permission", `"result":{"outcome":{"outcome":"cancelled"}}`, `"behavior":"deny"`},
+		{"permission", `"error":{"code":-32601,"message":"No."}`, `"behavior":"deny","message":"The user could not be asked`},
+		{"question", `"result":{"action":"accept","content":{"question_1":"Blue","question_1_other":"dark"}}`, `"Which colour?":"Blue, dark"`},
+		{"question", `"result":{"action":"decline","content":{"question_1":"Blue"}}`, `"behavior":"deny"`},
+	} {
+		editor := open(t, c.recording, forms, Options{})
+		editor.reply = c.reply
+		editor.prompt()
+		mustHave(t, editor.sent(), c.want)
+		if args := <-editor.starts; strings.Contains(args, "AskUserQuestion") {
+			t.Errorf("a client with forms gets no questions: %s", args)
+		}
+	}
+}
+
+func TestARequestInDrainHasACallOfItsOwn(t *testing.T) {
+	c := open(t, "cli-2.1.358/drain_agent_asks_permission", "", Options{})
+	c.reply = choose("allow_once")
+	c.start("session/prompt", aPrompt)
+	call := c.untilText("session/request_permission").Get("params.toolCall.toolCallId").Raw
+	mustHave(t, c.untilText(call).Raw, `"status":"completed"`)
+	c.saw("…", "tool_call execute touch made.txt in_progress", "…")
+}

@@ -1,0 +1,49 @@
+package acp
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+
+	"github.com/claudeturns/claudeturns/translator/bridge"
+	"github.com/claudeturns/claudeturns/turns"
+)
+
+func TestASessionStartsInAutoOnlyIfAsked(t *testing.T) {
+	const inAuto = `"current_permission_mode":"auto"`
+	withPuppet(t, Options{}, inAuto, func(_ *client, p *puppet) { p.gotOnly("set_permission_mode") })
+	withPuppet(t, Options{CLI: bridge.Options{Args: []string{"--permission-mode", "auto"}}}, inAuto, func(_ *client, p *puppet) { p.gotOnly() })
+}
+
+func TestAModelIsShownAsTheChoiceThatStandsForIt(t *testing.T) {
+	const models = `"models":[{"value":"default","resolvedModel":"big-1"},{"value":"big","resolvedModel":"big-1"},{"value":"small","resolvedModel":"small-1"}]`
+	withPuppet(t, Options{}, models, func(c *client, p *puppet) {
+		for _, step := range [][2]string{{"small-1", "small"}, {"big-1", "big"}, {"other-1", "other-1"}} {
+			c.start("session/prompt", aPrompt)
+			p.turn(strings.Replace(initLine, "{", `{"model":"`+step[0]+`",`, 1), textLine, doneLine)
+			if got := c.untilText("config_option_update").Get("params.update.configOptions.1.currentValue").Str; got != step[1] {
+				t.Errorf("%s is shown as %s", step[0], got)
+			}
+		}
+	})
+}
+
+func TestTheCLIsOwnChangesReachTheClient(t *testing.T) {
+	s := settings{mode: modeAsk, model: "default", modes: []choice{{id: modeAsk}}}
+	for _, step := range []struct {
+		mode, model string
+		wasSet      bool
+		want        string
+	}{
+		{modeAsk, "full-name", false, "0 default default"},
+		{"plan", "full-name", false, "2 plan default"},
+		{"plan", "the-clients", true, "0 plan default"},
+		{"plan", "by-command", false, "1 plan by-command"},
+	} {
+		s.modelWasSet = step.wasSet
+		updates := s.observe(&turns.SessionUpdated{PermissionMode: step.mode, Model: step.model})
+		if got := fmt.Sprint(len(updates), " ", s.mode, " ", s.model); got != step.want {
+			t.Errorf("%+v gives %s", step, got)
+		}
+	}
+}

@@ -1,0 +1,183 @@
+package acp
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+	"testing/synctest"
+	"time"
+
+	"github.com/tidwall/gjson"
+)
+
+const (
+	agentStarts = `{"type":"system","subtype":"task_started","task_id":"a","task_type":"local_agent","is_backgrounded":true}`
+	agentEnds   = `{"type":"system","subtype":"task_notification","task_id":"a","status":"completed"}`
+)
+
+// awaitingARetry runs a test from where a prompt has failed and its retry is announced.
+func awaitingARetry(t *testing.T, test func(*client, *puppet)) {
+	withPuppet(t, Options{Retry: true}, "", func(c *client, p *puppet) {
+		c.start("session/prompt", aPrompt)
+		p.turn(busyLine)
+		c.sawAfter(tick, "agent_thought: …Attempt 2 is at …")
+		test(c, p)
+	})
+}
+
+func TestASlashCommandLeavesARetryAndItsPrompt(t *testing.T) {
+	awaitingARetry(t, func(c *client, p *puppet) {
+		c.start("session/prompt", `"prompt":[{"type":"text","text":"/usage"}]`)
+		p.turn(`{"type":"assistant","message":{"model":"<synthetic>","content":[{"type":"text","text":"Cost: 0"}]}}`,
+			`{"type":"result","subtype":"success","num_turns":0,"result":"Cost: 0"}`)
+		c.sawAfter(tick, "agent: Cost: 0", "end_turn")
+		p.turn(textLine, doneLine)
+		c.sawAfter(tick, "agent: Hi.", "end_turn")
+		p.gotOnly()
+	})
+}
+
+func TestALaterPromptTakesTheRetrysPlace(t *testing.T) {
+	awaitingARetry(t, func(c *client, p *puppet) {
+		c.start("session/prompt", aPrompt)
+		mustHave(t, c.answer().Raw, "529", overtaken)
+		p.turn(textLine, doneLine)
+		c.sawAfter(tick, "-32603 overloaded", "agent: Hi.", "end_turn")
+		p.gotOnly()
+	})
+}
+
+func TestACancelEndsTheWaitForARetry(t *testing.T) {
+	for _, dropped := range []bool{false, true} {
+		awaitingARetry(t, func(c *client, p *puppet) {
+			if dropped {
+				p.say(lifecycle(<-p.prompts, "cancelled"))
+				c.sawAfter(tick)
+			}
+			c.cancel()
+			c.sawAfter(0, "cancelled")
+			time.Sleep(24 * time.Hour)
+			if len(p.prompts) > 0 {
+				t.Error("the retry was sent")
+			}
+		})
+	}
+}
+
+func TestTheLastFailureSaysWhyNoRetryFollows(t *testing.T) {
+	awaitingARetry(t, func(c *client, p *puppet) {
+		var last gjson.Result
+		for !last.Get("error").Exists() {
+			p.turn(busyLine)
+			last = c.untilText("529")
+		}
+		mustHave(t, last.Raw, "No retry follows (attempts_used).")
+		p.gotOnly()
+	})
+}
+
+func TestAFailureOfControlCodesAloneIsAnnounced(t *testing.T) {
+	withPuppet(t, Options{Retry: true}, "", func(c *client, p *puppet) {
+		c.start("session/prompt", aPrompt)
+		p.turn(`{"type":"result","is_error":true,"api_error_status":529,"result":"\u001b[0m"}`)
+		c.sawAfter(tick, "agent_thought: …Attempt 2 is at …")
+	})
+}
+
+func TestAPromptWaitsForItsAgentAndTheWake(t *testing.T) {
+	for name, end := range map[string]func(*client, *puppet){
+		"a wake": func(c *client, p *puppet) {
+			p.say(agentEnds)
+			c.sawAfter(wakeGrace / 2)
+			p.say(initLine, textLine, doneLine)
+			c.sawAfter(tick, "agent: Hi.", "end_turn")
+		},
+		"no wake":  func(c *client, p *puppet) { p.say(agentEnds); c.sawAfter(wakeGrace+tick, "end_turn") },
+		"a cancel": func(c *client, p *puppet) { c.cancel(); c.sawAfter(0, "cancelled"); p.gotOnly() },
+		"a crash":  func(c *client, p *puppet) { p.say(crash); c.sawAfter(time.Minute, "…-32603 exited") },
+		"a prompt": func(c *client, _ *puppet) { c.start("session/prompt", aPrompt); c.sawAfter(0, "end_turn") },
+	} {
+		t.Run(name, func(t *testing.T) {
+			withPuppet(t, Options{}, "", func(c *client, p *puppet) {
+				c.start("session/prompt", aPrompt)
+				p.turn(agentStarts, textLine, doneLine)
+				c.sawAfter(time.Minute, "agent: Hi.")
+				end(c, p)
+			})
+		})
+	}
+}
+
+func TestAPromptThatNeverStartsIsAnswered(t *testing.T) {
+	withPuppet(t, Options{}, "", func(c *client, p *puppet) {
+		c.start("session/prompt", aPrompt)
+		p.say(lifecycle(<-p.prompts, "cancelled"))
+		mustHave(t, c.answer().Raw, "send it again")
+		c.start("session/prompt", aPrompt)
+		<-p.prompts
+		p.say(crash)
+		mustHave(t, c.answer().Raw, `"category":"exited"`, "The next prompt resumes")
+	})
+}
+
+func TestEachPromptEndsWithItsOwnTurn(t *testing.T) {
+	withPuppet(t, Options{}, "", func(c *client, p *puppet) {
+		c.start("session/prompt", aPrompt)
+		first := p.begin(textLine)
+		c.start("session/prompt", aPrompt)
+		synctest.Wait()
+		p.say(doneLine, lifecycle(first, "completed"))
+		c.sawAfter(time.Minute, "agent: Hi.", "end_turn")
+		p.turn(busyLine)
+		c.sawAfter(0, "-32603 overloaded")
+	})
+}
+
+func TestACancelStopsAWakeOutsideAnyPrompt(t *testing.T) {
+	withPuppet(t, Options{}, "", func(c *client, p *puppet) {
+		c.start("session/prompt", aPrompt)
+		p.turn(textLine, doneLine)
+		p.say(initLine, textLine)
+		c.cancel()
+		p.gotOnly("interrupt")
+	})
+}
+
+func TestACancelledPromptEndsAsCancelledWhateverTheCLISays(t *testing.T) {
+	withPuppet(t, Options{}, "", func(c *client, p *puppet) {
+		c.start("session/prompt", aPrompt)
+		id := <-p.prompts
+		c.cancel()
+		synctest.Wait()
+		p.say(lifecycle(id, "cancelled"))
+		c.sawAfter(0, "cancelled")
+	})
+}
+
+func TestWithdrawingAQueuedPromptSparesTheRunningOne(t *testing.T) {
+	withPuppet(t, Options{}, "", func(c *client, p *puppet) {
+		c.start("session/prompt", aPrompt)
+		p.begin(textLine)
+		c.start("session/prompt", aPrompt)
+		<-p.prompts
+		c.write(fmt.Sprintf(`{"jsonrpc":"2.0","method":"$/cancel_request","params":{"requestId":%d}}`, c.calls))
+		if call := <-p.calls; call != "cancel_async_message" {
+			t.Errorf("the CLI got %s", call)
+		}
+	})
+}
+
+func TestPromptsReachTheCLIInTheirOrder(t *testing.T) {
+	for range 30 {
+		c := open(t, "hello", "", Options{})
+		const line = `{"jsonrpc":"2.0","id":%d,"method":"session/prompt","params":{"sessionId":%q,"prompt":[{"type":"text","text":"Prompt %[1]d"}]}}`
+		c.write(fmt.Sprintf(line, 7, c.session) + "\n" + fmt.Sprintf(line, 8, c.session))
+		sent := ""
+		for !strings.Contains(sent, "Prompt ") {
+			sent += <-c.written
+		}
+		if _, first, _ := strings.Cut(sent, "Prompt "); !strings.HasPrefix(first, "7") {
+			t.Fatalf("the CLI got %s", sent)
+		}
+	}
+}
