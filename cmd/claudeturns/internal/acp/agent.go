@@ -14,7 +14,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"log/slog"
 	"sync"
 
 	sdk "github.com/coder/acp-go-sdk"
@@ -221,8 +220,6 @@ func (a *agent) abilities() abilities {
 	defer a.mu.Unlock()
 	return a.client
 }
-
-func (a *agent) log() *slog.Logger { return a.opts.CLI.Log }
 
 // send has nowhere to report a failure to write, which ends the agent.
 func (a *agent) send(id sdk.SessionId, updates ...update) {
