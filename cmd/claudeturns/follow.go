@@ -49,6 +49,7 @@ func (a *app) replayWithRetries(name, thread string, events printer) error {
 	})
 	var timing sync.WaitGroup
 	timing.Go(func() { _ = scheduler.Run(ctx) }) // its error is only that the input has ended
+	timing.Go(func() { f.watchForExpiry(ctx) })
 	defer timing.Wait()
 	defer stop()
 	reader := *a
@@ -61,6 +62,25 @@ func (f *retryFollower) observe(e turns.Event) error {
 	defer f.mu.Unlock()
 	err := f.events.Print(e)
 	f.thread.Observe(e)
+	f.tellChange()
+	return errors.Join(err, f.out.Flush())
+}
+
+// watchForExpiry is for a plan that ends with no event, as one does while the machine sleeps for days.
+func (f *retryFollower) watchForExpiry(ctx context.Context) {
+	for ticks := time.Tick(time.Minute); ; {
+		select {
+		case <-ctx.Done():
+			return
+		case <-ticks:
+			f.mu.Lock()
+			f.tellChange()
+			f.mu.Unlock()
+		}
+	}
+}
+
+func (f *retryFollower) tellChange() {
 	plan, why := f.thread.Plan()
 	switch {
 	case why == f.why && plan == f.plan, why == retry.InProgress, why == retry.Claimed:
@@ -70,7 +90,6 @@ func (f *retryFollower) observe(e turns.Event) error {
 		f.print(retryNote{Type: retryNone, Reason: why})
 	}
 	f.plan, f.why = plan, why
-	return errors.Join(err, f.out.Flush())
 }
 
 // print leaves a failure to show at the next event.

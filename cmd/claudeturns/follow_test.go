@@ -92,3 +92,10 @@ func TestALiveRowWaitsForNoLaterOne(t *testing.T) {
 		step(0, "session.updated", `{"dir":"out","line":{"type":"system","subtype":"init","session_id":"s"}}`)
 	})
 }
+
+func TestAResetInANamedZoneIsPlanned(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		following(t)(0, "retry.planned2u1", promptRow("u1", ""), initRow,
+			`{"dir":"out","line":{"type":"result","is_error":true,"result":"You've hit your limit · resets 3am (Europe/Paris)"}}`)
+	})
+}

@@ -90,6 +90,8 @@ func (l *lines) passLine(line []byte, toSDK io.Writer) error {
 		return l.refuse(message{}, toSDK, codeParse, "The line is not valid JSON.")
 	case err != nil, m.Method == "" && m.Result == nil && m.Error == nil, m.Method != "" && m.ID != nil && !isID(m.ID):
 		return l.refuse(m, toSDK, codeInvalid, "The line is no message of JSON-RPC 2.0.")
+	case m.Method != "" && m.ID == nil && m.Method != sdk.ProtocolMethodCancelRequest && m.Method != sdk.AgentMethodSessionCancel:
+		return nil // there is no other notification, and the SDK would make every call wait for this one
 	case m.Method != "" && m.Method != sdk.ProtocolMethodCancelRequest:
 		m.Params = l.ticketFor(m)
 	}

@@ -67,7 +67,7 @@ func newUUID() string {
 
 // start runs the CLI at once, to learn its modes, models and commands.
 func (a *agent) start(c call, w workplace, opts bridge.Options, shown *presenter) (opened, error) {
-	s := &session{agent: a, id: w.ID, shown: shown, asking: map[string]context.CancelFunc{}}
+	s := &session{agent: a, id: w.ID, shown: shown, agents: map[string]bool{}, asking: map[string]context.CancelFunc{}}
 	opts.Args = slices.Clone(opts.Args)
 	if len(w.Servers) > 0 {
 		var err error

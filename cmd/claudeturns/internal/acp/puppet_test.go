@@ -56,7 +56,7 @@ func (p *puppet) start(ctx context.Context, info string) *bridge.Process {
 			case "control_response":
 				p.answers <- m.Raw
 			case "control_request":
-				p.calls <- m.Get("request.subtype").Str
+				p.calls <- m.Get("request.subtype").Str + map[bool]string{true: "+queue"}[m.Get("request.cancel_queued").Bool()]
 				p.out <- fmt.Sprintf(`{"type":"control_response","response":{"subtype":"success","request_id":%s,"response":{%s}}}`, m.Get("request_id").Raw, info)
 			}
 		}

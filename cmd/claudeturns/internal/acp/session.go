@@ -5,6 +5,7 @@ import (
 	"errors"
 	"os"
 	"slices"
+	"strings"
 	"sync"
 	"time"
 
@@ -15,8 +16,6 @@ import (
 )
 
 const (
-	// cancelGrace is how long a cancel waits for the CLI's receipt.
-	cancelGrace = 2 * time.Second
 	// orderGrace is how long a prompt waits for the one before it, which the SDK drops if it is withdrawn early.
 	orderGrace = time.Second
 	tick       = 100 * time.Millisecond
@@ -28,17 +27,22 @@ type prompt struct {
 	input, retried string
 	stage          stage
 	cancelled      bool
+	// isCommand says that it is a slash command, such as /usage, which can leave a retry standing.
+	isCommand bool
 	// failure is that of its last attempt, and announced the number of the retry that the client knows of.
 	failure   *turns.Error
 	announced int
 	answered  chan answer
 }
 
+func (p *prompt) isUnderWay() bool { return p.stage == queued || p.stage == working }
+
 type stage int
 
 const (
-	// working lasts until the end of the input's turn.
-	working stage = iota
+	// queued lasts until the input is in a turn, and working until that ends.
+	queued stage = iota
+	working
 	// awaitingAgents follows a success. An agent cannot start a turn in this protocol, so the
 	// wake that a background agent causes has to come inside the prompt.
 	awaitingAgents
@@ -62,11 +66,15 @@ type session struct {
 	// lastCancel is the arrival of the latest session/cancel.
 	lastCancel int64
 
-	seq       int64
-	lastEvent time.Time
-	inTurn    bool
-	// agentEnded says that a background agent has ended since the latest prompt.
-	agentEnded bool
+	seq int64
+	// lastBusy is when it last had an event, or was seen not to be settled.
+	lastBusy time.Time
+	inTurn   bool
+	// agents has the background agents that run. wakeOwed says that one has ended, and no turn since.
+	agents   map[string]bool
+	wakeOwed bool
+	// hadAgent says that one has run since the latest prompt.
+	hadAgent bool
 }
 
 func (s *session) send(updates ...update) { s.agent.send(s.id, updates...) }
@@ -112,7 +120,7 @@ func (s *session) submit(c call, blocks []sdk.ContentBlock) (*prompt, error) {
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	p := &prompt{answered: make(chan answer, 1), cancelled: c.arrival < s.lastCancel}
+	p := &prompt{answered: make(chan answer, 1), cancelled: c.arrival < s.lastCancel, isCommand: isCommand(in.Text)}
 	if p.cancelled {
 		s.answer(p, answer{})
 		return p, nil
@@ -123,9 +131,11 @@ func (s *session) submit(c call, blocks []sdk.ContentBlock) (*prompt, error) {
 		return nil, err
 	}
 	s.each(awaitingAgents, func(earlier *prompt) { s.answer(earlier, answer{reason: sdk.StopReasonEndTurn}) })
-	s.prompts, s.agentEnded = append(s.prompts, p), false
+	s.prompts, s.hadAgent = append(s.prompts, p), len(s.agents) > 0
 	return p, nil
 }
+
+func isCommand(text string) bool { return strings.HasPrefix(text, "/") }
 
 func (s *session) answer(p *prompt, a answer) {
 	if p.cancelled {
@@ -146,50 +156,11 @@ func (s *session) each(at stage, visit func(*prompt)) {
 	}
 }
 
-// withdraw cancels one prompt. If it is queued behind another, that one goes on.
-func (s *session) withdraw(p *prompt) {
-	s.mu.Lock()
-	p.cancelled = true
-	place, input := slices.Index(s.prompts, p), p.input
-	isBehind := place > 0 && s.prompts[place-1].stage == working
-	s.mu.Unlock()
-	ctx, stop := context.WithTimeout(s.agent.life, cancelGrace)
-	defer stop()
-	switch {
-	case isBehind:
-		_, _ = s.cli.Withdraw(ctx, input) // the events say how it went
-	case place >= 0:
-		_, _ = s.cancel(call{Context: ctx}, sdk.CancelNotification{}) // it has no error
-	}
-}
-
-// cancel stops no agent that a prompt only waits for, since some editors cancel before every prompt.
-func (s *session) cancel(c call, _ sdk.CancelNotification) (struct{}, error) {
-	s.mu.Lock()
-	stopsAgents, interrupts := false, s.inTurn // a timer can start a turn outside any prompt
-	for _, p := range slices.Clone(s.prompts) {
-		p.cancelled = true
-		stopsAgents = stopsAgents || p.stage == working
-		interrupts = interrupts || p.stage != awaitingAgents
-		if p.stage != working && !s.inTurn {
-			s.answer(p, answer{})
-		}
-	}
-	s.lastCancel = max(s.lastCancel, c.arrival)
-	s.mu.Unlock()
-	if interrupts {
-		ctx, stop := context.WithTimeout(c, cancelGrace)
-		defer stop()
-		_, _ = s.cli.InterruptWith(ctx, bridge.Interruption{DropQueue: true, StopAgents: stopsAgents}) // the events say how it went
-	}
-	return struct{}{}, nil
-}
-
 // follow takes the events until the session is closed.
 func (s *session) follow() {
 	for e := range s.cli.Events() {
 		s.mu.Lock()
-		s.seq, s.lastEvent = e.Seq, time.Now()
+		s.seq, s.lastBusy = e.Seq, time.Now()
 		if notice, ok := e.Body.(*turns.Notice); !ok || notice.Kind != turns.NoticeCommandOutput || len(s.prompts) > 0 {
 			s.send(s.shown.of(e)...) // but not the CLI's echo of an option that the client has set
 		}
@@ -214,20 +185,21 @@ func (s *session) observe(e turns.Event) {
 		s.inputDropped(b)
 	case *turns.TurnStarted:
 		s.inTurn = true
-		s.each(working, func(p *prompt) {
-			if p.cancelled && slices.Contains(b.Inputs, p.input) { // the interrupt came too early for it
-				_ = s.cli.Interrupt() // it fails only once the session is closing
-			}
-		})
+		s.takenUp(b.Inputs...)
+	case *turns.InputJoined:
+		s.takenUp(b.Input)
 	case *turns.TurnCompleted:
-		s.inTurn = false
+		s.inTurn, s.wakeOwed = false, false
 		s.turnEnded(b)
+	case *turns.TaskStarted:
+		if b.Kind != "command" {
+			s.agents[e.Task], s.hadAgent = true, true
+		}
 	case *turns.TaskCompleted:
-		s.agentEnded = s.agentEnded || b.Kind != "command"
+		s.wakeOwed = s.wakeOwed || s.agents[e.Task]
+		delete(s.agents, e.Task)
 	case *turns.ProcessExited:
-		s.each(awaitingAgents, func(p *prompt) {
-			s.answer(p, answerTo(&turns.Error{Category: turns.CategoryExited, Message: b.Reason}, ""))
-		})
+		s.exited(b)
 	case *turns.RequestOpened:
 		s.ask(b)
 	case *turns.RequestResolved:

@@ -191,7 +191,8 @@ func (s *session) set(ctx context.Context, option, value string) error {
 	if option == optionMode {
 		s.send(s.settings.changeMode(value)...)
 	} else {
-		s.settings.model, s.settings.modelWasSet = value, true
+		isAlias := s.settings.choiceOf(s.settings.reported.Model) == value || s.settings.fullNames[value] == s.settings.reported.Model
+		s.settings.model, s.settings.modelWasSet = value, !isAlias || s.settings.reported.Model == "" // for an alias the CLI reports no change
 	}
 	return nil
 }

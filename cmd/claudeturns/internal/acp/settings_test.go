@@ -5,9 +5,13 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/tidwall/gjson"
+
 	"github.com/claudeturns/claudeturns/translator/bridge"
 	"github.com/claudeturns/claudeturns/turns"
 )
+
+const models = `"models":[{"value":"default","resolvedModel":"big-1"},{"value":"big","resolvedModel":"big-1"},{"value":"small","resolvedModel":"small-1"}]`
 
 func TestASessionStartsInAutoOnlyIfAsked(t *testing.T) {
 	const inAuto = `"current_permission_mode":"auto"`
@@ -16,7 +20,6 @@ func TestASessionStartsInAutoOnlyIfAsked(t *testing.T) {
 }
 
 func TestAModelIsShownAsTheChoiceThatStandsForIt(t *testing.T) {
-	const models = `"models":[{"value":"default","resolvedModel":"big-1"},{"value":"big","resolvedModel":"big-1"},{"value":"small","resolvedModel":"small-1"}]`
 	withPuppet(t, Options{}, models, func(c *client, p *puppet) {
 		for _, step := range [][2]string{{"small-1", "small"}, {"big-1", "big"}, {"other-1", "other-1"}} {
 			c.start("session/prompt", aPrompt)
@@ -46,4 +49,24 @@ func TestTheCLIsOwnChangesReachTheClient(t *testing.T) {
 			t.Errorf("%+v gives %s", step, got)
 		}
 	}
+}
+
+func TestChoosingAnAliasHidesNoLaterChange(t *testing.T) {
+	withPuppet(t, Options{}, models, func(c *client, p *puppet) {
+		turnOn := func(model string) {
+			c.start("session/prompt", aPrompt)
+			p.turn(strings.Replace(initLine, "{", `{"model":"`+model+`",`, 1), textLine, doneLine)
+		}
+		turnOn("big-1")
+		c.answer()
+		c.call("session/set_config_option", `"configId":"model","value":"big"`)
+		turnOn("small-1")
+		mustHave(t, c.untilText("config_option_update").Raw, `"currentValue":"small"`)
+		c.answer()
+		c.call("session/set_config_option", `"configId":"model","value":"unlisted"`)
+		turnOn("unlisted-1")
+		if m := c.until(func(m gjson.Result) bool { return m.Get("result").Exists() || strings.Contains(m.Raw, "config_option") }); !m.Get("result").Exists() {
+			t.Errorf("the client's own choice was changed: %s", m)
+		}
+	})
 }

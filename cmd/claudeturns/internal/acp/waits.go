@@ -3,7 +3,6 @@ package acp
 import (
 	"fmt"
 	"slices"
-	"strings"
 	"time"
 
 	sdk "github.com/coder/acp-go-sdk"
@@ -27,8 +26,8 @@ func (s *session) inputAccepted(in *turns.InputAccepted) {
 	s.each(awaitingRetry, func(p *prompt) {
 		switch {
 		case in.RetryOf == p.input:
-			p.input, p.retried, p.stage = in.Input, p.input, working
-		case !strings.HasPrefix(in.Text, "/"): // a command such as /usage can leave the retry standing
+			p.input, p.retried, p.stage = in.Input, p.input, queued
+		case !isCommand(in.Text):
 			s.answer(p, answerTo(p.failure, overtaken))
 		}
 	})
@@ -39,7 +38,7 @@ func (s *session) inputAccepted(in *turns.InputAccepted) {
 }
 
 func (s *session) inputDropped(drop *turns.InputDropped) {
-	s.each(working, func(p *prompt) {
+	s.each(queued, func(p *prompt) {
 		switch {
 		case p.input != drop.Input:
 		case p.retried != "": // the planner takes its plan up again
@@ -52,8 +51,31 @@ func (s *session) inputDropped(drop *turns.InputDropped) {
 	})
 }
 
+func (s *session) takenUp(inputs ...string) {
+	s.each(queued, func(p *prompt) {
+		if !slices.Contains(inputs, p.input) {
+			return
+		}
+		if p.stage = working; p.cancelled { // its cancel came too early or too late
+			_ = s.cli.Interrupt() // it fails only once the session is closing
+		}
+	})
+}
+
+func (s *session) exited(exit *turns.ProcessExited) {
+	s.each(awaitingAgents, func(p *prompt) {
+		if s.wakeOwed {
+			s.answer(p, answerTo(&turns.Error{Category: turns.CategoryExited, Message: exit.Reason}, ""))
+		} else {
+			s.answer(p, answer{reason: sdk.StopReasonEndTurn})
+		}
+	})
+}
+
 func (s *session) turnEnded(end *turns.TurnCompleted) {
 	heard := false
+	isNext := func(p *prompt) bool { return p.stage == queued && !slices.Contains(end.Inputs, p.input) }
+	takesRetrysPlace := func(p *prompt) bool { return isNext(p) && !p.isCommand }
 	for _, p := range slices.Clone(s.prompts) {
 		isOwn := slices.Contains(end.Inputs, p.input)
 		if !isOwn && p.stage != awaitingAgents {
@@ -62,18 +84,18 @@ func (s *session) turnEnded(end *turns.TurnCompleted) {
 		switch heard = true; {
 		case p.cancelled || end.Status == turns.StatusInterrupted:
 			s.answer(p, answer{reason: sdk.StopReasonCancelled})
-		case end.Error != nil && isOwn && s.agent.opts.Retry:
+		case end.Error != nil && isOwn && s.agent.opts.Retry && !s.has(takesRetrysPlace):
 			p.stage, p.failure = awaitingRetry, end.Error
 		case end.Error != nil:
 			s.answer(p, answerTo(end.Error, ""))
-		case end.Local || s.has(func(other *prompt) bool { return other != p && other.stage == working }):
+		case end.Local || s.has(isNext):
 			s.answer(p, answer{reason: sdk.StopReasonEndTurn})
 		default:
 			p.stage = awaitingAgents
 		}
 	}
 	if !heard && end.Error != nil {
-		s.send(s.shown.notice(severityError, view.ErrorText(end.Error))...)
+		s.send(s.shown.aside(view.ErrorText(end.Error))...)
 	}
 }
 
@@ -87,7 +109,9 @@ func (s *session) endWaits() {
 	if state.Seq != s.seq {
 		return
 	}
-	if mayWake := s.agentEnded && state.WakeMayFollow && time.Since(s.lastEvent) < wakeGrace; state.Settled && !mayWake {
+	if !state.Settled {
+		s.lastBusy = time.Now()
+	} else if !state.WakeMayFollow || !s.expectsWake() {
 		s.each(awaitingAgents, func(p *prompt) { s.answer(p, answer{reason: sdk.StopReasonEndTurn}) })
 	}
 	s.each(awaitingRetry, func(p *prompt) { s.awaitRetry(p, plan, noPlan) })
@@ -95,6 +119,9 @@ func (s *session) endWaits() {
 		_ = s.cli.Interrupt() // it fails only once the session is closing
 	}
 }
+
+// expectsWake leaves out a shell's wake, which no prompt waits for.
+func (s *session) expectsWake() bool { return s.hadAgent && time.Since(s.lastBusy) < wakeGrace }
 
 func (s *session) awaitRetry(p *prompt, plan retry.Plan, noPlan retry.Reason) {
 	switch {

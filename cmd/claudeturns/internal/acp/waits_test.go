@@ -92,6 +92,16 @@ func TestAPromptWaitsForItsAgentAndTheWake(t *testing.T) {
 			p.say(initLine, textLine, doneLine)
 			c.sawAfter(tick, "agent: Hi.", "end_turn")
 		},
+		"a report that follows the news of its end": func(c *client, p *puppet) {
+			p.say(`{"type":"system","subtype":"task_updated","task_id":"a","patch":{"status":"completed"}}`)
+			c.sawAfter(wakeGrace / 2)
+			p.say(agentEnds, initLine, textLine, doneLine)
+			c.sawAfter(tick, "agent: Hi.", "end_turn")
+		},
+		"an exit right after the wake": func(c *client, p *puppet) {
+			p.say(agentEnds, initLine, textLine, doneLine, crash)
+			c.sawAfter(time.Minute, "agent: Hi.", "end_turn")
+		},
 		"no wake":  func(c *client, p *puppet) { p.say(agentEnds); c.sawAfter(wakeGrace+tick, "end_turn") },
 		"a cancel": func(c *client, p *puppet) { c.cancel(); c.sawAfter(0, "cancelled"); p.gotOnly() },
 		"a crash":  func(c *client, p *puppet) { p.say(crash); c.sawAfter(time.Minute, "…-32603 exited") },
@@ -133,37 +143,30 @@ func TestEachPromptEndsWithItsOwnTurn(t *testing.T) {
 	})
 }
 
-func TestACancelStopsAWakeOutsideAnyPrompt(t *testing.T) {
-	withPuppet(t, Options{}, "", func(c *client, p *puppet) {
+func TestAFailureIsNotHeldBehindAQueuedPrompt(t *testing.T) {
+	withPuppet(t, Options{Retry: true}, "", func(c *client, p *puppet) {
 		c.start("session/prompt", aPrompt)
-		p.turn(textLine, doneLine)
-		p.say(initLine, textLine)
-		c.cancel()
-		p.gotOnly("interrupt")
-	})
-}
-
-func TestACancelledPromptEndsAsCancelledWhateverTheCLISays(t *testing.T) {
-	withPuppet(t, Options{}, "", func(c *client, p *puppet) {
+		p.begin()
 		c.start("session/prompt", aPrompt)
-		id := <-p.prompts
-		c.cancel()
 		synctest.Wait()
-		p.say(lifecycle(id, "cancelled"))
-		c.sawAfter(0, "cancelled")
+		p.say(busyLine)
+		c.sawAfter(0, "-32603 overloaded")
 	})
 }
 
-func TestWithdrawingAQueuedPromptSparesTheRunningOne(t *testing.T) {
+func TestAFailureOutsideAnyPromptIsShown(t *testing.T) {
 	withPuppet(t, Options{}, "", func(c *client, p *puppet) {
 		c.start("session/prompt", aPrompt)
-		p.begin(textLine)
-		c.start("session/prompt", aPrompt)
-		<-p.prompts
-		c.write(fmt.Sprintf(`{"jsonrpc":"2.0","method":"$/cancel_request","params":{"requestId":%d}}`, c.calls))
-		if call := <-p.calls; call != "cancel_async_message" {
-			t.Errorf("the CLI got %s", call)
-		}
+		p.turn(doneLine)
+		p.say(initLine, textLine, busyLine)
+		c.sawAfter(tick, "agent: Hi.", "end_turn", "agent: Hi.", "agent_thought: …529…")
+	})
+}
+
+func TestAPromptWithNoIDIsPassedOver(t *testing.T) {
+	withPuppet(t, Options{}, "", func(c *client, p *puppet) {
+		c.write(fmt.Sprintf(`{"jsonrpc":"2.0","method":"session/prompt","params":{"sessionId":%q,%s}}`, c.session, aPrompt))
+		p.gotOnly()
 	})
 }
 
