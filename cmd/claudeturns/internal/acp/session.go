@@ -5,7 +5,6 @@ import (
 	"errors"
 	"os"
 	"slices"
-	"strings"
 	"sync"
 	"time"
 
@@ -120,7 +119,8 @@ func (s *session) submit(c call, blocks []sdk.ContentBlock) (*prompt, error) {
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	p := &prompt{answered: make(chan answer, 1), cancelled: c.arrival < s.lastCancel, isCommand: isCommand(in.Text)}
+	command := (&turns.InputAccepted{Text: in.Text}).Command()
+	p := &prompt{answered: make(chan answer, 1), cancelled: c.arrival < s.lastCancel, isCommand: command != ""}
 	if p.cancelled {
 		s.answer(p, answer{})
 		return p, nil
@@ -134,8 +134,6 @@ func (s *session) submit(c call, blocks []sdk.ContentBlock) (*prompt, error) {
 	s.prompts, s.hadAgent = append(s.prompts, p), len(s.agents) > 0
 	return p, nil
 }
-
-func isCommand(text string) bool { return strings.HasPrefix(text, "/") }
 
 func (s *session) answer(p *prompt, a answer) {
 	if p.cancelled {

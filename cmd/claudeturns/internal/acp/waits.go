@@ -27,7 +27,7 @@ func (s *session) inputAccepted(in *turns.InputAccepted) {
 		switch {
 		case in.RetryOf == p.input:
 			p.input, p.retried, p.stage = in.Input, p.input, queued
-		case !isCommand(in.Text):
+		case in.Command() == "":
 			s.answer(p, answerTo(p.failure, overtaken))
 		}
 	})

@@ -47,6 +47,22 @@ func TestALaterPromptTakesTheRetrysPlace(t *testing.T) {
 	})
 }
 
+func TestAPromptThatBeginsWithAPathIsNoCommand(t *testing.T) {
+	const withAPath = `"prompt":[{"type":"text","text":"/etc/hosts is wrong"}]`
+	awaitingARetry(t, func(c *client, _ *puppet) {
+		c.start("session/prompt", withAPath)
+		c.sawAfter(tick, "-32603 overloaded")
+	})
+	withPuppet(t, Options{Retry: true}, "", func(c *client, p *puppet) {
+		c.start("session/prompt", aPrompt)
+		p.begin()
+		c.start("session/prompt", withAPath)
+		synctest.Wait()
+		p.say(busyLine)
+		c.sawAfter(0, "-32603 overloaded")
+	})
+}
+
 func TestACancelEndsTheWaitForARetry(t *testing.T) {
 	for _, dropped := range []bool{false, true} {
 		awaitingARetry(t, func(c *client, p *puppet) {
