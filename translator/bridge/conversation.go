@@ -123,7 +123,7 @@ func (c *conversation) observe(e turns.Event) {
 		isSaved = true
 	case *turns.TurnCompleted:
 		if isNotFound(b) {
-			c.sessionID, c.resumes = "", true // the failure says so; the next prompt starts afresh
+			c.startAfresh() // the failure says so
 		}
 		isSaved = b.Checkpoint != "" || b.Status == turns.StatusCompleted
 	}
@@ -131,6 +131,11 @@ func (c *conversation) observe(e turns.Event) {
 		c.resumes = true
 	}
 }
+
+// startAfresh makes the next process resume nothing.
+func (c *conversation) startAfresh() { c.sessionID, c.resumes = "", true }
+
+func (c *conversation) isGone() bool { return c.resumes && c.sessionID == "" }
 
 func isNotFound(done *turns.TurnCompleted) bool {
 	return done.Error != nil && done.Error.Code == dialect.CodeSessionNotFound

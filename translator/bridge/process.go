@@ -14,25 +14,26 @@ import (
 // killGrace is the time from asking a process to stop to killing it.
 const killGrace = 2 * time.Second
 
-// program is the default transport: a child process.
-type program struct {
-	path, dir string
-	env       []string
+// Program is the default transport, a child process, for a transport of your own to wrap. Its
+// fields are as in [Options]. To wrap its process, change the fields of the one that Start returns.
+type Program struct {
+	Path, Dir string
+	Env       []string
 }
 
-// Start uses pipes of its own, because exec.Cmd closes its pipes at the exit, with output
-// still unread.
-func (p program) Start(ctx context.Context, args []string) (*Process, error) {
-	if err := checkFolder(p.dir); err != nil {
+// Start starts the program.
+func (p Program) Start(ctx context.Context, args []string) (*Process, error) {
+	if err := checkFolder(p.Dir); err != nil {
 		return nil, err
 	}
+	// The pipes are our own, because exec.Cmd closes its pipes at the exit, with output still unread.
 	childIn, stdin, err1 := os.Pipe()
 	stdout, childOut, err2 := os.Pipe()
 	stderr, childErr, err3 := os.Pipe()
 	defer closeAll(childIn, childOut, childErr)
 
-	cmd := exec.Command(cmp.Or(p.path, "claude"), args...)
-	cmd.Dir, cmd.Env, cmd.SysProcAttr = p.dir, p.env, childAttributes()
+	cmd := exec.Command(cmp.Or(p.Path, "claude"), args...)
+	cmd.Dir, cmd.Env, cmd.SysProcAttr = p.Dir, p.Env, childAttributes()
 	cmd.Stdin, cmd.Stdout, cmd.Stderr = childIn, childOut, childErr
 	exited := make(chan struct{})
 	err := errors.Join(err1, err2, err3)

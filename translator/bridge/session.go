@@ -66,7 +66,7 @@ type Session struct {
 func Open(ctx context.Context, opts Options) *Session {
 	opts.Hooks, opts.Servers, opts.Log = slices.Clone(opts.Hooks), maps.Clone(opts.Servers), cmp.Or(opts.Log, slog.Default())
 	if opts.Transport == nil {
-		opts.Transport = program{opts.Path, opts.Dir, opts.Env}
+		opts.Transport = Program{Path: opts.Path, Dir: opts.Dir, Env: opts.Env}
 	}
 	s := &Session{opts: opts, values: context.WithoutCancel(ctx), delivery: newDelivery(opts.Record), done: make(chan struct{})}
 	s.thread = newThread(&s.opts, time.Now, newUUID)

@@ -41,6 +41,8 @@ type savedSession struct {
 	FollowsMode bool               `json:"follows_mode,omitempty"`
 	LastMode    string             `json:"last_mode,omitempty"`
 	Undelivered dialect.Input      `json:"undelivered,omitzero"`
+	// ConversationGone says that the CLI could not find the translator's session.
+	ConversationGone bool `json:"conversation_gone,omitempty"`
 }
 
 type savedCall struct {
@@ -51,7 +53,7 @@ type savedCall struct {
 func (t *thread) save() json.RawMessage {
 	saved := savedSession{
 		Format: savedFormat, Grants: t.settings.grants, FollowsMode: t.settings.followsMode, LastMode: t.settings.lastMode,
-		Undelivered: t.inputs.undelivered,
+		Undelivered: t.inputs.undelivered, ConversationGone: t.conversation.isGone(),
 	}
 	for _, call := range t.settings.calls {
 		saved.Calls = append(saved.Calls, savedCall(call))
@@ -76,5 +78,8 @@ func (t *thread) load(data json.RawMessage) error {
 	}
 	t.settings.grants, t.settings.followsMode, t.settings.lastMode = saved.Grants, saved.FollowsMode, saved.LastMode
 	t.inputs.undelivered = saved.Undelivered
+	if saved.ConversationGone && t.opts.Resume == (Resume{}) {
+		t.conversation.startAfresh()
+	}
 	return nil
 }

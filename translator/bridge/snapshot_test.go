@@ -79,3 +79,31 @@ func restored(t *testing.T, saved bridge.Snapshot) bridge.Options {
 	}
 	return bridge.Options{Translator: tr, Retry: planner, Saved: saved.Session}
 }
+
+func TestASnapshotKnowsThatItsConversationIsGone(t *testing.T) {
+	var saved bridge.Snapshot
+	onStage(t, bridge.Options{Retry: new(retry.Planner)}, func(_ *testing.T, s stage) {
+		s.send("Zero.")
+		p := s.cli()
+		p.print(initOf("old"), okLine)
+		p.crash()
+		await[*turns.ProcessExited](s.run)
+		s.send("One.")
+		p = s.cli()
+		p.print(`{"type":"result","is_error":true,"result":"No conversation found"}`)
+		p.crash()
+		await[*turns.ProcessExited](s.run)
+		saved = s.Snapshot()
+	})
+	for want, resume := range map[string]bridge.Resume{"": {}, "--resume=other": {SessionID: "other"}} {
+		opts := restored(t, saved)
+		opts.Resume = resume
+		synctest.Test(t, func(t *testing.T) {
+			s := openStage(t, opts)
+			s.send("Two.")
+			if args := s.cli().args; args != want {
+				t.Errorf("the arguments are %q, want %q", args, want)
+			}
+		})
+	}
+}
