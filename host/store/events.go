@@ -1,0 +1,144 @@
+package store
+
+import (
+	"context"
+	"database/sql"
+	"fmt"
+	"math"
+	"slices"
+	"strings"
+
+	"github.com/claudeturns/claudeturns/turns"
+)
+
+// idOfThread is the id of the thread whose name is the first argument.
+const idOfThread = `(SELECT id FROM claudeturns_threads WHERE name = $1)`
+
+// Find returns one page of a thread's events, as [turns.Log.Find] does. Its cost follows the size of
+// the page and the number of types, and only the logarithm of the thread's length. A thread that
+// does not exist has no events.
+func (s *Store) Find(ctx context.Context, thread string, q turns.Query) ([]turns.Event, error) {
+	if err := checkName(thread); err != nil {
+		return nil, err
+	}
+	var lines [][]byte
+	statement, args := selectEvents(thread, q)
+	err := s.read(ctx, func(c connection) error {
+		return c.eachRow(ctx, func(rows *sql.Rows) error {
+			lines = append(lines, nil)
+			return rows.Scan(&lines[len(lines)-1])
+		}, statement, args...)
+	})
+	page := slices.Grow([]turns.Event(nil), len(lines))[:len(lines)]
+	for i := 0; i < len(lines) && err == nil; i++ { // not while it holds a connection
+		err = page[i].UnmarshalJSON(lines[i])
+	}
+	if err != nil {
+		return nil, failedTo("read the events of thread", thread, err)
+	}
+	return page, nil
+}
+
+// selectEvents takes a page of each type, and then the page of those.
+func selectEvents(thread string, q turns.Query) (statement string, args []any) {
+	before, limit, direction := q.Before, int64(q.Limit), "ASC"
+	if before == 0 {
+		before = math.MaxInt64
+	}
+	if limit <= 0 {
+		limit = math.MaxInt64
+	}
+	if q.Descending {
+		direction = "DESC"
+	}
+	args = []any{thread, q.After, before, limit}
+	from := `FROM claudeturns_events WHERE thread = ` + idOfThread
+	if len(q.Types) == 0 {
+		return `SELECT event ` + from + ` AND seq > $2 AND seq < $3 ORDER BY seq ` + direction + ` LIMIT $4`, args
+	}
+	var pages []string
+	for _, t := range slices.Compact(slices.Sorted(slices.Values(q.Types))) {
+		args = append(args, string(t))
+		pages = append(pages, fmt.Sprintf(
+			`SELECT * FROM (SELECT seq, event %s AND type = $%d AND seq + 0 > $2 AND seq + 0 < $3 ORDER BY seq + 0 %s LIMIT $4) AS page`,
+			from, len(args), direction))
+	}
+	return `SELECT event FROM (` + strings.Join(pages, " UNION ALL ") + `) AS pages ORDER BY seq ` + direction + ` LIMIT $4`, args
+}
+
+// HasInput reports whether a thread has stored an input.accepted with the id.
+func (s *Store) HasInput(ctx context.Context, thread, id string) (bool, error) {
+	for _, name := range []string{thread, id} {
+		if err := checkName(name); err != nil {
+			return false, err
+		}
+	}
+	var count int
+	err := s.read(ctx, func(c connection) error {
+		return c.eachRow(ctx, into(&count), `SELECT count(*) FROM claudeturns_inputs WHERE thread = `+idOfThread+` AND id = $2`, thread, id)
+	})
+	return count > 0, failedTo("look for an input of thread", thread, err)
+}
+
+// Snapshot returns the latest that was stored with a [Batch] of the thread, or nil.
+func (s *Store) Snapshot(ctx context.Context, thread string) ([]byte, error) {
+	if err := checkName(thread); err != nil {
+		return nil, err
+	}
+	var snapshot []byte
+	err := s.read(ctx, func(c connection) error {
+		return c.eachRow(ctx, into(&snapshot), `SELECT snapshot FROM claudeturns_snapshots WHERE thread = `+idOfThread, thread)
+	})
+	return snapshot, failedTo("read the snapshot of thread", thread, err)
+}
+
+// eventRow is an event as it is stored.
+type eventRow struct {
+	seq        int64
+	kind, json string
+	// input is the id that it accepts, if any.
+	input string
+}
+
+func encodeEvents(events []turns.Event, after int64) ([]eventRow, error) {
+	rows := make([]eventRow, len(events))
+	for i, e := range events {
+		if e.Seq <= after {
+			return nil, fmt.Errorf("event %d cannot follow event %d", e.Seq, after)
+		}
+		line, err := e.MarshalJSON()
+		if err != nil {
+			return nil, err
+		}
+		after, rows[i] = e.Seq, eventRow{seq: e.Seq, kind: string(e.Type()), json: string(line)}
+		if accepted, ok := e.Body.(*turns.InputAccepted); ok && checkName(accepted.Input) == nil { // nobody can ask for another
+			rows[i].input = accepted.Input
+		}
+	}
+	return rows, nil
+}
+
+// rowsPerInsert saves round trips, and keeps the kinds of statement few enough for a driver's cache.
+const rowsPerInsert = 32
+
+func insertEvents(ctx context.Context, c connection, thread int64, rows []eventRow) error {
+	for chunk := range slices.Chunk(rows, rowsPerInsert) {
+		args, values := []any{thread}, make([]string, len(chunk))
+		for i, row := range chunk {
+			values[i] = fmt.Sprintf("($1, $%d, $%d, $%d)", len(args)+1, len(args)+2, len(args)+3)
+			args = append(args, row.seq, row.kind, row.json)
+		}
+		if err := c.exec(ctx, `INSERT INTO claudeturns_events (thread, seq, type, event) VALUES `+strings.Join(values, ", "), args...); err != nil {
+			return err
+		}
+	}
+	for _, row := range rows {
+		if row.input == "" {
+			continue
+		}
+		if err := c.exec(ctx, `INSERT INTO claudeturns_inputs (thread, id) VALUES ($1, $2) ON CONFLICT DO NOTHING`, thread, row.input); err != nil {
+			return err
+		}
+	}
+	return nil
+}
