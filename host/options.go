@@ -1,0 +1,90 @@
+package host
+
+import (
+	"cmp"
+	"context"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"log/slog"
+	"os"
+	"time"
+
+	"github.com/claudeturns/claudeturns/translator/bridge"
+	"github.com/claudeturns/claudeturns/turns/retry"
+	"github.com/claudeturns/claudeturns/turns/retry/schedule"
+)
+
+// Options configures a host. The zero value runs "claude" from the PATH, in this process's folder.
+type Options struct {
+	// Configure says how to run a thread's CLI. It is called each time that this host takes the
+	// thread up, which can be for a retry or after a crash, with no caller at hand.
+	//
+	// The host sets HoldWakes, and refuses a Retry, Scheduler, Translator or Saved. Resume counts
+	// only for a thread with no events; see [Thread.Resume]. A Record that is an [io.Closer] is closed
+	// when the host lets the thread go.
+	Configure func(ctx context.Context, thread string) (bridge.Options, error)
+	// Serves reports whether this host may run a thread: whether it has the thread's working folder,
+	// and the CLI's saved session. Nil means every thread. It may read any.
+	Serves func(thread string) bool
+	// Name is what other hosts' errors call this one, such as its address. No two that run at once may
+	// share it. A host that restarts under the same name takes its threads back at once, and otherwise
+	// when their leases lapse. Empty means a fresh one.
+	Name string
+
+	// MaxCLIs caps the CLIs that run at once. A further input is stored and waits, and the CLI that has
+	// been idle longest makes room for it. Zero means 16.
+	MaxCLIs int
+	// IdleAfter is how long a CLI is kept once its thread has settled and no task runs. Zero means 5 minutes.
+	IdleAfter time.Duration
+	// Lease is how long a thread stays this host's with no word from it, and so how long a running
+	// thread outlasts a failure of the store. Zero means 15 seconds, and the least is 100 ms.
+	Lease time.Duration
+
+	// Retry is the policy of every thread. With Attempts of 1, only [Thread.RetryNow] retries.
+	Retry retry.Options
+	// Schedule paces this host's retries.
+	Schedule schedule.Options
+	// Account names the hosts that share a storm of 429s. It matters only if a store serves several.
+	Account string
+
+	// Log is told of a thread that has stopped, and of upkeep that fails. Nil means [slog.Default].
+	Log *slog.Logger
+}
+
+const shortestLease = 100 * time.Millisecond
+
+func (o Options) withDefaults() (Options, error) {
+	o.MaxCLIs, o.IdleAfter, o.Lease = cmp.Or(o.MaxCLIs, 16), cmp.Or(o.IdleAfter, 5*time.Minute), cmp.Or(o.Lease, 15*time.Second)
+	if o.MaxCLIs < 0 || o.IdleAfter < 0 || o.Lease < shortestLease {
+		return o, fmt.Errorf("MaxCLIs and IdleAfter cannot be negative, nor Lease under %v", shortestLease)
+	}
+	if o.Name == "" {
+		machine, _ := os.Hostname() // the name is unique without it
+		o.Name = fmt.Sprintf("%s/%d/%s", machine, os.Getpid(), rand.Text()[:8])
+	}
+	if o.Retry.LoadZone == nil {
+		o.Retry.LoadZone = time.LoadLocation
+	}
+	o.Log = cmp.Or(o.Log, slog.Default())
+	return o, nil
+}
+
+func (o *Options) serves(thread string) bool { return o.Serves == nil || o.Serves(thread) }
+
+func (o *Options) configure(ctx context.Context, thread string) (opts bridge.Options, err error) {
+	if o.Configure != nil {
+		opts, err = o.Configure(ctx, thread)
+	}
+	if err == nil && (opts.Retry != nil || opts.Scheduler != nil || opts.Translator != nil || opts.Saved != nil) {
+		err = errors.New("its Retry, Scheduler, Translator and Saved are the host's to set")
+	}
+	if err != nil {
+		return opts, fmt.Errorf("configure thread %q: %w", thread, err)
+	}
+	if opts.Transport == nil {
+		opts.Transport = bridge.Program{Path: opts.Path, Dir: opts.Dir, Env: opts.Env}
+	}
+	opts.HoldWakes, opts.Log = true, cmp.Or(opts.Log, o.Log)
+	return opts, nil
+}

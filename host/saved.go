@@ -1,0 +1,154 @@
+package host
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"math/rand/v2"
+	"slices"
+	"time"
+
+	"github.com/claudeturns/claudeturns/dialect"
+	"github.com/claudeturns/claudeturns/host/store"
+	"github.com/claudeturns/claudeturns/translator"
+	"github.com/claudeturns/claudeturns/translator/bridge"
+	"github.com/claudeturns/claudeturns/turns"
+	"github.com/claudeturns/claudeturns/turns/retry"
+)
+
+const savedFormat = 1
+
+// saved is a thread's snapshot in the store.
+type saved struct {
+	Format int             `json:"format"`
+	Bridge bridge.Snapshot `json:"bridge"`
+	Resume savedResume     `json:"resume,omitzero"`
+	// Closed says that no CLI ran, and nothing was open.
+	Closed bool `json:"closed,omitempty"`
+}
+
+type savedResume struct {
+	SessionID  string `json:"session_id,omitempty"`
+	Checkpoint string `json:"checkpoint,omitempty"`
+	Fork       bool   `json:"fork,omitempty"`
+}
+
+func newSaved(snapshot bridge.Snapshot, resume bridge.Resume) saved {
+	return saved{Format: savedFormat, Bridge: snapshot, Resume: savedResume(resume)}
+}
+
+// endsResume reports that the CLI has saved the rewind or fork that it was started with, or never will.
+// From then on, the thread's own session is the one to resume.
+func endsResume(e turns.Event) bool {
+	switch b := e.Body.(type) {
+	case *turns.ItemCompleted:
+		return true
+	case *turns.TurnCompleted:
+		return b.Checkpoint != "" || b.Status == turns.StatusCompleted || b.Error != nil && b.Error.Code == dialect.CodeSessionNotFound
+	}
+	return false
+}
+
+// batchOf returns a batch with no events yet.
+func (h *Host) batchOf(s saved) store.Batch {
+	planner := retry.Planner{Options: h.opts.Retry}
+	_ = planner.UnmarshalJSON(s.Bridge.Retry) // a planner has just written it
+	plan, _ := h.planOf(&planner)             // with no plan, its time is zero
+	data, _ := json.Marshal(s)                // its parts are bytes and valid JSON
+	return store.Batch{Snapshot: data, RetryAt: plan.At}
+}
+
+func (h *Host) planOf(planner *retry.Planner) (retry.Plan, retry.Reason) {
+	return planner.Plan(retry.Query{Now: time.Now(), Storm: h.scheduler.Storm()})
+}
+
+// reopened is a thread as the store has it.
+type reopened struct {
+	translator *translator.Translator
+	planner    *retry.Planner
+	session    json.RawMessage
+	resume     bridge.Resume
+	// seq is the number of its last event.
+	seq           int64
+	isNew, closed bool
+}
+
+// readSnapshot needs no lease. It leaves out the deltas that came after.
+func (h *Host) readSnapshot(ctx context.Context, name string) (*reopened, error) {
+	state := &reopened{translator: translator.New(translator.Options{}), planner: &retry.Planner{Options: h.opts.Retry}}
+	data, err := h.store.Snapshot(ctx, name)
+	if err != nil {
+		return nil, err
+	}
+	if data == nil {
+		state.isNew, state.closed = true, true
+	} else if err := state.decode(data); err != nil {
+		return nil, fmt.Errorf("the snapshot of thread %q: %w", name, err)
+	}
+	return state, nil
+}
+
+func (r *reopened) decode(data []byte) error {
+	var s saved
+	err := json.Unmarshal(data, &s)
+	switch {
+	case s.Format > savedFormat:
+		return fmt.Errorf("%w: it has format %d, and this one reads up to %d", translator.ErrNewerSnapshot, s.Format, savedFormat)
+	case err != nil:
+		return fmt.Errorf("%w: %w", translator.ErrDamagedSnapshot, err)
+	}
+	if r.translator, err = translator.Restore(s.Bridge.Translator, translator.Options{}); err != nil {
+		return err
+	}
+	r.session, r.resume, r.seq, r.closed = s.Bridge.Session, bridge.Resume(s.Resume), s.Bridge.Seq, s.Closed
+	return r.planner.UnmarshalJSON(s.Bridge.Retry)
+}
+
+// asClosed is its snapshot, for a thread in which nothing is open.
+func (r *reopened) asClosed() saved {
+	planner, _ := r.planner.MarshalJSON() // it has been through JSON, or has seen only events of this clock
+	s := newSaved(bridge.Snapshot{Seq: r.seq, Translator: r.translator.Snapshot(), Retry: planner, Session: r.session}, r.resume)
+	s.Closed = true
+	return s
+}
+
+// reopen is for the holder of the lease. It closes what a crash left open, and stores that.
+func (h *Host) reopen(ctx context.Context, name string, write func(store.Batch) error) (*reopened, error) {
+	state, err := h.readSnapshot(ctx, name)
+	if err != nil {
+		return nil, err
+	}
+	deltas, err := h.store.Find(ctx, name, turns.Query{After: state.seq, Limit: maxDeltasAfterSnapshot + 1})
+	if err != nil {
+		return nil, err
+	}
+	if err := state.translator.CatchUp(deltas); err != nil {
+		return nil, fmt.Errorf("thread %q has events that no host stored: %w", name, err)
+	}
+	if state.closed || state.seq == 0 {
+		return state, nil
+	}
+	now := time.Now().UTC().Truncate(time.Millisecond)
+	missed := state.translator.Exited(errHostStopped)
+	for i := range missed {
+		missed[i].At = now
+		state.planner.Observe(missed[i], now, rand.Float64())
+	}
+	cancelIfDropped(state.planner, missed)
+	state.seq = state.translator.State().Seq
+	batch := h.batchOf(state.asClosed())
+	batch.Events = missed
+	return state, write(batch)
+}
+
+// cancelIfDropped takes the events with which a host's end closed a thread. An input that they drop
+// may have been sent. If it was a retry, the drop has brought its plan back, and it would go twice.
+func cancelIfDropped(planner *retry.Planner, closing []turns.Event) {
+	mayHaveBeenSent := func(e turns.Event) bool {
+		dropped, ok := e.Body.(*turns.InputDropped)
+		return ok && !dropped.Withdrawn
+	}
+	if slices.ContainsFunc(closing, mayHaveBeenSent) {
+		planner.Cancel()
+	}
+}

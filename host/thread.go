@@ -1,0 +1,216 @@
+package host
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/claudeturns/claudeturns/dialect"
+	"github.com/claudeturns/claudeturns/host/store"
+	"github.com/claudeturns/claudeturns/translator"
+	"github.com/claudeturns/claudeturns/translator/bridge"
+	"github.com/claudeturns/claudeturns/turns"
+	"github.com/claudeturns/claudeturns/turns/retry"
+)
+
+// Thread is a conversation, by name. It holds nothing, needs no closing, and is safe for concurrent use.
+//
+// A method that changes the thread returns once the change is stored. If its context ends first, the
+// change may still be made. One that may start the CLI also creates the thread; the others give
+// [ErrNoThread] if there is none.
+type Thread struct {
+	host *Host
+	name string
+}
+
+// Thread returns the thread with a name, which is 1 to 255 bytes of UTF-8. It reads and starts nothing.
+func (h *Host) Thread(name string) *Thread { return &Thread{host: h, name: name} }
+
+// Send is [Thread.Submit] for plain text, under a fresh id.
+func (t *Thread) Send(ctx context.Context, text string) (id string, err error) {
+	return t.Submit(ctx, dialect.Input{Text: text})
+}
+
+// Submit stores an input and sends it, as [bridge.Session.Submit] does, and returns its id.
+//
+// Give the input a uuid of your own, and the call is safe to repeat, on any host: an id that the
+// thread has had is not sent again, even if that input was dropped. The error then wraps [ErrDuplicate].
+func (t *Thread) Submit(ctx context.Context, in dialect.Input) (id string, err error) {
+	if in.ID != "" { // first without the lease, which another host may hold
+		if err := t.checkIsNew(ctx, in.ID); err != nil {
+			return in.ID, err
+		}
+	}
+	if t.host.isClosing() {
+		return in.ID, ErrClosed
+	}
+	id = in.ID
+	err = t.change(ctx, func(o *owner) (err error) {
+		if in.ID == "" {
+			id, err = o.session.Submit(in)
+			return err
+		}
+		o.submitting.Lock()
+		defer o.submitting.Unlock()
+		if o.submitted[in.ID] {
+			return duplicate(in.ID)
+		}
+		if err = t.checkIsNew(ctx, in.ID); err == nil {
+			_, err = o.session.Submit(in)
+			o.submitted[in.ID] = err == nil
+		}
+		return err
+	})
+	return id, err
+}
+
+func (t *Thread) checkIsNew(ctx context.Context, id string) error {
+	seen, err := t.host.store.HasInput(ctx, t.name, id)
+	if seen {
+		return duplicate(id)
+	}
+	return err
+}
+
+func duplicate(id string) error { return fmt.Errorf("%w: %q", ErrDuplicate, id) }
+
+// Find returns one page of the thread's stored events. It starts nothing.
+func (t *Thread) Find(ctx context.Context, q turns.Query) ([]turns.Event, error) {
+	return t.host.store.Find(ctx, t.name, q)
+}
+
+// Status is a thread as the store has it.
+type Status struct {
+	// State is as of the last event but for deltas, so follow the thread from its Seq to miss nothing.
+	State translator.State
+	// Retry is the one that is pending, unless NoRetry says why there is none.
+	Retry   retry.Plan
+	NoRetry retry.Reason
+	// Owner is the [Options.Name] of the host that is running the thread, if any is.
+	Owner string
+}
+
+// Status reads the thread's from the store. It starts nothing, and works whichever host runs the thread.
+func (t *Thread) Status(ctx context.Context) (Status, error) {
+	thread, err := t.mustExist(ctx)
+	if err != nil {
+		return Status{}, err
+	}
+	stored, err := t.host.readSnapshot(ctx, t.name)
+	if err != nil {
+		return Status{}, err
+	}
+	status := Status{State: stored.translator.State(), Owner: thread.Owner}
+	status.Retry, status.NoRetry = t.host.planOf(stored.planner)
+	return status, nil
+}
+
+// Wait returns when the work is done, as [bridge.Session.Wait] does: a pending retry is waited for. It
+// looks at the thread's [Status] ten times a second, and so works whichever host runs it.
+func (t *Thread) Wait(ctx context.Context) (Status, error) {
+	var (
+		seq        int64
+		lastChange time.Time
+	)
+	for ; ; pause(ctx, pollInterval) {
+		wasClosed := isClosed(t.host.closed)
+		status, err := t.Status(ctx)
+		if status.State.Seq != seq {
+			seq, lastChange = status.State.Seq, time.Now()
+		}
+		mayWake := status.State.WakeMayFollow && status.Owner != "" && time.Since(lastChange) < wakeGrace
+		switch {
+		case err != nil || status.State.Settled && status.NoRetry != "" && !mayWake:
+			return status, err
+		case wasClosed:
+			return status, ErrClosed
+		}
+	}
+}
+
+// Resume makes the thread's next CLI go on with an earlier conversation, or rewind or fork its own; see
+// [bridge.Resume]. It stops the CLI that runs, with its turn, and ends a pending retry. The thread's
+// events stay, and go on. To fork into a new thread, call it on that one with the other's SessionID.
+func (t *Thread) Resume(ctx context.Context, from bridge.Resume) error {
+	if from.SessionID == "" {
+		status, err := t.Status(ctx)
+		if err != nil {
+			return err
+		}
+		if from.SessionID = status.State.SessionID; from.SessionID == "" {
+			return fmt.Errorf("resume thread %q: it has no conversation yet, so give a SessionID", t.name)
+		}
+	}
+	return t.host.whileStopped(ctx, t.name, func(lease *store.Lease) error {
+		state, err := t.host.reopen(ctx, t.name, func(b store.Batch) error { return lease.Append(ctx, b) })
+		if err != nil {
+			return err
+		}
+		state.resume = from
+		state.planner.Cancel()
+		if err := lease.Append(ctx, t.host.batchOf(state.asClosed())); err != nil {
+			return err
+		}
+		return lease.Release(ctx)
+	})
+}
+
+// Delete stops the thread's CLI, and removes all that is stored of it. Its followers end, and its name
+// is free. The CLI's own session files stay, and so does the working folder.
+func (t *Thread) Delete(ctx context.Context) error {
+	if _, err := t.mustExist(ctx); err != nil {
+		return err
+	}
+	return t.host.whileStopped(ctx, t.name, func(lease *store.Lease) error { return lease.Delete(ctx) })
+}
+
+// lookUp returns the zero value if there is no such thread.
+func (t *Thread) lookUp(ctx context.Context) (store.ThreadInfo, error) {
+	found, err := t.host.store.LookUp(ctx, t.name)
+	if len(found) == 0 {
+		return store.ThreadInfo{}, err
+	}
+	return found[0], err
+}
+
+func (t *Thread) mustExist(ctx context.Context) (store.ThreadInfo, error) {
+	thread, err := t.lookUp(ctx)
+	if err == nil && thread.ID == 0 {
+		err = fmt.Errorf("%w: %q", ErrNoThread, t.name)
+	}
+	return thread, err
+}
+
+// change runs a call on the thread's session, and returns once what it did is stored.
+func (t *Thread) change(ctx context.Context, call func(*owner) error) error {
+	if err := ctx.Err(); err != nil {
+		return err
+	}
+	o, err := t.host.use(ctx, t.name)
+	if err != nil {
+		return err
+	}
+	defer o.endUse()
+	callErr := call(o)
+	ended, err := o.flush(ctx)
+	if ended && errors.Is(callErr, bridge.ErrClosed) {
+		return o.whyEnded()
+	}
+	return cmp.Or(err, callErr)
+}
+
+// changeExisting asks the store only if this host is not running the thread, so that a call on one that
+// it runs outlasts a restart of the database.
+func (t *Thread) changeExisting(ctx context.Context, call func(*owner) error) error {
+	t.host.mu.Lock()
+	isRunning := t.host.owners[t.name] != nil && !t.host.owners[t.name].stopping
+	t.host.mu.Unlock()
+	if !isRunning {
+		if _, err := t.mustExist(ctx); err != nil {
+			return err
+		}
+	}
+	return t.change(ctx, call)
+}
