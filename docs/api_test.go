@@ -19,7 +19,7 @@ func TestTheAPIOnlyGrows(t *testing.T) {
 	var current []string
 	source := importer.ForCompiler(token.NewFileSet(), "source", nil)
 	for dir := range layout(t) {
-		if strings.HasPrefix(dir, "cmd/") {
+		if strings.HasPrefix(dir, "cmd/") || strings.HasPrefix(dir, "examples/") {
 			continue
 		}
 		pkg, err := source.Import(module + dir)

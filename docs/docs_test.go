@@ -34,7 +34,7 @@ func layout(t *testing.T) map[string][]string {
 	for _, row := range regexp.MustCompile("(?m)^\\| `([a-z/]+)` \\|.*\\|(.*)\\|$").FindAllStringSubmatch(read(t, "architecture.md"), -1) {
 		allowed[row[1]] = strings.Fields(strings.NewReplacer("`", "", ",", "").Replace(row[2]))
 	}
-	if len(allowed) != 10 {
+	if len(allowed) != 13 {
 		t.Fatalf("the table has %d packages", len(allowed))
 	}
 	return allowed
@@ -118,6 +118,13 @@ func TestEachRecipeIsTestedCode(t *testing.T) {
 func TestTheTypeScriptExampleIsShownAsItIs(t *testing.T) {
 	if want := "```ts\n" + read(t, "../examples/typescript/host.ts") + "```\n"; !strings.Contains(read(t, "languages.md"), want) {
 		t.Errorf("languages.md should hold:\n%s", want)
+	}
+}
+
+func TestTheHostsProgramIsItsExample(t *testing.T) {
+	_, function, _ := strings.Cut(read(t, "../host/example_test.go"), "\nfunc converse")
+	if want := "```go\nfunc converse" + function + "```\n"; !strings.Contains(read(t, "host.md"), want) {
+		t.Errorf("host.md should hold:\n%s", want)
 	}
 }
 
