@@ -194,7 +194,7 @@ func (all *followers) wakeUnlessAt(ends map[string]position) {
 // wakes everyone, and each finds out for itself.
 func (h *Host) pollForFollowers(ctx context.Context) error {
 	names := h.followers.threads()
-	threads, err := h.store.LookUp(ctx, names...)
+	threads, err := h.store.Lookup(ctx, names...)
 	if err != nil {
 		for _, name := range names {
 			h.followers.wake(name)

@@ -25,7 +25,7 @@ type Options struct {
 	// when the host lets the thread go.
 	Configure func(ctx context.Context, thread string) (bridge.Options, error)
 	// Serves reports whether this host may run a thread: whether it has the thread's working folder,
-	// and the CLI's saved session. Nil means every thread. It may read any.
+	// and the CLI's saved session. Nil means every thread. It limits only changes, and not reading.
 	Serves func(thread string) bool
 	// Name is what other hosts' errors call this one, such as its address. No two that run at once may
 	// share it. A host that restarts under the same name takes its threads back at once, and otherwise

@@ -80,18 +80,25 @@ func (o *owner) hold(life context.Context, w *writer) error {
 		err = o.openSession(life, opts, state)
 	}
 	if err != nil {
-		if state.isNew {
-			return errors.Join(err, w.lease.Delete(life))
-		}
-		return errors.Join(err, w.lease.Release(life))
+		return errors.Join(err, letGo(life, w.lease, state.isNew))
 	}
 	if err := w.storeUntilStopped(life, state); err != nil {
 		return err
 	}
-	if err := w.lease.Release(life); err != nil { // all is stored, so the only harm is the wait for it to lapse
+	isUnused := state.isNew && w.seq == 0
+	if err := letGo(life, w.lease, isUnused); err != nil { // all is stored, so the only harm is the wait for it to lapse
 		o.host.opts.Log.Warn("claudeturns: a lease is left to lapse", "thread", o.name, "error", err)
 	}
 	return nil
+}
+
+// letGo keeps no thread that only its lease has made: one whose first call was refused, or that was
+// deleted between the look that found it due and its lease.
+func letGo(ctx context.Context, lease *store.Lease, isUnused bool) error {
+	if isUnused {
+		return lease.Delete(ctx)
+	}
+	return lease.Release(ctx)
 }
 
 func (o *owner) openSession(life context.Context, opts bridge.Options, state *reopened) error {

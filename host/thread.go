@@ -83,7 +83,9 @@ func (t *Thread) Find(ctx context.Context, q turns.Query) ([]turns.Event, error)
 
 // Status is a thread as the store has it.
 type Status struct {
-	// State is as of the last event but for deltas, so follow the thread from its Seq to miss nothing.
+	// ID tells the thread from an earlier one of the same name. If you reuse names, keep it with a cursor.
+	ID int64
+	// State may be behind by some deltas, so follow the thread from its Seq to miss nothing.
 	State translator.State
 	// Retry is the one that is pending, unless NoRetry says why there is none.
 	Retry   retry.Plan
@@ -92,7 +94,7 @@ type Status struct {
 	Owner string
 }
 
-// Status reads the thread's from the store. It starts nothing, and works whichever host runs the thread.
+// Status returns the thread's open work, its pending retry and its owner. It starts nothing, and works whichever host runs the thread.
 func (t *Thread) Status(ctx context.Context) (Status, error) {
 	thread, err := t.mustExist(ctx)
 	if err != nil {
@@ -102,7 +104,7 @@ func (t *Thread) Status(ctx context.Context) (Status, error) {
 	if err != nil {
 		return Status{}, err
 	}
-	status := Status{State: stored.translator.State(), Owner: thread.Owner}
+	status := Status{ID: thread.ID, State: stored.translator.State(), Owner: thread.Owner}
 	status.Retry, status.NoRetry = t.host.planOf(stored.planner)
 	return status, nil
 }
@@ -133,6 +135,8 @@ func (t *Thread) Wait(ctx context.Context) (Status, error) {
 // Resume makes the thread's next CLI go on with an earlier conversation, or rewind or fork its own; see
 // [bridge.Resume]. It stops the CLI that runs, with its turn, and ends a pending retry. The thread's
 // events stay, and go on. To fork into a new thread, call it on that one with the other's SessionID.
+//
+// An unknown checkpoint fails each prompt, until you call Resume again with a good one, or none.
 func (t *Thread) Resume(ctx context.Context, from bridge.Resume) error {
 	if from.SessionID == "" {
 		status, err := t.Status(ctx)
@@ -168,7 +172,7 @@ func (t *Thread) Delete(ctx context.Context) error {
 
 // lookUp returns the zero value if there is no such thread.
 func (t *Thread) lookUp(ctx context.Context) (store.ThreadInfo, error) {
-	found, err := t.host.store.LookUp(ctx, t.name)
+	found, err := t.host.store.Lookup(ctx, t.name)
 	if len(found) == 0 {
 		return store.ThreadInfo{}, err
 	}

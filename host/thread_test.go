@@ -323,3 +323,41 @@ func TestARecordingIsClosedWithItsThread(t *testing.T) {
 		t.Errorf("closing it again gives %v, and it should show that wakes are held:\n%s", err, recorded)
 	}
 }
+
+func TestANewThreadForksAnother(t *testing.T) {
+	t.Parallel()
+	s := newSite(t)
+	thread := s.host(host.Options{}).Thread("t")
+	s.must(thread.Resume(s.ctx, bridge.Resume{SessionID: "other", Fork: true}))
+	s.run(thread, "first")
+	if len(s.notes("first | --resume=other --fork-session")) != 1 {
+		t.Errorf("the CLIs got %q", s.notes(""))
+	}
+}
+
+func TestARefusedInputLeavesNoThread(t *testing.T) {
+	t.Parallel()
+	s := newSite(t)
+	h := s.host(host.Options{})
+	if _, err := h.Thread("refused").Submit(s.ctx, dialect.Input{Text: "hello", Priority: "soon"}); !errors.Is(err, bridge.ErrBadInput) {
+		t.Errorf("got %v", err)
+	}
+	s.must(h.Thread("set up").SetModel(s.ctx, "haiku"))
+	s.must(h.Close())
+	if left, err := s.store.List(s.ctx, "", 0); len(left) != 1 || left[0].Name != "set up" || err != nil {
+		t.Errorf("%v is left (%v)", left, err)
+	}
+}
+
+func TestAReusedNameHasAnotherID(t *testing.T) {
+	t.Parallel()
+	s := newSite(t)
+	thread := s.host(host.Options{}).Thread("t")
+	s.run(thread, "first")
+	first := s.status(thread).ID
+	s.must(thread.Delete(s.ctx))
+	s.run(thread, "second")
+	if s.status(thread).ID == first {
+		t.Errorf("both have the id %d", first)
+	}
+}

@@ -70,7 +70,7 @@ func TestARetryOutlivesItsHost(t *testing.T) {
 	}
 	s.must(later.Interrupt(s.ctx))
 	s.awaitRelease(later)
-	if threads, _ := s.store.LookUp(s.ctx, "later"); s.status(later).NoRetry != retry.Interrupted || !threads[0].RetryAt.IsZero() {
+	if threads, _ := s.store.Lookup(s.ctx, "later"); s.status(later).NoRetry != retry.Interrupted || !threads[0].RetryAt.IsZero() {
 		t.Errorf("after an interrupt: %+v, %+v", s.status(later), threads)
 	}
 }

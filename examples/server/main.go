@@ -46,21 +46,22 @@ func main() {
 	if os.Getenv("TOKEN") == "" {
 		fmt.Println("token:", token)
 	}
-	_ = os.Unsetenv("TOKEN") // or the model's commands could read it
+	_ = os.Unsetenv("TOKEN") // so that the CLI does not inherit it
 	h := must(host.Open(ctx, threads, host.Options{
 		Name: must(os.Hostname()) + "/" + listener.Addr().String(),
 		Configure: func(context.Context, string) (bridge.Options, error) {
 			return bridge.Options{Path: *claude, Args: flag.Args(), RefuseOther: true}, nil
 		},
 	}))
-	go func() {
-		log.Fatal((&http.Server{Handler: routes(h, token), ReadHeaderTimeout: time.Minute}).Serve(listener))
-	}()
+	server := &http.Server{Handler: routes(h, token), ReadHeaderTimeout: time.Minute}
+	go func() { log.Print(server.Serve(listener)); stop() }()
 	<-ctx.Done()
 	stop() // a second signal ends the process at once
 	grace, cancel := context.WithTimeout(context.Background(), 5*time.Second)
 	defer cancel()
 	must(0, h.Shutdown(grace))
+	time.AfterFunc(time.Second, func() { _ = server.Close() }) // that long, followers get their last events
+	must(0, server.Shutdown(context.Background()))
 }
 
 func routes(h *host.Host, token string) http.Handler {
@@ -78,7 +79,7 @@ func routes(h *host.Host, token string) http.Handler {
 	route("GET /threads/{id}/events", follow)
 	route("POST /threads/{id}/requests/{request}", func(t *host.Thread, w http.ResponseWriter, r *http.Request) error {
 		var answer dialect.Answer
-		if err := json.NewDecoder(http.MaxBytesReader(w, r.Body, 32<<20)).Decode(&answer); err != nil {
+		if err := body(w, r).Decode(&answer); err != nil {
 			return fmt.Errorf("%w: %w", bridge.ErrBadInput, err)
 		}
 		return t.Answer(r.Context(), r.PathValue("request"), answer)
@@ -88,9 +89,15 @@ func routes(h *host.Host, token string) http.Handler {
 	return mux
 }
 
+func body(w http.ResponseWriter, r *http.Request) *json.Decoder {
+	decoder := json.NewDecoder(http.MaxBytesReader(w, r.Body, 32<<20))
+	decoder.DisallowUnknownFields() // or a misspelt "allow" would deny
+	return decoder
+}
+
 func submit(t *host.Thread, w http.ResponseWriter, r *http.Request) error {
 	var in dialect.Input
-	if err := json.NewDecoder(http.MaxBytesReader(w, r.Body, 32<<20)).Decode(&in); err != nil || in.Text == "" && in.Files == nil {
+	if err := body(w, r).Decode(&in); err != nil || in.Text == "" && len(in.Files) == 0 {
 		return fmt.Errorf("%w: %w", bridge.ErrBadInput, cmp.Or(err, errors.New(`it has no "text"`)))
 	}
 	id, err := t.Submit(r.Context(), in)
@@ -122,7 +129,7 @@ func follow(t *host.Thread, w http.ResponseWriter, r *http.Request) error {
 
 func statusOf(err error) int {
 	switch {
-	case errors.Is(err, bridge.ErrBadInput), errors.Is(err, store.ErrBadName):
+	case errors.Is(err, bridge.ErrBadInput), errors.Is(err, bridge.ErrBadAnswer), errors.Is(err, store.ErrBadName):
 		return http.StatusBadRequest
 	case errors.Is(err, host.ErrNoThread), errors.Is(err, bridge.ErrNoRequest):
 		return http.StatusNotFound

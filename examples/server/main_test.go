@@ -118,6 +118,8 @@ func TestAConversationOutlivesTheServer(t *testing.T) {
 	s.expect("POST", "/inputs", `{"text":"Go.","id":"a"}`, 200, `{"id":"a","duplicate":false}`)
 	request := until("request.opened")
 	s.expect("POST", "/requests/other", `{"allow":true}`, 404, "other")
+	s.expect("POST", "/requests/"+request.Get("request").Str, `{"alow":true}`, 400, "alow")
+	s.expect("POST", "/requests/"+request.Get("request").Str, `{"choices":{"Which?":"Blue"}}`, 400, "cannot be sent")
 	s.expect("POST", "/requests/"+request.Get("request").Str, `{"allow":true}`, 200, "")
 	if resolved := until("request.resolved"); resolved.Get("outcome").Str != "allowed" {
 		t.Errorf("got %s", resolved)
@@ -126,6 +128,8 @@ func TestAConversationOutlivesTheServer(t *testing.T) {
 	if err := cmp.Or(s.Process.Signal(syscall.SIGTERM), s.Wait()); err != nil {
 		t.Fatal(err)
 	}
+	until("process.exited")
+	until("event: end")
 
 	s = start(t, database, thread, "secret", "hello")
 	s.expect("POST", "/inputs", `{"text":"Go.","id":"a"}`, 200, `{"id":"a","duplicate":true}`)
@@ -157,7 +161,7 @@ func TestBadRequestsChangeNothing(t *testing.T) {
 			stranger.expect(route[0], route[1], `{"text":"Go."}`, 401, "Bearer")
 		}
 	}
-	for _, body := range []string{"", "{", "{}", `{"text":5}`, `{"text":"Go.","id":"\u0000"}`} {
+	for _, body := range []string{"", "{", "{}", `{"text":5}`, `{"files":[]}`, `{"text":"Go.","context_only":true}`, `{"text":"Go.","id":"\u0000"}`} {
 		s.expect("POST", "/inputs", body, 400, "")
 	}
 	s.expect("POST", strings.Repeat("a", 255)+"/inputs", `{"text":"Go."}`, 400, "255 bytes")

@@ -11,8 +11,9 @@ import (
 type engine struct {
 	spelling *strings.Replacer
 	writers  int
-	// beforeUse is run on each connection that is taken from the pool, and afterOpening once.
-	beforeUse, afterOpening string
+	// beforeUse is run on each connection that is taken from the pool.
+	beforeUse string
+	usesWAL   bool
 	// limitStalls is run first in a transaction, with a number of milliseconds.
 	limitStalls string
 	// lockSchema keeps two processes from making the first table at once.
@@ -29,9 +30,9 @@ func sqlite() engine {
 			"{strings of $1}", "json_each(?1)",
 			"$", "?",
 		),
-		writers:      1,
-		beforeUse:    "PRAGMA busy_timeout = 5000",
-		afterOpening: "PRAGMA journal_mode = WAL",
+		writers:   1,
+		beforeUse: "PRAGMA busy_timeout = 5000",
+		usesWAL:   true,
 	}
 }
 

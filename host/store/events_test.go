@@ -131,7 +131,7 @@ func TestANameIsOnlyText(t *testing.T) {
 			listed = append(listed, thread.Name)
 		}
 	}
-	found, err := s.LookUp(t.Context(), append(names, "none")...)
+	found, err := s.Lookup(t.Context(), append(names, "none")...)
 	if !slices.Equal(listed, names) || len(found) != len(names) || err != nil {
 		t.Errorf("listed %q, and found %v (%v)", listed, found, err)
 	}

@@ -1,8 +1,10 @@
 package store
 
 import (
+	"database/sql"
 	"errors"
 	"fmt"
+	"strings"
 	"sync"
 	"sync/atomic"
 	"testing"
@@ -196,5 +198,15 @@ func TestMigrations(t *testing.T) {
 	must(t, s.migrate(t.Context(), later(addColumn)))
 	if _, err := d.tryOpen(); !errors.Is(err, ErrNewerSchema) || count(t, s) != 1 {
 		t.Errorf("a newer schema gives %v", err)
+	}
+}
+
+func TestSQLiteNeedsAFile(t *testing.T) {
+	for _, name := range []string{"", ":memory:"} {
+		db, _ := sql.Open("sqlite", name)
+		if _, err := OpenSQLite(t.Context(), db); err == nil || !strings.Contains(err.Error(), "name of a file") {
+			t.Errorf("%q gives %v", name, err)
+		}
+		_ = db.Close()
 	}
 }

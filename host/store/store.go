@@ -16,7 +16,7 @@ var (
 	ErrNewerSchema = errors.New("the database is from a newer release")
 	// ErrBadName means that the name of a thread or an owner, or an input's id, is empty, longer
 	// than 255 bytes, not UTF-8, or has a NUL.
-	ErrBadName = errors.New("a name must be 1 to 255 bytes of UTF-8, with no NUL")
+	ErrBadName = errors.New("a name or an id must be 1 to 255 bytes of UTF-8, with no NUL")
 	// ErrLeaseLost means that the lease has lapsed or ended. The write changed nothing.
 	ErrLeaseLost = errors.New("the lease on the thread is lost")
 )
@@ -52,8 +52,8 @@ func open(ctx context.Context, db *sql.DB, e engine) (*Store, error) {
 	}
 	s := &Store{db: db, engine: e, writers: make(chan struct{}, e.writers)}
 	err := s.migrate(ctx, migrations)
-	if err == nil && e.afterOpening != "" {
-		err = s.runPatiently(ctx, e.afterOpening)
+	if err == nil && e.usesWAL {
+		err = s.changeToWAL(ctx)
 	}
 	if err != nil {
 		return nil, fmt.Errorf("open the store: %w", err)
@@ -61,15 +61,19 @@ func open(ctx context.Context, db *sql.DB, e engine) (*Store, error) {
 	return s, nil
 }
 
-// runPatiently is for SQLite's change to WAL mode, which does not wait for another process's lock.
-func (s *Store) runPatiently(ctx context.Context, statement string) (err error) {
+// changeToWAL tries again and again, since SQLite does not wait for another process's lock to do it.
+func (s *Store) changeToWAL(ctx context.Context) (err error) {
 	const attempts, pause = 100, 20 * time.Millisecond
+	var mode string
 	for range attempts {
-		err = s.read(ctx, func(c connection) error { return c.exec(ctx, statement) })
+		err = s.read(ctx, func(c connection) error { return c.eachRow(ctx, into(&mode), "PRAGMA journal_mode = WAL") })
 		if err == nil || ctx.Err() != nil {
 			break
 		}
 		time.Sleep(pause)
+	}
+	if err == nil && mode != "wal" { // each connection would have a database of its own
+		return errors.New("SQLite needs the name of a file on a local disk, and not an empty one or :memory:")
 	}
 	return err
 }

@@ -32,8 +32,8 @@ func (s *Store) List(ctx context.Context, after string, limit int) ([]ThreadInfo
 	return s.selectThreads(ctx, `name > $1 ORDER BY name LIMIT $2`, after, most)
 }
 
-// LookUp returns those of the named threads that exist, in no order.
-func (s *Store) LookUp(ctx context.Context, names ...string) ([]ThreadInfo, error) {
+// Lookup returns those of the named threads that exist, in no order.
+func (s *Store) Lookup(ctx context.Context, names ...string) ([]ThreadInfo, error) {
 	for _, name := range names {
 		if err := checkName(name); err != nil {
 			return nil, err

@@ -24,6 +24,8 @@ var (
 	ErrClosed = errors.New("the session is closed")
 	// ErrNoRequest means that the request is not open. The CLI may have cancelled it.
 	ErrNoRequest = errors.New("no such open request")
+	// ErrBadAnswer means that an answer does not fit its request, which is still open.
+	ErrBadAnswer = errors.New("the answer cannot be sent")
 	// ErrBadInput means that an input was refused. Nothing was written, and it gives no event.
 	ErrBadInput = errors.New("the input cannot be sent")
 	// ErrExited means that the CLI exited, or could not start, before it replied to a call.

@@ -18,7 +18,7 @@ type Snapshot struct {
 	Retry json.RawMessage `json:"retry,omitempty"`
 	// Session is for [Options.Saved]. It holds what calls and answers have set, and the files of
 	// an input that never reached the CLI, for its retry.
-	Session json.RawMessage `json:"session"`
+	Session json.RawMessage `json:"session,omitempty"`
 }
 
 // Snapshot returns all of its parts as of one moment.

@@ -129,11 +129,11 @@ func (t *thread) answer(requestID string, answer dialect.Answer) error {
 		return fmt.Errorf("%w: %q", ErrNoRequest, requestID)
 	}
 	line, err := dialect.EncodeAnswer(request, answer)
-	if err != nil {
-		return err
+	if err == nil {
+		err = t.checkSent(line)
 	}
-	if err := t.checkSent(line); err != nil {
-		return fmt.Errorf("answer to request %q: %w", requestID, err)
+	if err != nil {
+		return fmt.Errorf("%w to request %q: %w", ErrBadAnswer, requestID, err)
 	}
 	t.settings.noteAnswer(answer)
 	if t.cli != nil && t.cli.hasGrants && len(answer.Grant) > 0 {
