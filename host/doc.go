@@ -10,7 +10,7 @@
 //	an event  →  stored  →  published
 //
 // A thread that nothing happens in is only rows in the store. A call, a due retry or a lapsed lease
-// gives it an owner: one goroutine that holds its lease and its [bridge.Session], until it is idle again.
+// makes a host its owner, which holds its lease and its [bridge.Session] until it is idle again.
 //
 //	owner.go       takes the lease, opens the session, and lets both go
 //	writer.go      stores the session's events in batches, and stops it if it cannot

@@ -1,6 +1,7 @@
 package host_test
 
 import (
+	"context"
 	"errors"
 	"os"
 	"os/exec"
@@ -12,6 +13,7 @@ import (
 
 	"github.com/claudeturns/claudeturns/dialect"
 	"github.com/claudeturns/claudeturns/host"
+	"github.com/claudeturns/claudeturns/translator/bridge"
 	"github.com/claudeturns/claudeturns/turns"
 )
 
@@ -113,5 +115,64 @@ func TestTheDatabaseRestartsInMidTurn(t *testing.T) {
 	s.expect("t", "drip completed hello completed")
 	if diff := cmp.Diff(s.events("t")[:len(seen)], seen); diff != "" || len(seen) < 1500 {
 		t.Errorf("the follower got %d events\n%.2000s", len(seen), diff)
+	}
+}
+
+func TestAWriteThatHangsStopsTheCLI(t *testing.T) {
+	t.Parallel()
+	s := newSite(t)
+	thread := s.host(host.Options{Lease: shortLease}).Thread("t")
+	s.send(thread, "ask")
+	s.await(thread, is(turns.TypeRequestOpened))
+	blocker, err := s.db.BeginTx(s.ctx, nil)
+	s.must(err)
+	defer func() { _ = blocker.Rollback() }()
+	s.eventually("the thread was locked", func() bool {
+		_, err := blocker.ExecContext(s.ctx, `UPDATE claudeturns_threads SET seq = seq`)
+		return err == nil
+	})
+	s.eventually("the CLI was stopped", func() bool { return s.running() == 0 })
+}
+
+func TestACrashInALongAnswerLosesNoDelta(t *testing.T) {
+	t.Parallel()
+	s := newSite(t)
+	thread := s.host(host.Options{Name: "a"}).Thread("t")
+	s.send(thread, "stall 20000")
+	deltas := 0
+	s.await(thread, func(e turns.Event) bool {
+		if e.Type() == turns.TypeItemDelta {
+			deltas++
+		}
+		return deltas == 20000
+	})
+	s.host(host.Options{Name: "a"})
+	s.await(thread, is(turns.TypeProcessExited))
+	s.expect("t", "stall exited exit")
+}
+
+func TestConfigureMayOutlastALeaseAndEndsWithTheHost(t *testing.T) {
+	t.Parallel()
+	s := newSite(t)
+	isStuck := make(chan struct{})
+	h := s.host(host.Options{Lease: shortLease, Configure: func(ctx context.Context, name string) (bridge.Options, error) {
+		if name == "stuck" {
+			close(isStuck)
+			<-ctx.Done()
+		} else {
+			time.Sleep(shortLease + shortLease/2)
+		}
+		return bridge.Options{Transport: s.fakes}, ctx.Err()
+	}})
+	sent := make(chan error)
+	go func() {
+		_, err := h.Thread("stuck").Send(s.ctx, "hello")
+		sent <- err
+	}()
+	s.run(h.Thread("slow"), "hello")
+	<-isStuck
+	s.must(h.Close())
+	if err := <-sent; !errors.Is(err, context.Canceled) {
+		t.Errorf("the call gives %v", err)
 	}
 }

@@ -93,7 +93,7 @@ func (t *Thread) readPage(ctx context.Context, f *follower) (page []turns.Event,
 	if len(page) > 0 {
 		at.seq = page[len(page)-1].Seq
 	}
-	if at.seq > 0 || thread.Seq > 0 { // a thread with no events may yet be taken back
+	if at.seq > 0 || thread.Seq > 0 { // a thread with no events is deleted if its first call is refused
 		at.id = thread.ID
 	}
 	f.isAtEnd = at.seq == thread.Seq

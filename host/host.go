@@ -37,11 +37,11 @@ type Host struct {
 	// slots has a token for each CLI that runs.
 	slots chan struct{}
 
-	// values is the context of Open, without its end.
-	values    context.Context
-	endUpkeep context.CancelFunc
-	upkeep    sync.WaitGroup
-	closeOnce func() error
+	// background is the context of Open, without its end.
+	background context.Context
+	endUpkeep  context.CancelFunc
+	upkeep     sync.WaitGroup
+	closeOnce  func() error
 	// closed is closed once the last event is stored.
 	closed chan struct{}
 
@@ -60,7 +60,7 @@ func Open(ctx context.Context, threads *store.Store, opts Options) (*Host, error
 	}
 	h := &Host{
 		store: threads, opts: opts, scheduler: schedule.New(opts.Schedule), slots: make(chan struct{}, opts.MaxCLIs),
-		values: context.WithoutCancel(ctx), closed: make(chan struct{}), owners: map[string]*owner{},
+		background: context.WithoutCancel(ctx), closed: make(chan struct{}), owners: map[string]*owner{},
 	}
 	h.closeOnce = sync.OnceValue(h.close)
 	leftOpen, err := threads.OwnedBy(ctx, opts.Name)
@@ -87,7 +87,8 @@ func (h *Host) Shutdown(ctx context.Context) error {
 }
 
 // Close stops every CLI, stores what that ends, and lets the threads go. A running turn fails as exited.
-// Pending retries stay in the store, for the next host. It fails if some events could not be stored.
+// Pending retries stay in the store, for the next host. It fails if some events could not be stored,
+// after trying for as long as a lease.
 func (h *Host) Close() error { return h.closeOnce() }
 
 func (h *Host) close() error {
@@ -107,7 +108,7 @@ func (h *Host) close() error {
 		}
 	}
 	h.upkeep.Wait()
-	ctx, cancel := context.WithTimeout(h.values, h.sweepInterval())
+	ctx, cancel := context.WithTimeout(h.background, h.sweepInterval())
 	defer cancel()
 	_ = h.shareStorm(ctx) // at worst, the other hosts meet the storm for themselves
 	return errors.Join(failures...)
@@ -187,7 +188,10 @@ func (h *Host) whileStopped(ctx context.Context, name string, change func(*store
 	if err != nil {
 		return err
 	}
-	return change(lease)
+	if err = change(lease); err != nil {
+		_ = lease.Abandon(ctx) // or else it lapses
+	}
+	return err
 }
 
 // reserve returns an owner that never runs. Calls wait for its end as they do for any that is stopping.

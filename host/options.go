@@ -18,7 +18,8 @@ import (
 // Options configures a host. The zero value runs "claude" from the PATH, in this process's folder.
 type Options struct {
 	// Configure says how to run a thread's CLI. It is called each time that this host takes the
-	// thread up, which can be for a retry or after a crash, with no caller at hand.
+	// thread up, which can be for a retry or after a crash, with no caller at hand. It may take
+	// its time; the context ends when it returns, or when the thread is to stop.
 	//
 	// The host sets HoldWakes, and refuses a Retry, Scheduler, Translator or Saved. Resume counts
 	// only for a thread with no events; see [Thread.Resume]. A Record that is an [io.Closer] is closed

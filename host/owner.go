@@ -15,6 +15,11 @@ import (
 )
 
 // owner is one stretch in which this host holds a thread: from taking its lease, to releasing or losing it.
+//
+//	opening    takes the lease, reopens and configures   calls wait for it
+//	running    from ready on                              calls use its session
+//	stopping   from stop on, and from either of those     calls wait for the next owner
+//	ended      from done on                               the host has forgotten it
 type owner struct {
 	host *Host
 	name string
@@ -22,6 +27,8 @@ type owner struct {
 	ready, stop, done chan struct{}
 	err               error
 	session           *bridge.Session
+	// madeThread says that there was none before its lease.
+	madeThread bool
 	// flushes takes a channel to close once all that the session has done so far is stored.
 	flushes chan chan struct{}
 	cli     gatedTransport
@@ -43,6 +50,7 @@ func (h *Host) addOwner(name string) *owner {
 		host: h, name: name, ready: make(chan struct{}), stop: make(chan struct{}), done: make(chan struct{}),
 		flushes: make(chan chan struct{}), submitted: map[string]bool{}, lastActive: time.Now(),
 	}
+	o.cli.giveUp = make(chan struct{})
 	h.owners[name] = o
 	return o
 }
@@ -50,7 +58,7 @@ func (h *Host) addOwner(name string) *owner {
 func (o *owner) run() {
 	lease, err := o.acquire()
 	if err == nil {
-		life, kill := context.WithCancel(o.host.values)
+		life, kill := context.WithCancel(o.host.background)
 		defer kill()
 		err = o.hold(life, newWriter(o, lease, kill))
 	}
@@ -61,7 +69,7 @@ func (o *owner) run() {
 }
 
 func (o *owner) acquire() (*store.Lease, error) {
-	ctx, cancel := context.WithTimeout(o.host.values, o.host.opts.Lease)
+	ctx, cancel := context.WithTimeout(o.host.background, o.host.opts.Lease)
 	defer cancel()
 	return o.host.store.Acquire(ctx, o.name, o.host.opts.Name, o.host.opts.Lease)
 }
@@ -72,9 +80,10 @@ func (o *owner) hold(life context.Context, w *writer) error {
 	defer w.watchdog.Stop()
 	state, err := o.host.reopen(life, o.name, func(b store.Batch) error { return w.append(life, b) })
 	if err != nil {
+		_ = w.lease.Abandon(life) // or else it lapses
 		return err
 	}
-	opts, err := o.host.opts.configure(life, o.name)
+	opts, err := o.configure(life, w)
 	if err == nil {
 		defer o.closeRecording(opts.Record)
 		err = o.openSession(life, opts, state)
@@ -85,15 +94,39 @@ func (o *owner) hold(life context.Context, w *writer) error {
 	if err := w.storeUntilStopped(life, state); err != nil {
 		return err
 	}
-	isUnused := state.isNew && w.seq == 0
-	if err := letGo(life, w.lease, isUnused); err != nil { // all is stored, so the only harm is the wait for it to lapse
+	if err := letGo(life, w.lease, o.isUnused()); err != nil { // all is stored, so the only harm is the wait for it to lapse
 		o.host.opts.Log.Warn("claudeturns: a lease is left to lapse", "thread", o.name, "error", err)
 	}
 	return nil
 }
 
-// letGo keeps no thread that only its lease has made: one whose first call was refused, or that was
-// deleted between the look that found it due and its lease.
+// configure keeps the lease meanwhile, since the caller's function may have a sandbox to start.
+func (o *owner) configure(life context.Context, w *writer) (bridge.Options, error) {
+	ctx, cancel := context.WithCancel(life)
+	var renewing sync.WaitGroup
+	defer renewing.Wait()
+	defer cancel()
+	renewing.Go(func() {
+		defer cancel()
+		for w.renewIfDue(life) == nil {
+			select {
+			case <-time.After(w.tickInterval()):
+			case <-o.stop:
+				return
+			case <-ctx.Done():
+				return
+			}
+		}
+	})
+	return o.host.opts.configure(ctx, o.name)
+}
+
+// isUnused reports that the thread exists only because its lease was taken. Its first call was refused,
+// or it was deleted after a call or the upkeep had found it.
+func (o *owner) isUnused() bool {
+	return o.madeThread && o.session.State().Seq == 0 && !o.cli.holdsSlot.Load() && !o.cli.waitsForSlot.Load()
+}
+
 func letGo(ctx context.Context, lease *store.Lease, isUnused bool) error {
 	if isUnused {
 		return lease.Delete(ctx)
@@ -109,13 +142,14 @@ func (o *owner) openSession(life context.Context, opts bridge.Options, state *re
 	opts.Transport, opts.Scheduler = &o.cli, o.host.scheduler
 	opts.Translator, opts.Retry, opts.Saved, opts.Resume = state.translator, state.planner, state.session, state.resume
 	session := bridge.Open(life, opts)
-	if _, why := session.PendingRetry(); why == bridge.RetryOff { // its options are not valid, and any call says why
+	// Open gives no error. A session whose options are not valid has no retries, and each call on it says why.
+	if _, why := session.PendingRetry(); why == bridge.RetryOff {
 		_, err := session.Info(life)
 		return errors.Join(fmt.Errorf("open thread %q: %w", o.name, err), session.Close())
 	}
 	o.host.mu.Lock()
 	defer o.host.mu.Unlock()
-	o.session = session
+	o.session, o.madeThread = session, state.isNew
 	close(o.ready)
 	return nil
 }

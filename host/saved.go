@@ -25,6 +25,8 @@ type saved struct {
 	Resume savedResume     `json:"resume,omitzero"`
 	// Closed says that no CLI ran, and nothing was open.
 	Closed bool `json:"closed,omitempty"`
+	// Unsent says that the pending inputs were waiting for a CLI. No line goes out before a later snapshot.
+	Unsent bool `json:"unsent,omitempty"`
 }
 
 type savedResume struct {
@@ -69,8 +71,8 @@ type reopened struct {
 	session    json.RawMessage
 	resume     bridge.Resume
 	// seq is the number of its last event.
-	seq           int64
-	isNew, closed bool
+	seq                   int64
+	isNew, closed, unsent bool
 }
 
 // readSnapshot needs no lease. It leaves out the deltas that came after.
@@ -100,7 +102,8 @@ func (r *reopened) decode(data []byte) error {
 	if r.translator, err = translator.Restore(s.Bridge.Translator, translator.Options{}); err != nil {
 		return err
 	}
-	r.session, r.resume, r.seq, r.closed = s.Bridge.Session, bridge.Resume(s.Resume), s.Bridge.Seq, s.Closed
+	r.session, r.resume, r.seq = s.Bridge.Session, bridge.Resume(s.Resume), s.Bridge.Seq
+	r.closed, r.unsent = s.Closed, s.Unsent
 	return r.planner.UnmarshalJSON(s.Bridge.Retry)
 }
 
@@ -134,7 +137,9 @@ func (h *Host) reopen(ctx context.Context, name string, write func(store.Batch) 
 		missed[i].At = now
 		state.planner.Observe(missed[i], now, rand.Float64())
 	}
-	cancelIfDropped(state.planner, missed)
+	if !state.unsent {
+		cancelIfDropped(state.planner, missed)
+	}
 	state.seq = state.translator.State().Seq
 	batch := h.batchOf(state.asClosed())
 	batch.Events = missed
@@ -143,6 +148,9 @@ func (h *Host) reopen(ctx context.Context, name string, write func(store.Batch) 
 
 // cancelIfDropped takes the events with which a host's end closed a thread. An input that they drop
 // may have been sent. If it was a retry, the drop has brought its plan back, and it would go twice.
+//
+// It is left out only if the input is known to be unsent: at an orderly end by the transport's word,
+// and after a crash by the snapshot's.
 func cancelIfDropped(planner *retry.Planner, closing []turns.Event) {
 	mayHaveBeenSent := func(e turns.Event) bool {
 		dropped, ok := e.Body.(*turns.InputDropped)

@@ -216,5 +216,10 @@ func (t *Thread) changeExisting(ctx context.Context, call func(*owner) error) er
 			return err
 		}
 	}
-	return t.change(ctx, call)
+	return t.change(ctx, func(o *owner) error {
+		if o.isUnused() {
+			return fmt.Errorf("%w: %q", ErrNoThread, t.name)
+		}
+		return call(o)
+	})
 }

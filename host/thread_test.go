@@ -304,6 +304,9 @@ func TestASnapshotThatCannotBeReadIsKept(t *testing.T) {
 		if kept, _ := s.store.Snapshot(s.ctx, fmt.Sprint(i)); err == nil || !strings.Contains(err.Error(), c[1]) || string(kept) != c[0] {
 			t.Errorf("%s gives %v, and is now %s", c[0], err, kept)
 		}
+		if due, _ := s.store.Due(s.ctx, time.Now()); len(due) != 1 || due[0].Owner != "" {
+			t.Errorf("no other host could try it: %+v", due)
+		}
 		s.must(thread.Delete(s.ctx))
 	}
 }
@@ -359,5 +362,35 @@ func TestAReusedNameHasAnotherID(t *testing.T) {
 	s.run(thread, "second")
 	if s.status(thread).ID == first {
 		t.Errorf("both have the id %d", first)
+	}
+}
+
+func TestACallDuringADeletionBringsNothingBack(t *testing.T) {
+	t.Parallel()
+	s := newSite(t)
+	exiting := make(chan struct{})
+	slowToExit := bridge.TransportFunc(func(ctx context.Context, args []string) (*bridge.Process, error) {
+		process, err := s.fakes.Start(ctx, args)
+		wait := process.Wait
+		process.Wait = func() int {
+			defer time.Sleep(300 * time.Millisecond)
+			defer close(exiting)
+			return wait()
+		}
+		return process, err
+	})
+	h := s.host(host.Options{Configure: func(context.Context, string) (bridge.Options, error) {
+		return bridge.Options{Transport: slowToExit}, nil
+	}})
+	s.run(h.Thread("t"), "hello")
+	deleted := make(chan error)
+	go func() { deleted <- h.Thread("t").Delete(s.ctx) }()
+	<-exiting
+	if err := h.Thread("t").Interrupt(s.ctx); err != nil && !errors.Is(err, host.ErrNoThread) && !errors.Is(err, bridge.ErrClosed) {
+		t.Errorf("the call gives %v", err) // it may also come first
+	}
+	s.must(errors.Join(<-deleted, h.Close()))
+	if left, err := s.store.List(s.ctx, "", 0); len(left) != 0 || err != nil {
+		t.Errorf("%v is left (%v)", left, err)
 	}
 }

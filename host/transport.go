@@ -16,6 +16,8 @@ type gatedTransport struct {
 	inner bridge.Transport
 	// waitsForSlot and holdsSlot are how the host knows whom to make room for, and who could.
 	waitsForSlot, holdsSlot atomic.Bool
+	// giveUp is received from only while a CLI waits for its slot.
+	giveUp chan struct{}
 	// mayHaveSentLatest says that a line has gone through since the latest input was stored.
 	mayHaveSentLatest atomic.Bool
 }
@@ -41,8 +43,8 @@ func (t *gatedTransport) Start(ctx context.Context, args []string) (*bridge.Proc
 	return process, nil
 }
 
-// neverStarted is for a host that stops while a CLI waits for its slot. An error would fail the input
-// that waits, where an exit drops it: and a retry that is dropped is planned again.
+// neverStarted is for a CLI that waits for its slot no longer. An error would fail the input that waits,
+// where an exit drops it: and a retry that is dropped is planned again, unless it was interrupted.
 func neverStarted() *bridge.Process {
 	stdout, stdin := io.Pipe()
 	_, _ = stdout.Close(), stdin.Close() // a pipe's Close never fails
@@ -58,12 +60,22 @@ func (t *gatedTransport) takeSlot(ctx context.Context) bool {
 		defer t.waitsForSlot.Store(false)
 		select {
 		case slots <- struct{}{}:
+		case <-t.giveUp:
+			return false
 		case <-ctx.Done():
 			return false
 		}
 	}
 	t.holdsSlot.Store(true)
 	return true
+}
+
+// stopWaiting drops the inputs that wait for a slot, if any do.
+func (t *gatedTransport) stopWaiting() {
+	select {
+	case t.giveUp <- struct{}{}:
+	default:
+	}
 }
 
 func (t *gatedTransport) freeSlot() {

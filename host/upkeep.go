@@ -25,7 +25,7 @@ func (h *Host) sweepInterval() time.Duration { return min(h.opts.Lease/4, time.S
 
 func (h *Host) startUpkeep(leftOpen []store.ThreadInfo) {
 	var ctx context.Context
-	ctx, h.endUpkeep = context.WithCancel(h.values)
+	ctx, h.endUpkeep = context.WithCancel(h.background)
 	sweep := sweeper{host: h, putOff: map[string]time.Time{}}
 	h.upkeep.Go(func() { _ = h.scheduler.Run(ctx) }) // its error is only that the context has ended
 	h.upkeep.Go(func() {
@@ -71,8 +71,33 @@ type sweeper struct {
 func (s *sweeper) takeUpDue(ctx context.Context) error {
 	due, err := s.host.store.Due(ctx, time.Now())
 	maps.DeleteFunc(s.putOff, func(_ string, until time.Time) bool { return time.Now().After(until) })
-	s.takeUp(ctx, slices.DeleteFunc(due, func(t store.ThreadInfo) bool { return !s.putOff[t.Name].IsZero() }))
+	var chosen []store.ThreadInfo
+	room := s.host.roomForRetries()
+	for _, t := range due {
+		isRetry := !t.RetryAt.IsZero() && !t.RetryAt.After(time.Now())
+		if !s.putOff[t.Name].IsZero() || !s.host.opts.serves(t.Name) || isRetry && room <= 0 {
+			continue
+		}
+		if chosen = append(chosen, t); isRetry {
+			room--
+		}
+	}
+	s.takeUp(ctx, chosen)
 	return err
+}
+
+// roomForRetries counts the CLIs that could start at once. Further retries wait in the store, where a
+// storm still holds them, and a host with room can take them.
+func (h *Host) roomForRetries() int {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	room := h.opts.MaxCLIs
+	for _, o := range h.owners {
+		if !o.isIdle() || o.retriesSoon() {
+			room--
+		}
+	}
+	return room
 }
 
 func (s *sweeper) takeUp(ctx context.Context, threads []store.ThreadInfo) {
@@ -116,7 +141,7 @@ func (h *Host) letIdleThreadsGo() {
 		slotsWanted int
 	)
 	for _, o := range h.owners {
-		if o.isIdle() && (h.closing || o.hasNoUse()) {
+		if o.isIdle() && (h.closing || o.canBeLetGo()) {
 			o.askToStop()
 		}
 		switch holdsSlot := o.cli.holdsSlot.Load(); {
@@ -144,10 +169,12 @@ func (o *owner) isIdle() bool {
 	return state.Settled && !mayWake && (len(state.Tasks) == 0 || o.host.closing)
 }
 
-// hasNoUse is for an idle owner. A retry that is not due yet waits in the store, and not here.
-func (o *owner) hasNoUse() bool {
-	if plan, why := o.session.PendingRetry(); why == "" && time.Until(plan.At) < o.host.sweepInterval() {
-		return false
-	}
-	return !o.cli.holdsSlot.Load() || time.Since(o.lastActive) >= o.host.opts.IdleAfter
+// canBeLetGo is for an idle owner. A retry that is not due yet waits in the store, and not here.
+func (o *owner) canBeLetGo() bool {
+	return !o.retriesSoon() && (!o.cli.holdsSlot.Load() || time.Since(o.lastActive) >= o.host.opts.IdleAfter)
+}
+
+func (o *owner) retriesSoon() bool {
+	plan, why := o.session.PendingRetry()
+	return why == "" && time.Until(plan.At) < o.host.sweepInterval()
 }

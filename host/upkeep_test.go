@@ -3,7 +3,6 @@ package host_test
 import (
 	"context"
 	"errors"
-	"fmt"
 	"testing"
 	"time"
 
@@ -27,26 +26,6 @@ func TestOnlyAnIdleCLIIsStopped(t *testing.T) {
 	events := s.events("idle")
 	if kept := events[len(events)-1].At.Sub(events[len(events)-2].At); kept < 699*time.Millisecond {
 		t.Errorf("the CLI was kept for %v", kept)
-	}
-}
-
-func TestTheCapHoldsAndTheLongestIdleMakesRoom(t *testing.T) {
-	t.Parallel()
-	s := newSite(t)
-	h := s.host(host.Options{MaxCLIs: 2})
-	for _, name := range []string{"old", "young", "third"} {
-		s.run(h.Thread(name), "hello")
-	}
-	s.expect("old", "hello completed exit")
-	s.expect("young", "hello completed")
-	for i := range 8 {
-		s.send(h.Thread(fmt.Sprint(i)), "drip 20")
-	}
-	for i := range 8 {
-		s.await(h.Thread(fmt.Sprint(i)), is(turns.TypeTurnCompleted))
-	}
-	if started, _, peak := s.fakes.counts(); started != 11 || peak != 2 {
-		t.Errorf("%d CLIs ran, %d at once", started, peak)
 	}
 }
 
@@ -91,22 +70,6 @@ func TestARetryThatMayHaveBeenSentIsNotRepeated(t *testing.T) {
 		t.Errorf("a manual retry gives %q, %v", why, err)
 	}
 	s.expect("t", "limit usage_limit Please dropped exit Please")
-}
-
-func TestARetryThatWaitedForRoomGoesOnAfterADeploy(t *testing.T) {
-	t.Parallel()
-	s := newSite(t)
-	first := s.host(host.Options{MaxCLIs: 1})
-	s.run(first.Thread("t"), "limit 3600")
-	s.send(first.Thread("busy"), "ask")
-	s.await(first.Thread("busy"), is(turns.TypeRequestOpened))
-	_, err := first.Thread("t").RetryNow(s.ctx)
-	s.must(errors.Join(err, first.Close()))
-	s.host(host.Options{})
-	s.expect("t", "limit usage_limit exit Please dropped exit Please completed")
-	if sent := s.notes("Please"); len(sent) != 1 {
-		t.Errorf("the CLIs got %q", sent)
-	}
 }
 
 func TestShutdownLetsTurnsEnd(t *testing.T) {

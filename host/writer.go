@@ -20,7 +20,7 @@ const (
 	retryPause = 100 * time.Millisecond
 )
 
-// writer is an owner's goroutine, which alone uses the lease. A batch is all that the session has done
+// writer stores an owner's events, and renews its lease. A batch is all that the session has done
 // while the one before was stored, so a busy store gets fewer and larger ones.
 type writer struct {
 	owner *owner
@@ -37,19 +37,23 @@ type writer struct {
 	resume bridge.Resume
 
 	// These are of the latest snapshot.
-	snapshot    []byte
-	wasSettled  bool
-	deltasSince int
+	snapshot               []byte
+	wasSettled, wasWaiting bool
+	deltasSince            int
 }
 
 func newWriter(o *owner, lease *store.Lease, kill context.CancelFunc) *writer {
 	return &writer{owner: o, lease: lease, kill: kill, watchdog: time.AfterFunc(time.Until(lease.Deadline()), kill)}
 }
 
+func (w *writer) tickInterval() time.Duration {
+	return min(w.owner.host.opts.Lease/10, 250*time.Millisecond)
+}
+
 // storeUntilStopped closes the session, however it ends.
 func (w *writer) storeUntilStopped(life context.Context, state *reopened) error {
 	w.events, w.seq, w.resume, w.wasSettled = w.owner.events(), state.seq, state.resume, true
-	ticker := time.NewTicker(min(w.owner.host.opts.Lease/10, 250*time.Millisecond))
+	ticker := time.NewTicker(w.tickInterval())
 	defer ticker.Stop()
 
 	err := w.storeWhileRunning(life, ticker.C)
@@ -94,7 +98,8 @@ func (w *writer) storeWhileRunning(life context.Context, ticks <-chan time.Time)
 				close(stored)
 			}
 		case <-ticks:
-			if w.owner.session.State().Settled != w.wasSettled { // that can change with no event
+			// These two can change with no event.
+			if w.owner.session.State().Settled != w.wasSettled || w.owner.cli.waitsForSlot.Load() != w.wasWaiting {
 				err = w.storeWithSnapshot(life)
 			} else {
 				err = w.renewIfDue(life)
@@ -137,10 +142,13 @@ func (w *writer) storeEvents(life context.Context) error {
 
 // storeWithSnapshot writes nothing if nothing has changed, but still checks the lease on this clock.
 func (w *writer) storeWithSnapshot(life context.Context) error {
-	w.wasSettled = w.owner.session.State().Settled // before the snapshot, so that no change is missed
+	// Both are read before the snapshot, so that no change is missed.
+	w.wasSettled, w.wasWaiting = w.owner.session.State().Settled, w.owner.cli.waitsForSlot.Load()
 	snapshot := w.owner.session.Snapshot()
 	w.readThrough(snapshot.Seq)
-	batch := w.owner.host.batchOf(newSaved(snapshot, w.resume))
+	latest := newSaved(snapshot, w.resume)
+	latest.Unsent = w.wasWaiting
+	batch := w.owner.host.batchOf(latest)
 	if !bytes.Equal(batch.Snapshot, w.snapshot) {
 		w.snapshot, w.deltasSince = batch.Snapshot, 0
 		if err := w.appendBatch(life, batch); err != nil {

@@ -111,7 +111,7 @@ func encodeEvents(events []turns.Event, after int64) ([]eventRow, error) {
 			return nil, err
 		}
 		after, rows[i] = e.Seq, eventRow{seq: e.Seq, kind: string(e.Type()), json: string(line)}
-		if accepted, ok := e.Body.(*turns.InputAccepted); ok && checkName(accepted.Input) == nil { // nobody can ask for another
+		if accepted, ok := e.Body.(*turns.InputAccepted); ok && checkName(accepted.Input) == nil { // HasInput refuses any other id
 			rows[i].input = accepted.Input
 		}
 	}

@@ -153,6 +153,12 @@ func (l *Lease) Release(ctx context.Context) error {
 	return l.end(ctx, "release thread", `UPDATE claudeturns_threads SET owner = '', lease = '', lease_ends = 0 WHERE id = $1`)
 }
 
+// Abandon makes the lease lapse now. Unlike Release, it leaves the thread among the [Store.Due], for
+// an owner that can do what this one could not.
+func (l *Lease) Abandon(ctx context.Context) error {
+	return l.end(ctx, "abandon thread", `UPDATE claudeturns_threads SET lease_ends = 0 WHERE id = $1`)
+}
+
 // Delete removes the thread with all that is stored of it, and so ends the lease.
 func (l *Lease) Delete(ctx context.Context) error {
 	return l.end(ctx, "delete thread",

@@ -210,3 +210,13 @@ func TestSQLiteNeedsAFile(t *testing.T) {
 		_ = db.Close()
 	}
 }
+
+func TestAWriteThatOutlastsItsRenewalIsUndone(t *testing.T) {
+	s := newDatabase(t).open()
+	l := acquire(t, s, "t", "a")
+	l.term = time.Nanosecond
+	err := l.Append(t.Context(), Batch{Snapshot: []byte("late")})
+	if kept, _ := s.Snapshot(t.Context(), "t"); err == nil || kept != nil {
+		t.Errorf("it gives %v, and %q is stored", err, kept)
+	}
+}

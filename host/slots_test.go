@@ -1,0 +1,124 @@
+package host_test
+
+import (
+	"context"
+	"fmt"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/claudeturns/claudeturns/dialect"
+	"github.com/claudeturns/claudeturns/host"
+	"github.com/claudeturns/claudeturns/turns"
+	"github.com/claudeturns/claudeturns/turns/retry"
+)
+
+func TestTheCapHoldsAndTheLongestIdleMakesRoom(t *testing.T) {
+	t.Parallel()
+	s := newSite(t)
+	h := s.host(host.Options{MaxCLIs: 2})
+	for _, name := range []string{"old", "young", "third"} {
+		s.run(h.Thread(name), "hello")
+	}
+	s.expect("old", "hello completed exit")
+	s.expect("young", "hello completed")
+	for i := range 8 {
+		s.send(h.Thread(fmt.Sprint(i)), "drip 20")
+	}
+	for i := range 8 {
+		s.await(h.Thread(fmt.Sprint(i)), is(turns.TypeTurnCompleted))
+	}
+	if started, _, peak := s.fakes.counts(); started != 11 || peak != 2 {
+		t.Errorf("%d CLIs ran, %d at once", started, peak)
+	}
+}
+
+// fill takes a host's only slot, until the request is answered.
+func (s *site) fill(h *host.Host) {
+	s.t.Helper()
+	s.send(h.Thread("busy"), "ask")
+	s.await(h.Thread("busy"), is(turns.TypeRequestOpened))
+}
+
+// fullHost returns one in which thread "t" has a retry that waits for a slot.
+func (s *site) fullHost() *host.Host {
+	s.t.Helper()
+	h := s.host(host.Options{Name: "a", MaxCLIs: 1})
+	s.run(h.Thread("t"), "limit 3600")
+	s.fill(h)
+	_, err := h.Thread("t").RetryNow(s.ctx)
+	s.must(err)
+	s.awaitWaiting("t")
+	return h
+}
+
+func (s *site) awaitWaiting(name string) {
+	s.t.Helper()
+	s.eventually(name+" waited for a slot", func() bool {
+		snapshot, _ := s.store.Snapshot(s.ctx, name)
+		return strings.Contains(string(snapshot), `"unsent":true`)
+	})
+}
+
+func TestARetryThatWaitedForRoomOutlivesItsHost(t *testing.T) {
+	t.Parallel()
+	for _, isOrderly := range []bool{true, false} {
+		s := newSite(t)
+		first := s.fullHost()
+		if isOrderly {
+			s.must(first.Close())
+		}
+		s.host(host.Options{Name: "a"}) // to a host that still runs, this is as good as a crash
+		s.expect("t", "limit usage_limit exit Please dropped exit Please completed")
+		_ = first.Close()
+		if sent := s.notes("Please"); len(sent) != 1 {
+			t.Errorf("the CLIs got %q", sent)
+		}
+	}
+}
+
+func TestARetryThatGotItsRoomIsNotRepeated(t *testing.T) {
+	t.Parallel()
+	s := newSite(t)
+	s.fakes.notes += "-deaf"
+	s.must(s.fullHost().Thread("busy").Answer(s.ctx, "r1", dialect.Answer{Allow: true}))
+	s.eventually("the retry was sent", func() bool { return len(s.notes("Please")) == 1 })
+	thread := s.host(host.Options{Name: "a"}).Thread("t")
+	s.expect("t", "limit usage_limit exit Please dropped exit")
+	if why := s.status(thread).NoRetry; why != retry.Cancelled {
+		t.Errorf("the retry is %q", why)
+	}
+}
+
+func TestAnInterruptDropsWhatWaitsForRoom(t *testing.T) {
+	t.Parallel()
+	s := newSite(t)
+	h := s.fullHost()
+	s.send(h.Thread("new"), "hello")
+	s.awaitWaiting("new")
+	for name, want := range map[string]string{"new": "hello dropped exit", "t": "limit usage_limit exit Please dropped exit"} {
+		s.must(h.Thread(name).Interrupt(s.ctx))
+		s.expect(name, want)
+		if why := s.status(h.Thread(name)).NoRetry; why == "" {
+			t.Errorf("%s has a retry", name)
+		}
+	}
+	s.must(h.Thread("busy").Answer(s.ctx, "r1", dialect.Answer{Allow: true}))
+	s.run(h.Thread("new"), "later")
+	if len(s.notes("hello"))+len(s.notes("Please")) != 0 {
+		t.Errorf("the CLIs got %q", s.notes(""))
+	}
+}
+
+func TestADueRetryWaitsInTheStoreForAHostWithRoom(t *testing.T) {
+	t.Parallel()
+	s := newSite(t)
+	s.fill(s.host(host.Options{MaxCLIs: 1, Lease: shortLease}))
+	first := s.host(host.Options{Serves: func(name string) bool { return name == "t" }})
+	s.run(first.Thread("t"), "limit 3")
+	s.must(first.Shutdown(context.Background()))
+	time.Sleep(time.Until(s.status(first.Thread("t")).Retry.At) + time.Second)
+	s.expect("t", "limit usage_limit exit")
+	s.host(host.Options{MaxCLIs: 1})
+	s.expect("t", "limit usage_limit exit Please completed")
+}
