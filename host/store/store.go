@@ -73,7 +73,7 @@ func (s *Store) changeToWAL(ctx context.Context) (err error) {
 		time.Sleep(pause)
 	}
 	if err == nil && mode != "wal" { // each connection would have a database of its own
-		return errors.New("SQLite needs the name of a file on a local disk, and not an empty one or :memory:")
+		return errors.New("it needs the name of a file on a local disk: an empty name or :memory: will not do")
 	}
 	return err
 }
