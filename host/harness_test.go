@@ -97,14 +97,18 @@ func (s *site) must(err error) {
 	}
 }
 
-// exec waits for another writer, as the store does.
 func (s *site) exec(statement string) {
 	s.t.Helper()
-	if s.database.IsSQLite() {
-		statement = "PRAGMA busy_timeout = 5000; " + statement
-	}
-	_, err := s.db.ExecContext(s.ctx, statement)
+	_, err := s.db.ExecContext(s.ctx, s.patiently(statement))
 	s.must(err)
+}
+
+// patiently makes a statement wait for another writer, as the store's do.
+func (s *site) patiently(statement string) string {
+	if s.database.IsSQLite() {
+		return "PRAGMA busy_timeout = 5000; " + statement
+	}
+	return statement
 }
 
 func (s *site) eventually(what string, isTrue func() bool) {
@@ -202,13 +206,15 @@ func outline(events []turns.Event) string {
 // expect waits until a thread has that outline.
 func (s *site) expect(name, want string) {
 	s.t.Helper()
-	s.eventually(name+" began with "+want, func() bool {
-		got := outline(s.events(name))
-		if !strings.HasPrefix(want, got) {
-			s.t.Fatalf("%s has %q, want %q", name, got, want)
+	for start := time.Now(); ; time.Sleep(5 * time.Millisecond) {
+		switch got := outline(s.events(name)); {
+		case got == want:
+			return
+		case !strings.HasPrefix(want, got) || time.Since(start) > patience:
+			snapshot, _ := s.store.Snapshot(s.ctx, name)
+			s.t.Fatalf("%s has %q, want %q. Its snapshot is %s", name, got, want, snapshot)
 		}
-		return got == want
-	})
+	}
 }
 
 // notes returns the lines in which the CLIs noted what they were sent, as far as they hold a text.

@@ -2,6 +2,7 @@ package host_test
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"strings"
 	"testing"
@@ -74,6 +75,34 @@ func TestARetryThatWaitedForRoomOutlivesItsHost(t *testing.T) {
 		if sent := s.notes("Please"); len(sent) != 1 {
 			t.Errorf("the CLIs got %q", sent)
 		}
+	}
+}
+
+func TestTheRoomThatCloseMakesStartsNoCLI(t *testing.T) {
+	t.Parallel()
+	s := newSite(t)
+	h := s.host(host.Options{MaxCLIs: 1})
+	s.fill(h)
+	s.send(h.Thread("waits"), "hello")
+	s.awaitWaiting("waits")
+
+	// While the store is held, the thread cannot get round to its own end.
+	held, err := s.db.BeginTx(s.ctx, nil)
+	s.must(err)
+	_, err = held.ExecContext(s.ctx, s.patiently(`UPDATE claudeturns_threads SET seq = seq WHERE name = 'waits'`))
+	s.must(err)
+	brief, cancel := context.WithTimeout(s.ctx, 200*time.Millisecond)
+	defer cancel()
+	if _, err := h.Thread("waits").Send(brief, "again"); !errors.Is(err, context.DeadlineExceeded) {
+		t.Errorf("a send to a store that is held gives %v", err)
+	}
+	closed := make(chan error)
+	go func() { closed <- h.Close() }()
+	time.Sleep(200 * time.Millisecond)
+	s.must(held.Rollback())
+	s.must(<-closed)
+	if started, _, _ := s.fakes.counts(); started != 1 {
+		t.Errorf("%d CLIs were started", started)
 	}
 }
 

@@ -62,9 +62,15 @@ func (t *gatedTransport) takeSlot(ctx context.Context) bool {
 		case slots <- struct{}{}:
 		case <-t.giveUp:
 			return false
+		case <-t.owner.stop:
+			return false
 		case <-ctx.Done():
 			return false
 		}
+	}
+	if isClosed(t.owner.stop) { // a retry that went to a CLI now would be cut off, and could not be sent again
+		<-slots
+		return false
 	}
 	t.holdsSlot.Store(true)
 	return true
