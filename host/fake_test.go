@@ -25,6 +25,7 @@ import (
 //	throttle   fails on a 429
 //	ask        waits for a permission
 //	shell      leaves a background shell running
+//	job        is shell, which ends once the notes have a file beside them, with ".end" added to their name
 //	ignore     prints nothing
 //
 // It first notes each prompt in a file, as "PID ID TEXT | ARGUMENTS", and each call by its subtype.
@@ -110,11 +111,25 @@ func (c *fakeCLI) answer(id, text string) {
 	case "ask":
 		c.print(`{"type":"control_request","request_id":"r1","request":{"subtype":"can_use_tool","tool_name":"Bash","input":{"command":"ls"}}}`)
 		c.print(`{"type":"assistant","message":{"content":%q}}`, <-c.replies)
-	case "shell":
+	case "shell", "job":
 		c.print(`{"type":"system","subtype":"task_started","task_id":"k","task_type":"local_bash","is_backgrounded":true}`)
+	}
+	if verb == "job" {
+		defer c.endTaskOnCue()
 	}
 	c.print(`{"type":"result",%s}`, result)
 	c.print(`{"type":"command_lifecycle","command_uuid":%q,"state":"completed"}`, id)
+}
+
+func (c *fakeCLI) endTaskOnCue() {
+	for _, err := os.Stat(c.notes + ".end"); err != nil; _, err = os.Stat(c.notes + ".end") {
+		select {
+		case <-c.replies:
+			return
+		case <-time.After(5 * time.Millisecond):
+		}
+	}
+	c.print(`{"type":"system","subtype":"task_notification","task_id":"k","status":"completed"}`)
 }
 
 // stream's deltas hold the time at which they were printed.

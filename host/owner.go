@@ -40,6 +40,7 @@ type owner struct {
 
 	// The host's lock guards the rest.
 	users      int
+	storedSeq  int64
 	lastActive time.Time
 	stopping   bool
 }
@@ -149,7 +150,7 @@ func (o *owner) openSession(life context.Context, opts bridge.Options, state *re
 	}
 	o.host.mu.Lock()
 	defer o.host.mu.Unlock()
-	o.session, o.madeThread = session, state.isNew
+	o.session, o.madeThread, o.storedSeq = session, state.isNew, state.seq
 	close(o.ready)
 	return nil
 }
@@ -210,10 +211,10 @@ func (o *owner) endUse() {
 	o.lastActive = time.Now()
 }
 
-func (o *owner) noteActivity() {
+func (o *owner) noteStored(seq int64) {
 	o.host.mu.Lock()
 	defer o.host.mu.Unlock()
-	o.lastActive = time.Now()
+	o.storedSeq, o.lastActive = seq, time.Now()
 }
 
 func (o *owner) end(err error) {

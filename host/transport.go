@@ -10,7 +10,8 @@ import (
 )
 
 // gatedTransport is an owner's way to its CLI. It starts none beyond the host's cap, and lets no line
-// through before all that led to it is stored.
+// through before all that led to it is stored. Once the owner is stopping, it starts and sends nothing:
+// a retry that went out then would be cut off, and could not be sent again.
 type gatedTransport struct {
 	owner *owner
 	inner bridge.Transport
@@ -68,7 +69,7 @@ func (t *gatedTransport) takeSlot(ctx context.Context) bool {
 			return false
 		}
 	}
-	if isClosed(t.owner.stop) { // a retry that went to a CLI now would be cut off, and could not be sent again
+	if isClosed(t.owner.stop) {
 		<-slots
 		return false
 	}
@@ -99,6 +100,10 @@ type gatedInput struct {
 
 func (in *gatedInput) Write(line []byte) (int, error) {
 	if ended, err := in.transport.owner.flush(in.open); ended || err != nil {
+		return 0, errHostStopped
+	}
+	if isClosed(in.transport.owner.stop) { // an early error would fail the input, where the exit drops it
+		<-in.open.Done()
 		return 0, errHostStopped
 	}
 	in.transport.mayHaveSentLatest.Store(true)

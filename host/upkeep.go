@@ -165,6 +165,9 @@ func (o *owner) isIdle() bool {
 		return false
 	}
 	state := o.session.State()
+	if state.Seq > o.storedSeq { // lastActive does not know of it yet
+		return false
+	}
 	mayWake := state.WakeMayFollow && time.Since(o.lastActive) < wakeGrace
 	return state.Settled && !mayWake && (len(state.Tasks) == 0 || o.host.closing)
 }

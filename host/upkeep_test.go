@@ -3,6 +3,8 @@ package host_test
 import (
 	"context"
 	"errors"
+	"os"
+	"strings"
 	"testing"
 	"time"
 
@@ -26,6 +28,54 @@ func TestOnlyAnIdleCLIIsStopped(t *testing.T) {
 	events := s.events("idle")
 	if kept := events[len(events)-1].At.Sub(events[len(events)-2].At); kept < 699*time.Millisecond {
 		t.Errorf("the CLI was kept for %v", kept)
+	}
+}
+
+func TestACLIGetsTimeToWakeOnceItsTasksEndIsStored(t *testing.T) {
+	t.Parallel()
+	s := newSite(t)
+	thread := s.host(host.Options{IdleAfter: time.Millisecond}).Thread("t")
+	s.run(thread, "job")
+	s.exec(breakStore)
+	s.must(os.WriteFile(s.fakes.notes+".end", nil, 0o600))
+	time.Sleep(time.Second)
+	mended := time.Now()
+	s.exec(mendStore)
+	events := s.await(thread, is(turns.TypeProcessExited))
+	if kept := events[len(events)-1].At.Sub(mended); kept < 499*time.Millisecond {
+		t.Errorf("the CLI was kept for %v", kept)
+	}
+}
+
+func TestNoHostOpensWithoutTheStorm(t *testing.T) {
+	t.Parallel()
+	s := newSite(t)
+	s.exec(`ALTER TABLE claudeturns_storms RENAME TO away`)
+	if _, err := host.Open(s.ctx, s.store, host.Options{}); err == nil || !strings.Contains(err.Error(), "claudeturns_storms") {
+		t.Errorf("it gives %v", err)
+	}
+}
+
+func TestARetryThatWasNotWrittenOutlivesAClose(t *testing.T) {
+	t.Parallel()
+	s := newSite(t)
+	first := s.host(host.Options{})
+	s.run(first.Thread("t"), "limit 3600")
+	s.exec(breakStore)
+	brief, cancel := context.WithTimeout(s.ctx, 200*time.Millisecond)
+	defer cancel()
+	if _, err := first.Thread("t").RetryNow(brief); !errors.Is(err, context.DeadlineExceeded) {
+		t.Errorf("a retry that cannot be stored gives %v", err)
+	}
+	closed := make(chan error)
+	go func() { closed <- first.Close() }()
+	time.Sleep(200 * time.Millisecond)
+	s.exec(mendStore)
+	s.must(<-closed)
+	s.host(host.Options{})
+	s.expect("t", "limit usage_limit Please dropped exit Please completed")
+	if sent := s.notes("Please"); len(sent) != 1 {
+		t.Errorf("the CLIs got %q", sent)
 	}
 }
 

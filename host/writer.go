@@ -193,7 +193,7 @@ func (w *writer) append(life context.Context, b store.Batch) error {
 			w.watchdog.Reset(time.Until(w.lease.Deadline()))
 			if len(b.Events) > 0 {
 				w.owner.host.followers.wake(w.owner.name)
-				w.owner.noteActivity()
+				w.owner.noteStored(b.Events[len(b.Events)-1].Seq)
 			}
 			return nil
 		case errors.Is(err, store.ErrLeaseLost):
