@@ -20,7 +20,7 @@ func (t *Thread) Answer(ctx context.Context, requestID string, answer dialect.An
 // Inputs that are waiting for a CLI are dropped.
 func (t *Thread) Interrupt(ctx context.Context) error {
 	return t.changeExisting(ctx, func(o *owner) error {
-		defer o.cli.stopWaiting()
+		defer o.cli.dropIfWaiting()
 		return o.session.Interrupt()
 	})
 }

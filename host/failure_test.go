@@ -172,7 +172,7 @@ func TestConfigureMayOutlastALeaseAndEndsWithTheHost(t *testing.T) {
 	s.run(h.Thread("slow"), "hello")
 	<-isStuck
 	s.must(h.Close())
-	if err := <-sent; !errors.Is(err, context.Canceled) {
+	if err := <-sent; !errors.Is(err, host.ErrClosed) {
 		t.Errorf("the call gives %v", err)
 	}
 }

@@ -3,6 +3,7 @@ package host_test
 import (
 	"context"
 	"database/sql"
+	"errors"
 	"log/slog"
 	"os"
 	"path/filepath"
@@ -109,6 +110,16 @@ func (s *site) patiently(statement string) string {
 		return "PRAGMA busy_timeout = 5000; " + statement
 	}
 	return statement
+}
+
+// staysUnstored makes a call while the store cannot write, and stops waiting for it.
+func (s *site) staysUnstored(call func(context.Context) error) {
+	s.t.Helper()
+	ctx, cancel := context.WithTimeout(s.ctx, 300*time.Millisecond)
+	defer cancel()
+	if err := call(ctx); !errors.Is(err, context.DeadlineExceeded) {
+		s.t.Fatalf("a call that cannot be stored gives %v", err)
+	}
 }
 
 func (s *site) eventually(what string, isTrue func() bool) {

@@ -18,7 +18,7 @@ import (
 //
 //	opening    takes the lease, reopens and configures   calls wait for it
 //	running    from ready on                              calls use its session
-//	stopping   from stop on, and from either of those     calls wait for the next owner
+//	stopping   from stop on, even if it was never ready   calls wait for the next owner
 //	ended      from done on                               the host has forgotten it
 type owner struct {
 	host *Host
@@ -31,7 +31,7 @@ type owner struct {
 	madeThread bool
 	// flushes takes a channel to close once all that the session has done so far is stored.
 	flushes chan chan struct{}
-	cli     gatedTransport
+	cli     *gatedTransport
 
 	// submitting makes one step of looking for an input's id and sending it. It guards submitted,
 	// which has the ids that may not be stored yet.
@@ -51,7 +51,7 @@ func (h *Host) addOwner(name string) *owner {
 		host: h, name: name, ready: make(chan struct{}), stop: make(chan struct{}), done: make(chan struct{}),
 		flushes: make(chan chan struct{}), submitted: map[string]bool{}, lastActive: time.Now(),
 	}
-	o.cli.giveUp = make(chan struct{})
+	o.cli = newGatedTransport(o)
 	h.owners[name] = o
 	return o
 }
@@ -90,6 +90,9 @@ func (o *owner) hold(life context.Context, w *writer) error {
 		err = o.openSession(life, opts, state)
 	}
 	if err != nil {
+		if isClosed(o.stop) { // that is what ended Configure, and whyEnded says so
+			err = nil
+		}
 		return errors.Join(err, letGo(life, w.lease, state.isNew))
 	}
 	if err := w.storeUntilStopped(life, state); err != nil {
@@ -139,8 +142,8 @@ func (o *owner) openSession(life context.Context, opts bridge.Options, state *re
 	if state.translator.State().Seq == 0 && state.resume == (bridge.Resume{}) {
 		state.resume = opts.Resume
 	}
-	o.cli.owner, o.cli.inner = o, opts.Transport
-	opts.Transport, opts.Scheduler = &o.cli, o.host.scheduler
+	o.cli.inner = opts.Transport
+	opts.Transport, opts.Scheduler = o.cli, o.host.scheduler
 	opts.Translator, opts.Retry, opts.Saved, opts.Resume = state.translator, state.planner, state.session, state.resume
 	session := bridge.Open(life, opts)
 	// Open gives no error. A session whose options are not valid has no retries, and each call on it says why.

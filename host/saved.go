@@ -3,9 +3,9 @@ package host
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"math/rand/v2"
-	"slices"
 	"time"
 
 	"github.com/claudeturns/claudeturns/dialect"
@@ -17,6 +17,8 @@ import (
 )
 
 const savedFormat = 1
+
+var errHostStopped = errors.New("its host stopped")
 
 // saved is a thread's snapshot in the store.
 type saved struct {
@@ -137,26 +139,19 @@ func (h *Host) reopen(ctx context.Context, name string, write func(store.Batch) 
 		missed[i].At = now
 		state.planner.Observe(missed[i], now, rand.Float64())
 	}
-	if !state.unsent {
-		cancelIfDropped(state.planner, missed)
-	}
+	cancelIfSentIsDropped(state.planner, missed, func(string) bool { return !state.unsent })
 	state.seq = state.translator.State().Seq
 	batch := h.batchOf(state.asClosed())
 	batch.Events = missed
 	return state, write(batch)
 }
 
-// cancelIfDropped takes the events with which a host's end closed a thread. An input that they drop
-// may have been sent. If it was a retry, the drop has brought its plan back, and it would go twice.
-//
-// It is left out only if the input is known to be unsent: at an orderly end by the transport's word,
-// and after a crash by the snapshot's.
-func cancelIfDropped(planner *retry.Planner, closing []turns.Event) {
-	mayHaveBeenSent := func(e turns.Event) bool {
-		dropped, ok := e.Body.(*turns.InputDropped)
-		return ok && !dropped.Withdrawn
-	}
-	if slices.ContainsFunc(closing, mayHaveBeenSent) {
-		planner.Cancel()
+// cancelIfSentIsDropped takes the events with which a host's end closed a thread. If they drop a retry,
+// that has brought its plan back: and if the CLI had got it, it would go twice.
+func cancelIfSentIsDropped(planner *retry.Planner, closing []turns.Event, mayHaveSent func(inputID string) bool) {
+	for _, e := range closing {
+		if dropped, ok := e.Body.(*turns.InputDropped); ok && !dropped.Withdrawn && mayHaveSent(dropped.Input) {
+			planner.Cancel()
+		}
 	}
 }

@@ -4,12 +4,14 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"testing"
 	"time"
 
 	"github.com/claudeturns/claudeturns/dialect"
 	"github.com/claudeturns/claudeturns/host"
+	"github.com/claudeturns/claudeturns/translator/bridge"
 	"github.com/claudeturns/claudeturns/turns"
 	"github.com/claudeturns/claudeturns/turns/retry"
 )
@@ -91,11 +93,7 @@ func TestTheRoomThatCloseMakesStartsNoCLI(t *testing.T) {
 	s.must(err)
 	_, err = held.ExecContext(s.ctx, s.patiently(`UPDATE claudeturns_threads SET seq = seq WHERE name = 'waits'`))
 	s.must(err)
-	brief, cancel := context.WithTimeout(s.ctx, 200*time.Millisecond)
-	defer cancel()
-	if _, err := h.Thread("waits").Send(brief, "again"); !errors.Is(err, context.DeadlineExceeded) {
-		t.Errorf("a send to a store that is held gives %v", err)
-	}
+	s.staysUnstored(func(ctx context.Context) error { return h.Thread("waits").SetModel(ctx, "opus") })
 	closed := make(chan error)
 	go func() { closed <- h.Close() }()
 	time.Sleep(200 * time.Millisecond)
@@ -103,6 +101,55 @@ func TestTheRoomThatCloseMakesStartsNoCLI(t *testing.T) {
 	s.must(<-closed)
 	if started, _, _ := s.fakes.counts(); started != 1 {
 		t.Errorf("%d CLIs were started", started)
+	}
+}
+
+func TestAThreadThatIsSlowToStopPassesItsRoomOn(t *testing.T) {
+	t.Parallel()
+	s := newSite(t)
+	h := s.fullHost()
+	s.exec(breakStore)
+	s.staysUnstored(func(ctx context.Context) error { return h.Thread("t").SetModel(ctx, "opus") })
+	stopped := make(chan error)
+	for _, name := range []string{"t", "busy"} {
+		go func() { stopped <- h.Thread(name).Resume(s.ctx, bridge.Resume{SessionID: "s1"}) }()
+		time.Sleep(time.Second) // in which a retry that was dropped would be tried again
+	}
+	s.exec(mendStore)
+	s.must(errors.Join(<-stopped, <-stopped))
+	s.run(h.Thread("next"), "hello")
+	s.expect("t", "limit usage_limit exit Please dropped exit")
+	if started, _, _ := s.fakes.counts(); started != 3 {
+		t.Errorf("%d CLIs were started", started)
+	}
+}
+
+func TestAFullHostClosesWhatACrashLeftOpen(t *testing.T) {
+	t.Parallel()
+	s := newSite(t)
+	s.fill(s.host(host.Options{MaxCLIs: 1, Lease: shortLease}))
+	crashed := s.host(host.Options{Serves: func(name string) bool { return name == "t" }, Lease: time.Hour}).Thread("t")
+	s.send(crashed, "ask")
+	s.await(crashed, is(turns.TypeRequestOpened))
+	s.exec(`UPDATE claudeturns_threads SET lease_ends = 0 WHERE name = 't'`)
+	s.expect("t", "ask exited exit")
+}
+
+func TestAnInterruptRightAfterAnInputFindsIt(t *testing.T) {
+	t.Parallel()
+	s := newSite(t)
+	h := s.host(host.Options{MaxCLIs: 1})
+	s.fill(h)
+	for i := range 100 {
+		name := fmt.Sprint(i)
+		s.must(h.Thread(name).Resume(s.ctx, bridge.Resume{SessionID: "s1"}))
+		interrupted := make(chan error)
+		go func() { interrupted <- h.Thread(name).Interrupt(s.ctx) }()
+		s.send(h.Thread(name), "hello")
+		s.must(<-interrupted)
+		if slices.IndexFunc(s.events(name), is(turns.TypeInterruptRequested)) > 0 { // or else it came first
+			s.expect(name, "hello dropped exit")
+		}
 	}
 }
 

@@ -2,8 +2,10 @@ package host
 
 import (
 	"context"
-	"errors"
+	"encoding/json"
 	"io"
+	"slices"
+	"sync"
 	"sync/atomic"
 
 	"github.com/claudeturns/claudeturns/translator/bridge"
@@ -17,16 +19,30 @@ type gatedTransport struct {
 	inner bridge.Transport
 	// waitsForSlot and holdsSlot are how the host knows whom to make room for, and who could.
 	waitsForSlot, holdsSlot atomic.Bool
-	// giveUp is received from only while a CLI waits for its slot.
-	giveUp chan struct{}
-	// mayHaveSentLatest says that a line has gone through since the latest input was stored.
-	mayHaveSentLatest atomic.Bool
+	// open ends as the session is closed, and with it every wait. That can be long after the owner was
+	// asked to stop, if the store is slow. A retry that was dropped any sooner would be tried over and over.
+	open  context.Context
+	close context.CancelFunc
+	// interrupts wakes a CLI that waits for its slot, to look at interrupted.
+	interrupts chan struct{}
+
+	mu sync.Mutex
+	// interrupted has the inputs that were pending at the latest interrupt, and sent those that went to a CLI.
+	interrupted []string
+	sent        map[string]bool
 }
 
-var errHostStopped = errors.New("its host stopped")
+func newGatedTransport(o *owner) *gatedTransport {
+	t := &gatedTransport{owner: o, interrupts: make(chan struct{}, 1), sent: map[string]bool{}}
+	t.open, t.close = context.WithCancel(o.host.background)
+	return t
+}
 
 func (t *gatedTransport) Start(ctx context.Context, args []string) (*bridge.Process, error) {
-	if !t.takeSlot(ctx) {
+	stdin := &gatedInput{transport: t}
+	stdin.open, stdin.close = context.WithCancel(ctx)
+	context.AfterFunc(t.open, stdin.close)
+	if !t.takeSlot(stdin.open) {
 		return neverStarted(), nil
 	}
 	process, err := t.inner.Start(ctx, args)
@@ -34,9 +50,8 @@ func (t *gatedTransport) Start(ctx context.Context, args []string) (*bridge.Proc
 		t.freeSlot()
 		return nil, err
 	}
-	stdin := &gatedInput{transport: t, inner: process.Stdin}
-	stdin.open, stdin.close = context.WithCancel(ctx)
 	wait := process.Wait
+	stdin.inner = process.Stdin
 	process.Stdin, process.Wait = stdin, func() int {
 		defer t.freeSlot()
 		return wait()
@@ -53,41 +68,77 @@ func neverStarted() *bridge.Process {
 }
 
 func (t *gatedTransport) takeSlot(ctx context.Context) bool {
-	slots := t.owner.host.slots
-	select {
-	case slots <- struct{}{}:
-	default:
-		t.waitsForSlot.Store(true)
-		defer t.waitsForSlot.Store(false)
-		select {
-		case slots <- struct{}{}:
-		case <-t.giveUp:
-			return false
-		case <-t.owner.stop:
-			return false
-		case <-ctx.Done():
-			return false
-		}
+	if !t.awaitSlot(ctx) {
+		return false
 	}
 	if isClosed(t.owner.stop) {
-		<-slots
+		t.freeSlot()
+		<-ctx.Done()
 		return false
 	}
 	t.holdsSlot.Store(true)
 	return true
 }
 
-// stopWaiting drops the inputs that wait for a slot, if any do.
-func (t *gatedTransport) stopWaiting() {
+func (t *gatedTransport) awaitSlot(ctx context.Context) bool {
+	slots := t.owner.host.slots
 	select {
-	case t.giveUp <- struct{}{}:
+	case slots <- struct{}{}:
+		return true
 	default:
 	}
+	t.waitsForSlot.Store(true)
+	defer t.waitsForSlot.Store(false)
+	for !t.hasInterruptedInput() {
+		select {
+		case slots <- struct{}{}:
+			return true
+		case <-t.interrupts:
+		case <-ctx.Done():
+			return false
+		}
+	}
+	return false
 }
 
 func (t *gatedTransport) freeSlot() {
 	t.holdsSlot.Store(false)
 	<-t.owner.host.slots
+}
+
+// dropIfWaiting drops the pending inputs if they wait for a slot, or are about to.
+func (t *gatedTransport) dropIfWaiting() {
+	pending := t.owner.session.State().Pending
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	t.interrupted = pending
+	select {
+	case t.interrupts <- struct{}{}:
+	default:
+	}
+}
+
+func (t *gatedTransport) hasInterruptedInput() bool {
+	t.mu.Lock()
+	interrupted := t.interrupted
+	t.mu.Unlock()
+	return slices.ContainsFunc(interrupted, func(id string) bool { return slices.Contains(t.owner.session.State().Pending, id) })
+}
+
+func (t *gatedTransport) noteSent(line []byte) {
+	var input struct {
+		ID string `json:"uuid"`
+	}
+	_ = json.Unmarshal(line, &input) // the bridge has made it, and gives an id only to an input
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	t.sent[input.ID] = true
+}
+
+func (t *gatedTransport) hasSent(inputID string) bool {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	return t.sent[inputID]
 }
 
 type gatedInput struct {
@@ -98,15 +149,13 @@ type gatedInput struct {
 	close context.CancelFunc
 }
 
+// Write discards a line for a CLI that is to stop. An error would fail the input, where the exit drops it.
 func (in *gatedInput) Write(line []byte) (int, error) {
-	if ended, err := in.transport.owner.flush(in.open); ended || err != nil {
-		return 0, errHostStopped
+	o := in.transport.owner
+	if ended, err := o.flush(in.open); ended || err != nil || isClosed(o.stop) {
+		return len(line), nil //nolint:nilerr // see above
 	}
-	if isClosed(in.transport.owner.stop) { // an early error would fail the input, where the exit drops it
-		<-in.open.Done()
-		return 0, errHostStopped
-	}
-	in.transport.mayHaveSentLatest.Store(true)
+	in.transport.noteSent(line)
 	return in.inner.Write(line)
 }
 

@@ -165,7 +165,7 @@ func (o *owner) isIdle() bool {
 		return false
 	}
 	state := o.session.State()
-	if state.Seq > o.storedSeq { // lastActive does not know of it yet
+	if state.Seq > o.storedSeq { // an event is not stored yet, so lastActive is stale
 		return false
 	}
 	mayWake := state.WakeMayFollow && time.Since(o.lastActive) < wakeGrace

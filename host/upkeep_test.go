@@ -56,29 +56,6 @@ func TestNoHostOpensWithoutTheStorm(t *testing.T) {
 	}
 }
 
-func TestARetryThatWasNotWrittenOutlivesAClose(t *testing.T) {
-	t.Parallel()
-	s := newSite(t)
-	first := s.host(host.Options{})
-	s.run(first.Thread("t"), "limit 3600")
-	s.exec(breakStore)
-	brief, cancel := context.WithTimeout(s.ctx, 200*time.Millisecond)
-	defer cancel()
-	if _, err := first.Thread("t").RetryNow(brief); !errors.Is(err, context.DeadlineExceeded) {
-		t.Errorf("a retry that cannot be stored gives %v", err)
-	}
-	closed := make(chan error)
-	go func() { closed <- first.Close() }()
-	time.Sleep(200 * time.Millisecond)
-	s.exec(mendStore)
-	s.must(<-closed)
-	s.host(host.Options{})
-	s.expect("t", "limit usage_limit Please dropped exit Please completed")
-	if sent := s.notes("Please"); len(sent) != 1 {
-		t.Errorf("the CLIs got %q", sent)
-	}
-}
-
 func TestARetryOutlivesItsHost(t *testing.T) {
 	t.Parallel()
 	s := newSite(t)

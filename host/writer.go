@@ -64,6 +64,7 @@ func (w *writer) storeUntilStopped(life context.Context, state *reopened) error 
 		w.kill()
 	}
 	closed := make(chan error)
+	w.owner.cli.close()
 	go func() { closed <- w.owner.session.Close() }()
 	for open := true; open; {
 		select {
@@ -115,9 +116,6 @@ func (w *writer) storeWhileRunning(life context.Context, ticks <-chan time.Time)
 
 func (w *writer) add(e turns.Event) {
 	w.batch, w.seq = append(w.batch, e), e.Seq
-	if e.Type() == turns.TypeInputAccepted {
-		w.owner.cli.mayHaveSentLatest.Store(false)
-	}
 	if endsResume(e) {
 		w.resume = bridge.Resume{}
 	}
@@ -163,9 +161,7 @@ func (w *writer) storeWithSnapshot(life context.Context) error {
 
 // storeLast is for a session that is closed, and has given its planner back.
 func (w *writer) storeLast(life context.Context, state *reopened) error {
-	if w.owner.cli.mayHaveSentLatest.Load() {
-		cancelIfDropped(state.planner, w.batch)
-	}
+	cancelIfSentIsDropped(state.planner, w.batch, w.owner.cli.hasSent)
 	last := newSaved(w.owner.session.Snapshot(), w.resume)
 	last.Closed = true
 	return w.appendBatch(life, w.owner.host.batchOf(last))

@@ -54,14 +54,13 @@ func main() {
 		},
 	}))
 	server := &http.Server{Handler: routes(h, token), ReadHeaderTimeout: time.Minute}
-	go func() { log.Print(server.Serve(listener)); stop() }()
+	go func() { log.Fatal(server.Serve(listener)) }() // the next start closes what that leaves open
 	<-ctx.Done()
 	stop() // a second signal ends the process at once
 	grace, cancel := context.WithTimeout(context.Background(), 5*time.Second)
 	defer cancel()
 	must(0, h.Shutdown(grace))
-	time.AfterFunc(time.Second, func() { _ = server.Close() }) // that long, followers get their last events
-	must(0, server.Shutdown(context.Background()))
+	time.Sleep(time.Second) // in which followers get their last events
 }
 
 func routes(h *host.Host, token string) http.Handler {
