@@ -160,6 +160,13 @@ type fakes struct {
 
 	mu                     sync.Mutex
 	started, running, peak int
+	endLatest              context.CancelFunc
+}
+
+func (f *fakes) crashLatest() {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	f.endLatest()
 }
 
 func (f *fakes) counts() (started, running, peak int) {
@@ -175,6 +182,7 @@ func (f *fakes) Start(ctx context.Context, args []string) (*bridge.Process, erro
 	in, stdin := io.Pipe()
 	stdout, out := io.Pipe()
 	ctx, exit := context.WithCancel(ctx)
+	f.endLatest = exit
 	go func() {
 		defer exit()
 		runFakeCLI(f.notes, args, in, out)

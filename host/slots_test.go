@@ -2,7 +2,6 @@ package host_test
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -93,7 +92,10 @@ func TestTheRoomThatCloseMakesStartsNoCLI(t *testing.T) {
 	s.must(err)
 	_, err = held.ExecContext(s.ctx, s.patiently(`UPDATE claudeturns_threads SET seq = seq WHERE name = 'waits'`))
 	s.must(err)
-	s.staysUnstored(func(ctx context.Context) error { return h.Thread("waits").SetModel(ctx, "opus") })
+	s.staysUnstored(func(ctx context.Context) error {
+		_, err := h.Thread("waits").Send(ctx, "again")
+		return err
+	})
 	closed := make(chan error)
 	go func() { closed <- h.Close() }()
 	time.Sleep(200 * time.Millisecond)
@@ -108,15 +110,15 @@ func TestAThreadThatIsSlowToStopPassesItsRoomOn(t *testing.T) {
 	t.Parallel()
 	s := newSite(t)
 	h := s.fullHost()
-	s.exec(breakStore)
-	s.staysUnstored(func(ctx context.Context) error { return h.Thread("t").SetModel(ctx, "opus") })
+	s.exec(`ALTER TABLE claudeturns_threads RENAME TO away`)
+	time.Sleep(4200 * time.Millisecond) // until it is stuck in renewing its lease
 	stopped := make(chan error)
-	for _, name := range []string{"t", "busy"} {
-		go func() { stopped <- h.Thread(name).Resume(s.ctx, bridge.Resume{SessionID: "s1"}) }()
-		time.Sleep(time.Second) // in which a retry that was dropped would be tried again
-	}
-	s.exec(mendStore)
-	s.must(errors.Join(<-stopped, <-stopped))
+	go func() { stopped <- h.Thread("t").Resume(s.ctx, bridge.Resume{SessionID: "s1"}) }()
+	time.Sleep(300 * time.Millisecond)
+	s.fakes.crashLatest()
+	time.Sleep(1500 * time.Millisecond) // in which a retry that was dropped would be tried again
+	s.exec(`ALTER TABLE away RENAME TO claudeturns_threads`)
+	s.must(<-stopped)
 	s.run(h.Thread("next"), "hello")
 	s.expect("t", "limit usage_limit exit Please dropped exit")
 	if started, _, _ := s.fakes.counts(); started != 3 {
