@@ -19,10 +19,6 @@ type gatedTransport struct {
 	inner bridge.Transport
 	// waitsForSlot and holdsSlot are how the host knows whom to make room for, and who could.
 	waitsForSlot, holdsSlot atomic.Bool
-	// open ends as the session is closed, and with it every wait. That can be long after the owner was
-	// asked to stop, if the store is slow. A retry that was dropped any sooner would be tried over and over.
-	open  context.Context
-	close context.CancelFunc
 	// interrupts wakes a CLI that waits for its slot, to look at interrupted.
 	interrupts chan struct{}
 
@@ -33,16 +29,11 @@ type gatedTransport struct {
 }
 
 func newGatedTransport(o *owner) *gatedTransport {
-	t := &gatedTransport{owner: o, interrupts: make(chan struct{}, 1), sent: map[string]bool{}}
-	t.open, t.close = context.WithCancel(o.host.background)
-	return t
+	return &gatedTransport{owner: o, interrupts: make(chan struct{}, 1), sent: map[string]bool{}}
 }
 
 func (t *gatedTransport) Start(ctx context.Context, args []string) (*bridge.Process, error) {
-	stdin := &gatedInput{transport: t}
-	stdin.open, stdin.close = context.WithCancel(ctx)
-	context.AfterFunc(t.open, stdin.close)
-	if !t.takeSlot(stdin.open) {
+	if !t.takeSlot(ctx) {
 		return neverStarted(), nil
 	}
 	process, err := t.inner.Start(ctx, args)
@@ -50,8 +41,9 @@ func (t *gatedTransport) Start(ctx context.Context, args []string) (*bridge.Proc
 		t.freeSlot()
 		return nil, err
 	}
+	stdin := &gatedInput{transport: t, inner: process.Stdin}
+	stdin.open, stdin.close = context.WithCancel(ctx)
 	wait := process.Wait
-	stdin.inner = process.Stdin
 	process.Stdin, process.Wait = stdin, func() int {
 		defer t.freeSlot()
 		return wait()
@@ -67,6 +59,8 @@ func neverStarted() *bridge.Process {
 	return &bridge.Process{Stdin: stdin, Stdout: stdout, Wait: func() int { return 0 }}
 }
 
+// takeSlot keeps a stopping owner's input waiting until the session is closed, which ends the context. That
+// can take long if the store is slow, and a retry that was dropped any sooner would be tried over and over.
 func (t *gatedTransport) takeSlot(ctx context.Context) bool {
 	if !t.awaitSlot(ctx) {
 		return false

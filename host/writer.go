@@ -64,7 +64,6 @@ func (w *writer) storeUntilStopped(life context.Context, state *reopened) error 
 		w.kill()
 	}
 	closed := make(chan error)
-	w.owner.cli.close()
 	go func() { closed <- w.owner.session.Close() }()
 	for open := true; open; {
 		select {
