@@ -2,12 +2,12 @@ package host
 
 import (
 	"context"
-	"encoding/json"
 	"io"
 	"slices"
 	"sync"
 	"sync/atomic"
 
+	"github.com/claudeturns/claudeturns/dialect"
 	"github.com/claudeturns/claudeturns/translator/bridge"
 )
 
@@ -120,13 +120,11 @@ func (t *gatedTransport) hasInterruptedInput() bool {
 }
 
 func (t *gatedTransport) noteSent(line []byte) {
-	var input struct {
-		ID string `json:"uuid"`
+	if prompt, ok := dialect.DecodeSent(line, len(line)).Body.(*dialect.Prompt); ok {
+		t.mu.Lock()
+		defer t.mu.Unlock()
+		t.sent[prompt.ID] = true
 	}
-	_ = json.Unmarshal(line, &input) // the bridge has made it, and gives an id only to an input
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	t.sent[input.ID] = true
 }
 
 func (t *gatedTransport) hasSent(inputID string) bool {
