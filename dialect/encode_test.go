@@ -3,6 +3,7 @@ package dialect_test
 import (
 	"errors"
 	"fmt"
+	"reflect"
 	"io"
 	"slices"
 	"strings"
@@ -22,7 +23,7 @@ func Example() {
 
 func TestAPromptDecodesToItself(t *testing.T) {
 	for _, want := range []dialect.Prompt{{}, {ID: `"}`, Text: "a\x00\u2028\r\n😀"}} {
-		if got, ok := dialect.DecodeSent(dialect.EncodePrompt(want.ID, want.Text), 0).Body.(*dialect.Prompt); !ok || *got != want {
+		if got, ok := dialect.DecodeSent(dialect.EncodePrompt(want.ID, want.Text), 0).Body.(*dialect.Prompt); !ok || !reflect.DeepEqual(*got, want) {
 			t.Errorf("got %+v, want %+v", got, want)
 		}
 	}

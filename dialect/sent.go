@@ -13,7 +13,7 @@ import (
 type Prompt struct {
 	ID, Text string
 	// Attachments is nil if it is only text.
-	Attachments *turns.Attachments
+	Attachments []turns.Attachment
 	Priority    Priority
 	// ContextOnly says that the model is not asked about it.
 	ContextOnly bool
@@ -88,16 +88,12 @@ func decodePrompt(o object) *Prompt {
 		ID: o.str("uuid"), Text: contentText(content), Priority: Priority(o.str("priority")),
 		ContextOnly: o.isNot("shouldQuery"), Verbatim: o.is("client_composed"),
 	}
-	var attachments turns.Attachments
 	for element := range content.elements {
 		block := element.object()
 		if kind := block.str("type"); kind == "image" || kind == "document" {
 			source := block.object("source")
-			attachments = append(attachments, turns.Attachment{Kind: kind, MediaType: source.str("media_type"), Size: sourceBytes(source)})
+			p.Attachments = append(p.Attachments, turns.Attachment{Kind: kind, MediaType: source.str("media_type"), Size: sourceBytes(source)})
 		}
-	}
-	if attachments != nil {
-		p.Attachments = &attachments
 	}
 	return p
 }

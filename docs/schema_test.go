@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"cmp"
 	"encoding/json"
+	"flag"
 	"fmt"
 	"go/ast"
 	"os"
@@ -22,6 +23,8 @@ import (
 	"github.com/claudeturns/claudeturns/turns"
 	"github.com/claudeturns/claudeturns/turns/retry"
 )
+
+var update = flag.Bool("update", false, "write the schemas anew")
 
 // This file writes the two JSON Schemas from the Go types and their comments.
 

@@ -13,7 +13,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/claudeturns/claudeturns/fixtures"
+	"github.com/claudeturns/claudeturns/transcript"
 	"github.com/claudeturns/claudeturns/translator"
 	"github.com/claudeturns/claudeturns/translator/record"
 	"github.com/claudeturns/claudeturns/turns"
@@ -44,7 +44,7 @@ func eachRecord(tb testing.TB, see func(r record.Record, events []turns.Event, t
 	for _, path := range slices.Sorted(maps.Keys(files)) {
 		tr := translator.New(translator.Options{})
 		player := record.NewPlayer(tr)
-		for r, err := range fixtures.Records(bytes.NewReader(files[path]), fixtures.Options{}) {
+		for r, err := range transcript.Reader(bytes.NewReader(files[path])).Records() {
 			if err != nil {
 				tb.Fatal(err)
 			}
@@ -197,7 +197,7 @@ func FuzzTranscript(f *testing.F) {
 {"type":"queue-operation","operation":"remove"}
 {"type":"user","uuid":"e","parentUuid":null,"message":{"content":"<command-name>/compact</command-name>"}}`))
 	f.Fuzz(func(t *testing.T, data []byte) {
-		for _, err := range fixtures.Records(bytes.NewReader(data), fixtures.Options{}) {
+		for _, err := range transcript.Reader(bytes.NewReader(data)).Records() {
 			if err != nil {
 				return // refused, or a file of events, which may say anything
 			}
@@ -206,7 +206,7 @@ func FuzzTranscript(f *testing.F) {
 			checker turns.Checker
 			exited  bool
 		)
-		for e, err := range fixtures.Replay(bytes.NewReader(data), fixtures.Options{}) {
+		for e, err := range transcript.Reader(bytes.NewReader(data)).Events() {
 			if err == nil {
 				err = checker.Check(e)
 			}
@@ -259,7 +259,7 @@ func FuzzRestore(f *testing.F) {
 func TestRestoringChangesNoEventOfAnyRecording(t *testing.T) {
 	for path, data := range recordings(t) {
 		steady, restored := translator.New(translator.Options{}), translator.New(translator.Options{})
-		for r, err := range fixtures.Records(bytes.NewReader(data), fixtures.Options{}) {
+		for r, err := range transcript.Reader(bytes.NewReader(data)).Records() {
 			if err == nil {
 				restored, err = translator.Restore(restored.Snapshot(), translator.Options{})
 			}

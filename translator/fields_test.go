@@ -39,7 +39,7 @@ func TestSessionFields(t *testing.T) {
 func TestAttachments(t *testing.T) {
 	const content = `[{"type":"text","text":"Look."},{"type":"image","source":{"type":"base64","media_type":"image/png","data":"YWJjZA=="}},` +
 		`{"type":"document","source":{"type":"text","media_type":"text/plain","data":"héllo"}},{"type":"image","source":{"type":"url","url":"x"}}]`
-	want := &turns.InputAccepted{Input: "a", Text: "Look.", Attachments: &turns.Attachments{
+	want := &turns.InputAccepted{Input: "a", Text: "Look.", Attachments: []turns.Attachment{
 		{Kind: "image", MediaType: "image/png", Size: 4}, {Kind: "document", MediaType: "text/plain", Size: 6}, {Kind: "image"},
 	}}
 	expect(t, start(t).do(`send {"type":"user","uuid":"a","message":{"content":`+content+`}}`), want)

@@ -36,7 +36,7 @@ type Input struct {
 	RetryOf string
 	// The other fields say what else the message holds, as in a [dialect.Prompt].
 	// [Translator.Sent] reads them from the line.
-	Attachments *turns.Attachments
+	Attachments []turns.Attachment
 	Priority    dialect.Priority
 	ContextOnly bool
 	Verbatim    bool
@@ -188,15 +188,12 @@ func (t *Translator) RunningAgents() []string {
 // they are the same after a trip through JSON.
 func clean(s string) string { return strings.ToValidUTF8(s, "\uFFFD") }
 
-func cleanAttachments(given *turns.Attachments) *turns.Attachments {
-	if given == nil || len(*given) == 0 {
-		return nil
-	}
-	var list turns.Attachments
-	for _, a := range *given {
+func cleanAttachments(given []turns.Attachment) []turns.Attachment {
+	var list []turns.Attachment
+	for _, a := range given {
 		list = append(list, turns.Attachment{Kind: clean(a.Kind), MediaType: clean(a.MediaType), Size: a.Size})
 	}
-	return &list
+	return list
 }
 
 func wording(err error) string {

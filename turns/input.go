@@ -11,8 +11,8 @@ type InputAccepted struct {
 	// RetryOf is the input that this one retries. It marks the input as the
 	// system's, so a host can hide it.
 	RetryOf string `json:"retry_of,omitempty"`
-	// Attachments is nil if the input is only text.
-	Attachments *Attachments `json:"attachments,omitempty"`
+	// Attachments lists what it holds besides its text.
+	Attachments []Attachment `json:"attachments,omitempty"`
 	// Verbatim says that the text goes to the model as it is, so it is no slash command.
 	Verbatim bool `json:"verbatim,omitempty"`
 }
@@ -28,9 +28,6 @@ func (in *InputAccepted) Command() string {
 	}
 	return found[1]
 }
-
-// Attachments lists what an input holds besides its text.
-type Attachments []Attachment
 
 // Attachment describes an image or a document. Events never hold its bytes.
 type Attachment struct {

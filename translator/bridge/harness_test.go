@@ -15,7 +15,7 @@ import (
 	"github.com/google/go-cmp/cmp/cmpopts"
 
 	"github.com/claudeturns/claudeturns/dialect"
-	"github.com/claudeturns/claudeturns/fixtures"
+	"github.com/claudeturns/claudeturns/transcript"
 	"github.com/claudeturns/claudeturns/translator/bridge"
 	"github.com/claudeturns/claudeturns/turns"
 )
@@ -144,7 +144,7 @@ func (r *run) finish(want ...string) {
 		r.t.Errorf("story (-want +got):\n%s", diff)
 	}
 	var replayed []turns.Event
-	for e, err := range fixtures.Replay(strings.NewReader(r.recording.String()), fixtures.Options{}) {
+	for e, err := range transcript.Reader(strings.NewReader(r.recording.String())).Events() {
 		if err != nil {
 			r.t.Fatal(err)
 		}

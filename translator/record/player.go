@@ -22,15 +22,14 @@ type Player struct {
 	tail string // of the running process's standard error
 	// running says that a process has started or printed, and has not exited.
 	running bool
-	// hooked is behind a pointer so that players can be compared.
-	hooked *hookedCalls
+	// hooked maps each handled hook that waits for its answer to the call that it is about.
+	hooked map[string]string
 }
 
-// hookedCalls maps each handled hook that waits for its answer to the call that it is about.
-type hookedCalls map[string]string
-
 // NewPlayer returns a player that drives tr.
-func NewPlayer(tr *translator.Translator) *Player { return &Player{tr: tr} }
+func NewPlayer(tr *translator.Translator) *Player {
+	return &Player{tr: tr, hooked: map[string]string{}}
+}
 
 // Apply reports one record to the translator, and returns the events with the
 // record's time. An exit other than 0 quotes the tail of the standard error. A
@@ -50,7 +49,8 @@ func (p *Player) ApplyDecoded(r Record, m *dialect.Message) []turns.Event {
 		if p.running || p.leftSomethingOpen() {
 			events = p.tr.Exited(errors.New("another one started, and no exit was recorded"))
 		}
-		p.tail, p.running, p.hooked = "", true, nil
+		p.tail, p.running = "", true
+		clear(p.hooked)
 	case In:
 		events = p.sent(r)
 	case Out:
@@ -77,23 +77,19 @@ func (p *Player) ApplyDecoded(r Record, m *dialect.Message) []turns.Event {
 // followHandled looks for the one thing in such traffic that shows in an event: a hook
 // that changes the input of a call.
 func (p *Player) followHandled(r Record) {
-	if p.hooked == nil {
-		p.hooked = &hookedCalls{}
-	}
-	hooked := *p.hooked
 	if r.Dir == In {
-		if answer, ok := dialect.DecodeSent(r.Line, 0).Body.(*dialect.Response); ok && hooked[answer.Request] != "" {
-			p.tr.Amended(hooked[answer.Request], answer.Input)
-			delete(hooked, answer.Request)
+		if answer, ok := dialect.DecodeSent(r.Line, 0).Body.(*dialect.Response); ok && p.hooked[answer.Request] != "" {
+			p.tr.Amended(p.hooked[answer.Request], answer.Input)
+			delete(p.hooked, answer.Request)
 		}
 		return
 	}
 	switch b := dialect.DecodeControl(r.Line).(type) {
 	case *dialect.RequestCancelled:
-		delete(hooked, b.Request)
+		delete(p.hooked, b.Request)
 	case *dialect.HookRequest:
-		if b.Tool != nil && len(hooked) < maxHooked {
-			hooked[b.Request] = b.Tool.CallID
+		if b.Tool != nil && len(p.hooked) < maxHooked {
+			p.hooked[b.Request] = b.Tool.CallID
 		}
 	}
 }

@@ -94,12 +94,12 @@ func TestACopyOfAPlannerStaysAsItWas(t *testing.T) {
 }
 
 func TestASlashCommandIsSentAgain(t *testing.T) {
-	for in, want := range map[turns.InputAccepted]string{
+	for in, want := range map[*turns.InputAccepted]string{
 		{Input: "a", Text: "/compact keep it short"}:   "/compact keep it short",
 		{Input: "a", Text: "/compact", Verbatim: true}: "Please continue.",
 		{Input: "a", Text: "/etc/hosts is wrong"}:      "Please continue.",
 	} {
-		if plan, _ := newThread(t).see(&in).see(runs("a", failure)...).Plan(retry.Query{Now: t0}); plan.Text != want {
+		if plan, _ := newThread(t).see(in).see(runs("a", failure)...).Plan(retry.Query{Now: t0}); plan.Text != want {
 			t.Errorf("the retry of %+v is %q, want %q", in, plan.Text, want)
 		}
 	}

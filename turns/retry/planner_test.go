@@ -10,6 +10,7 @@ import (
 	_ "time/tzdata"
 
 	"github.com/claudeturns/claudeturns/fixtures"
+	"github.com/claudeturns/claudeturns/transcript"
 	"github.com/claudeturns/claudeturns/turns"
 	"github.com/claudeturns/claudeturns/turns/retry"
 )
@@ -236,7 +237,7 @@ func TestThePlanSurvivesTheRecordedDrain(t *testing.T) {
 		At: time.Date(2026, 12, 25, 9, 50, 29, 0, time.UTC), RetryOf: "00000000-0000-4000-8000-000000000001", Attempt: 2, Text: "Please continue.",
 	}
 	failed := false
-	for e, err := range fixtures.Replay(bytes.NewReader(recording), fixtures.Options{}) {
+	for e, err := range transcript.Reader(bytes.NewReader(recording)).Events() {
 		if err != nil {
 			t.Fatal(err)
 		}

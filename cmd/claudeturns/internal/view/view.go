@@ -155,10 +155,8 @@ func PromptText(in *turns.InputAccepted) string {
 	if in.RetryOf != "" {
 		marks = append(marks, "(retry)")
 	}
-	if in.Attachments != nil {
-		for _, a := range *in.Attachments {
-			marks = append(marks, "["+a.Kind+"]")
-		}
+	for _, a := range in.Attachments {
+		marks = append(marks, "["+a.Kind+"]")
 	}
 	return text.Join(" ", append(marks, in.Text)...)
 }
