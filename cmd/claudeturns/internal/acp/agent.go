@@ -2,7 +2,7 @@
 //
 //	lines.go     guards the connection against bad and large lines
 //	agent.go     the methods, and the table of sessions
-//	open.go      starts a session; history.go finds and replays saved ones
+//	open.go      starts a session; history.go replays saved ones, and list.go lists them
 //	session.go   takes prompts, and cancel.go takes them back; waits.go says when one is answered
 //	updates.go   turns events into updates, with no I/O
 //	requests.go  puts permissions and questions to the client

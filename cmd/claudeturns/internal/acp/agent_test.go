@@ -10,6 +10,7 @@ import (
 	"runtime"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/claudeturns/claudeturns/translator/bridge"
 	"github.com/claudeturns/claudeturns/turns"
@@ -92,6 +93,32 @@ func TestSavedSessionsAreListedInPages(t *testing.T) {
 		t.Errorf("got %s\n%s\n%s", first, second, elsewhere)
 	}
 	mustHave(t, second.Raw, `"title":"Survey the notes in the background."`)
+}
+
+func TestNoSessionIsListedTwice(t *testing.T) {
+	const count = 60
+	config, then := saveSessions(t, t.TempDir(), count), time.Now().Add(-time.Hour)
+	file := func(project, id string) string { return filepath.Join(config, "projects", project, id+".jsonl") }
+	rows, err := os.ReadFile(file("p", "s0"))
+	for i := range count { // all at one time, so that only their ids can order them
+		err = errors.Join(err, os.Chtimes(file("p", fmt.Sprint("s", i)), then, then))
+	}
+	err = errors.Join(err, os.Mkdir(filepath.Join(config, "projects", "q"), 0o700), os.WriteFile(file("q", "s8"), rows, 0o600))
+	c := connect(t, "hello", Options{ConfigDir: config})
+	first := c.call("session/list", `"a":1`).Get("result")
+	if err = errors.Join(err, os.WriteFile(file("p", "new"), rows, 0o600)); err != nil {
+		t.Fatal(err)
+	}
+	second := c.call("session/list", `"cursor":`+first.Get("nextCursor").Raw).Get("result")
+	listed := append(first.Get("sessions").Array(), second.Get("sessions").Array()...)
+	distinct := map[string]bool{}
+	for _, session := range listed {
+		distinct[session.Get("sessionId").Str] = true
+	}
+	if len(listed) != count || len(distinct) != count {
+		t.Errorf("%d sessions are listed, and %d of them are distinct", len(listed), len(distinct))
+	}
+	mustHave(t, c.call("session/list", `"cursor":"50"`).Raw, "-32602")
 }
 
 func TestLoadShowsTheHistoryAndResumeDoesNot(t *testing.T) {

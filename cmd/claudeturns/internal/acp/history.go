@@ -1,18 +1,11 @@
 package acp
 
 import (
-	"errors"
-	"io/fs"
 	"os"
-	"path/filepath"
 	"slices"
-	"strconv"
-	"strings"
-	"time"
 
 	sdk "github.com/coder/acp-go-sdk"
 
-	"github.com/claudeturns/claudeturns/cmd/claudeturns/internal/text"
 	"github.com/claudeturns/claudeturns/cmd/claudeturns/internal/view"
 	"github.com/claudeturns/claudeturns/transcript"
 	"github.com/claudeturns/claudeturns/translator"
@@ -104,33 +97,4 @@ func outline(path string) *view.Thread {
 		}
 	}
 	return thread
-}
-
-// listSessions has the place in the list of all files for its cursor.
-func (a *agent) listSessions(_ call, request sdk.ListSessionsRequest) (sdk.ListSessionsResponse, error) {
-	const pageSize, titleWidth = 50, 100
-	page, next := sdk.ListSessionsResponse{Sessions: []sdk.SessionInfo{}}, 0
-	paths, err := transcript.Sessions(a.opts.ConfigDir)
-	if err != nil && !errors.Is(err, fs.ErrNotExist) {
-		return page, err
-	}
-	if request.Cursor != nil {
-		if next, err = strconv.Atoi(*request.Cursor); err != nil || next < 0 {
-			return page, badParams("The cursor is not one of this agent's.")
-		}
-	}
-	for ; next < len(paths) && len(page.Sessions) < pageSize; next++ {
-		thread := outline(paths[next])
-		info, err := os.Stat(paths[next])
-		if dir := thread.Session.CWD; err == nil && dir != "" && thread.Turns > 0 && (request.Cwd == nil || sameFolder(dir, *request.Cwd)) {
-			page.Sessions = append(page.Sessions, sdk.SessionInfo{
-				SessionId: sdk.SessionId(strings.TrimSuffix(filepath.Base(paths[next]), ".jsonl")), Cwd: dir,
-				Title: sdk.Ptr(text.Brief(thread.Title(), titleWidth)), UpdatedAt: sdk.Ptr(info.ModTime().UTC().Format(time.RFC3339)),
-			})
-		}
-	}
-	if next < len(paths) {
-		page.NextCursor = sdk.Ptr(strconv.Itoa(next))
-	}
-	return page, nil
 }
