@@ -109,8 +109,8 @@ func (a *agent) dispatch(method string, c call) (json.RawMessage, error) {
 	switch method {
 	case sdk.AgentMethodInitialize:
 		return run(c, a.initialize)
-	case sdk.AgentMethodAuthenticate: // the CLI has its own login, and the next prompt shows whether that worked
-		return json.Marshal(sdk.AuthenticateResponse{})
+	case sdk.AgentMethodAuthenticate:
+		return run(c, authenticate)
 	case sdk.AgentMethodSessionNew:
 		return run(c, a.newSession)
 	case sdk.AgentMethodSessionList:
@@ -202,7 +202,7 @@ func (a *agent) initialize(_ call, request sdk.InitializeRequest) (sdk.Initializ
 	return sdk.InitializeResponse{
 		ProtocolVersion: sdk.ProtocolVersionNumber,
 		AgentInfo:       &sdk.Implementation{Name: "claudeturns", Title: sdk.Ptr("Claude Code, by claudeturns"), Version: a.opts.Version},
-		AuthMethods:     []sdk.AuthMethod{{Agent: &sdk.AuthMethodAgent{Id: "claude-login", Name: "Log in to Claude Code", Description: sdk.Ptr(howToLogIn)}}},
+		AuthMethods:     []sdk.AuthMethod{{Agent: &sdk.AuthMethodAgent{Id: loginMethod, Name: "Log in to Claude Code", Description: sdk.Ptr(howToLogIn)}}},
 		AgentCapabilities: sdk.AgentCapabilities{
 			LoadSession:        true,
 			PromptCapabilities: sdk.PromptCapabilities{Image: true, EmbeddedContext: true},
@@ -213,6 +213,16 @@ func (a *agent) initialize(_ call, request sdk.InitializeRequest) (sdk.Initializ
 			},
 		},
 	}, nil
+}
+
+const loginMethod = "claude-login"
+
+// authenticate logs nobody in: the CLI has its own login, and the next prompt shows whether that worked.
+func authenticate(_ call, request sdk.AuthenticateRequest) (response sdk.AuthenticateResponse, err error) {
+	if request.MethodId != loginMethod {
+		err = badParams(fmt.Sprintf("There is no method %.80q. The only one is %q.", request.MethodId, loginMethod))
+	}
+	return response, err
 }
 
 func (a *agent) abilities() abilities {

@@ -26,6 +26,9 @@ func TestABadLineGetsAnErrorAndTheConnectionLives(t *testing.T) {
 		{`{"id":"a","method":"dance"}`, `"id":"a","error":{"code":-32601`},
 		{`{"id":8,"method":"session/new","params":{"cwd":5}}`, `"id":8,"error":{"code":-32602`},
 		{`{"id":8,"method":"session/new","params":{"cwd":"."}}`, `"id":8,"error":{"code":-32602`},
+		{`{"id":8,"method":"authenticate","params":{"methodId":"other"}}`, `"id":8,"error":{"code":-32602`},
+		{`{"id":8,"method":"authenticate"}`, `"id":8,"error":{"code":-32602`},
+		{`{"id":8,"method":"authenticate","params":{"methodId":"claude-login"}}`, `"id":8,"result"`},
 		{`{"id":9,"method":"session/prompt","params":{"sessionId":"other"}}`, `"id":9,"error":{"code":-32002`},
 		{`{"id":10,"method":"initialize","params":{"protocolVersion":1,"a":"` + strings.Repeat("a", 11<<20) + `"}}`, `"id":10,"result"`},
 		{`{"id":11,"method":"initialize","params":{"a":"` + strings.Repeat("a", maxLineBytes) + `"}}`, `"id":11,"error":{"code":-32600`},
@@ -135,7 +138,7 @@ func TestLoadShowsTheHistoryAndResumeDoesNot(t *testing.T) {
 	if history := strings.Join(c.notes, "\n"); strings.Count(history, "agent: ") != 1 {
 		t.Errorf("it shows drain:\n%s", history)
 	}
-	c.saw("user: Survey the notes in the background.", "agent: Starting a helper.", "tool_call think Agent Survey a file in_progress…")
+	c.saw("user: Survey the notes in the background.", "agent: Starting a helper.", "tool_call think Agent Survey a file pending…")
 	mustHave(t, <-c.starts+<-c.starts, "--resume=s0", "--resume=s1")
 }
 

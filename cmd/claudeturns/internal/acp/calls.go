@@ -18,6 +18,8 @@ import (
 type calls struct {
 	// open has the items that have not returned.
 	open map[string]bool
+	// pending has those that are not known to run. The CLI announces a call before it decides whether to ask.
+	pending map[string]bool
 	// tasks and requests give the item of each that is open. That of a request may be made up.
 	tasks, requests map[string]string
 }
@@ -83,10 +85,10 @@ func verbatim(output string) []sdk.ToolCallContent {
 }
 
 func (p *presenter) callStarted(item *turns.Item) []update {
-	p.open[item.ID] = true
+	p.open[item.ID], p.pending[item.ID] = true, true
 	call := &sdk.SessionUpdateToolCall{
 		ToolCallId: p.callID(item.ID), Title: p.title(item.Tool), Name: &item.Tool.Name, Kind: cmp.Or(toolKinds[item.Kind], sdk.ToolKindOther),
-		Status: sdk.ToolCallStatusInProgress, Content: p.proposal(item.Tool, item.Tool.Edits), RawInput: item.Tool.Input,
+		Status: sdk.ToolCallStatusPending, Content: p.proposal(item.Tool, item.Tool.Edits), RawInput: item.Tool.Input,
 	}
 	if item.Tool.Path != "" {
 		call.Locations = []sdk.ToolCallLocation{{Path: p.absolute(item.Tool.Path)}}
@@ -94,8 +96,17 @@ func (p *presenter) callStarted(item *turns.Item) []update {
 	return []update{{other: sdk.SessionUpdate{ToolCall: call}}}
 }
 
+// progressed takes a sign that a call runs.
+func (p *presenter) progressed(item string) []update {
+	if !p.pending[item] {
+		return nil
+	}
+	return p.change(item, turns.StatusRunning, nil)
+}
+
 // change replaces a call's content, if it is given any.
 func (p *presenter) change(item string, status turns.Status, content []sdk.ToolCallContent) []update {
+	delete(p.pending, item)
 	statuses := map[turns.Status]sdk.ToolCallStatus{turns.StatusRunning: sdk.ToolCallStatusInProgress, turns.StatusCompleted: sdk.ToolCallStatusCompleted}
 	changed := &sdk.SessionToolCallUpdate{ToolCallId: p.callID(item), Status: sdk.PatchSet(cmp.Or(statuses[status], sdk.ToolCallStatusFailed))}
 	if content != nil {

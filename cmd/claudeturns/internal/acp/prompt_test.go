@@ -21,13 +21,13 @@ func TestWhatAPromptShows(t *testing.T) {
 	}{
 		{"hello", "", []string{"agent: Hello! This is a plain answer, in a few chunks.", "end_turn"}},
 		{"cli-2.1.358/tools_files", "", []string{
-			"agent: Looking around.", "tool_call execute ls in_progress", "tool_call_update completed", "tool_call read Read notes.txt in_progress", "…",
-			"tool_call edit Edit new.txt in_progress three", "tool_call_update completed three", "tool_call search Grep beta in_progress", "…", "end_turn",
+			"agent: Looking around.", "tool_call execute ls pending", "tool_call_update completed", "tool_call read Read notes.txt pending", "…",
+			"tool_call edit Edit new.txt pending three", "tool_call_update completed three", "tool_call search Grep beta pending", "…", "end_turn",
 		}},
 		{"cli-2.1.358/tools_task_list", "", []string{"…", `plan ["pending"]`, "…", `plan ["in_progress"]`, "…", `plan ["completed"]`, "agent: Tracked.", "end_turn"}},
 		{"cli-2.1.358/agent_background", "", []string{"tool_call think …", "agent: Launched.", "…", "tool_call_update completed", "agent: The helper says three lines.", "end_turn"}},
 		{"cli-2.1.358/nested_foreground", "", []string{
-			"tool_call think Agent Survey a file in_progress", "tool_call think Agent Survey a file in_progress",
+			"tool_call think Agent Survey a file pending", "tool_call_update in_progress", "tool_call think Agent Survey a file pending",
 			"tool_call_update completed", "tool_call_update completed", "agent: Both helpers are done.", "end_turn",
 		}},
 		{"cli-2.1.358/fallback_model", "", []string{"agent: From the fallback.", "end_turn"}},
@@ -53,7 +53,7 @@ func TestAFailureIsOneErrorAndItsDrainIsNotShown(t *testing.T) {
 		}
 	}
 	c.notes = shown
-	c.saw("agent: Starting a helper.", "tool_call think Agent Survey a file in_progress", "-32603 usage_limit")
+	c.saw("agent: Starting a helper.", "tool_call think Agent Survey a file pending", "-32603 usage_limit")
 	mustHave(t, c.sent(), "UserPromptSubmit")
 }
 

@@ -71,5 +71,12 @@ func TestARequestInDrainHasACallOfItsOwn(t *testing.T) {
 	c.start("session/prompt", aPrompt)
 	call := c.untilText("session/request_permission").Get("params.toolCall.toolCallId").Raw
 	mustHave(t, c.untilText(call).Raw, `"status":"completed"`)
-	c.saw("…", "tool_call execute touch made.txt in_progress", "…")
+	c.saw("…", "tool_call execute touch made.txt pending", "…")
+}
+
+func TestACallIsPendingUntilItIsAllowed(t *testing.T) {
+	c := open(t, "permission", "", Options{})
+	c.reply = choose("allow_once")
+	c.prompt()
+	c.saw("…tool_call … pending…", "session/request_permission", "tool_call_update in_progress", "tool_call_update completed…")
 }

@@ -83,7 +83,7 @@ type streamed struct {
 func newPresenter(client abilities) *presenter {
 	return &presenter{
 		client: client, prefix: strings.ToLower(rand.Text()[:8]) + "-", texts: map[string]*streamed{}, prompts: map[string]*turns.InputAccepted{},
-		calls: calls{open: map[string]bool{}, tasks: map[string]string{}, requests: map[string]string{}},
+		calls: calls{open: map[string]bool{}, pending: map[string]bool{}, tasks: map[string]string{}, requests: map[string]string{}},
 	}
 }
 
@@ -146,7 +146,7 @@ func (p *presenter) of(e turns.Event) []update {
 	case *turns.SessionUpdated:
 		p.cwd = b.CWD
 	case *turns.ItemStarted:
-		return p.itemStarted(e, &b.Item)
+		return append(p.progressed(b.Item.Parent), p.itemStarted(e, &b.Item)...)
 	case *turns.ItemDelta:
 		if open := p.texts[b.ItemID]; open != nil {
 			open.bytes += len(b.Text)
