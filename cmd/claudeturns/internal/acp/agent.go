@@ -1,9 +1,11 @@
 // Package acp is an agent of the Agent Client Protocol, version 1, on the bridge.
 //
 //	lines.go     guards the connection against bad and large lines
+//	order.go     keeps each session's requests in the order of their arrival
 //	agent.go     the methods, and the table of sessions
 //	open.go      starts a session; history.go replays saved ones, and list.go lists them
-//	session.go   takes prompts, and cancel.go takes them back; waits.go says when one is answered
+//	session.go   takes prompts; held.go says when one is sent, and waits.go when it is answered
+//	cancel.go    takes prompts back; stoppable.go ends a CLI that does not let it
 //	updates.go   turns events into updates, with no I/O
 //	requests.go  puts permissions and questions to the client
 package acp
@@ -85,18 +87,17 @@ func (a *agent) closeAll() {
 // call is one request or notification of the client.
 type call struct {
 	context.Context
-	// arrival counts the client's calls. Their handlers can start in any order.
-	arrival int64
-	params  json.RawMessage
-	// earlierPrompt and letNextPrompt keep prompts in the order of their arrival.
-	earlierPrompt <-chan struct{}
-	letNextPrompt func()
+	params json.RawMessage
+	// session is the one that the parameters name, if any.
+	session sdk.SessionId
+	place   *place
 }
 
 // handle has the signature that the SDK asks for.
 func (a *agent) handle(ctx context.Context, method string, ticket json.RawMessage) (any, *sdk.RequestError) {
 	c := a.lines.redeem(ctx, ticket)
-	defer c.letNextPrompt()
+	defer c.place.leave()
+	c.place.awaitEarlier()
 	result, err := a.dispatch(method, c)
 	var known *sdk.RequestError
 	if err != nil && !errors.As(err, &known) {
@@ -147,13 +148,9 @@ func run[Request, Response any](c call, method func(call, Request) (Response, er
 
 // runIn runs a method of the session that the parameters name.
 func runIn[Request, Response any](a *agent, c call, method func(*session, call, Request) (Response, error)) (json.RawMessage, error) {
-	var named struct {
-		ID sdk.SessionId `json:"sessionId"`
-	}
-	_ = json.Unmarshal(c.params, &named) // what is wrong with them names no session
-	s := a.session(named.ID)
+	s := a.session(c.session)
 	if s == nil {
-		return nil, &sdk.RequestError{Code: codeNotFound, Message: fmt.Sprintf("No session %.80q is open. Make, load or resume it first.", named.ID)}
+		return nil, &sdk.RequestError{Code: codeNotFound, Message: fmt.Sprintf("No session %.80q is open. Make, load or resume it first.", c.session)}
 	}
 	return run(c, func(c call, request Request) (Response, error) { return method(s, c, request) })
 }
@@ -176,10 +173,10 @@ func (a *agent) goesOnAs(id sdk.SessionId) bool {
 	return false
 }
 
-func (a *agent) closeSession(s *session, c call, _ sdk.CloseSessionRequest) (sdk.CloseSessionResponse, error) {
-	_, err := s.cancel(c, sdk.CancelNotification{})
+func (a *agent) closeSession(s *session, _ call, _ sdk.CloseSessionRequest) (sdk.CloseSessionResponse, error) {
+	s.cancelBeforeClosing()
 	a.discard(s)
-	return sdk.CloseSessionResponse{}, err
+	return sdk.CloseSessionResponse{}, nil
 }
 
 func (a *agent) discard(s *session) {

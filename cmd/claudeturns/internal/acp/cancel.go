@@ -10,48 +10,101 @@ import (
 	"github.com/claudeturns/claudeturns/translator/bridge"
 )
 
-// cancelGrace is how long a cancel waits for the CLI's receipt.
-const cancelGrace = 2 * time.Second
+// cancelGrace is how long the CLI gets to act on a cancel. After that it counts as hung, and is
+// stopped. That takes up to two seconds more, and its exit answers the cancelled prompts.
+const cancelGrace = 8 * time.Second
 
-// cancel stops no agent that a prompt only waits for, since some editors cancel before every prompt.
-func (s *session) cancel(c call, _ sdk.CancelNotification) (struct{}, error) {
-	s.mu.Lock()
+// cancel waits for nothing, not even the lock: the SDK starts no later call, of any session, until it returns.
+func (s *session) cancel(call, sdk.CancelNotification) (struct{}, error) {
+	s.cancelOwed.Store(true)
+	go s.lockAndAdvance()
+	return struct{}{}, nil
+}
+
+// applyCancels acts on each session/cancel and $/cancel_request that has come. It runs before
+// a prompt is added or sent, so a cancel is never applied to a prompt that came after it.
+func (s *session) applyCancels() {
+	if s.cancelOwed.Swap(false) {
+		s.cancelAll()
+	}
+	for _, p := range slices.Clone(s.prompts) {
+		select {
+		case <-p.withdrawn:
+			if !p.cancelled {
+				s.withdraw(p)
+			}
+		default:
+		}
+	}
+}
+
+// cancelAll stops no agent that a prompt only waits for, since some editors cancel before every prompt.
+func (s *session) cancelAll() {
+	s.each(held, func(p *prompt) { s.answer(p, answer{reason: sdk.StopReasonCancelled}) })
 	stopsAgents, interrupts := false, s.inTurn // a timer can start a turn outside any prompt
 	for _, p := range slices.Clone(s.prompts) {
-		p.cancelled = true
+		s.markCancelled(p)
 		stopsAgents = stopsAgents || p.isUnderWay()
 		interrupts = interrupts || p.stage != awaitingAgents
 		if !p.isUnderWay() && !s.inTurn {
 			s.answer(p, answer{})
 		}
 	}
-	s.lastCancel = max(s.lastCancel, c.arrival)
-	s.mu.Unlock()
 	if interrupts {
-		ctx, stop := context.WithTimeout(c, cancelGrace)
-		defer stop()
-		_, _ = s.cli.InterruptWith(ctx, bridge.Interruption{DropQueue: true, StopAgents: stopsAgents}) // the events say how it went
+		s.interrupt(bridge.Interruption{DropQueue: true, StopAgents: stopsAgents})
 	}
-	return struct{}{}, nil
 }
 
-// withdraw cancels one prompt, and lets the others go on. The events say how its calls went.
+// withdraw cancels one prompt, and lets the others go on.
 func (s *session) withdraw(p *prompt) {
-	s.mu.Lock()
-	p.cancelled = true
-	isOpen, input := slices.Contains(s.prompts, p), p.input
-	isQueued, isRunning := p.stage == queued, p.stage == working || p.stage == awaitingAgents && s.inTurn
-	if isOpen && !isQueued && !isRunning {
+	s.markCancelled(p)
+	switch input := p.input; {
+	case p.stage == queued:
+		s.takeBack(func(ctx context.Context) { _, _ = s.cli.Withdraw(ctx, input) })
+	case p.stage == working, p.stage == awaitingAgents && s.inTurn:
+		s.interrupt(bridge.Interruption{StopAgents: true})
+	default:
 		s.answer(p, answer{})
-		s.endWaits()
 	}
+}
+
+// markCancelled also stops a CLI that does not end the prompt in time.
+func (s *session) markCancelled(p *prompt) {
+	p.cancelled = true
+	time.AfterFunc(cancelGrace, func() {
+		s.mu.Lock()
+		defer s.mu.Unlock()
+		if slices.Contains(s.prompts, p) {
+			s.transport.stop()
+		}
+	})
+}
+
+func (s *session) interrupt(how bridge.Interruption) {
+	s.takeBack(func(ctx context.Context) { _, _ = s.cli.InterruptWith(ctx, how) })
+}
+
+// takeBack makes the calls of a cancel, and stops a CLI that does not reply in time. The events say how they went.
+func (s *session) takeBack(calls func(context.Context)) {
+	s.holdPromptsDuring(func(ctx context.Context) {
+		hung := time.AfterFunc(cancelGrace, s.transport.stop)
+		defer hung.Stop()
+		calls(ctx)
+	})
+}
+
+// cancelBeforeClosing gives the CLI a moment to reply, so that it saves the turn as interrupted.
+func (s *session) cancelBeforeClosing() {
+	const receiptGrace = 2 * time.Second
+	s.mu.Lock()
+	earlier := len(s.holds)
+	s.cancelAll()
+	interrupts := slices.Clone(s.holds[earlier:])
 	s.mu.Unlock()
-	ctx, stop := context.WithTimeout(s.agent.life, cancelGrace)
-	defer stop()
-	switch {
-	case isOpen && isQueued:
-		_, _ = s.cli.Withdraw(ctx, input)
-	case isOpen && isRunning:
-		_, _ = s.cli.InterruptWith(ctx, bridge.Interruption{StopAgents: true})
+	for _, over := range interrupts {
+		select {
+		case <-over:
+		case <-time.After(receiptGrace):
+		}
 	}
 }

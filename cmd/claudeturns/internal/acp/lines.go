@@ -27,18 +27,15 @@ type lines struct {
 	writing sync.Mutex
 	out     io.Writer
 	broken  func()
+	order   order
 
 	mu       sync.Mutex
 	arrivals int64
 	calls    map[int64]call
-	// lastPrompt is closed once the latest prompt has gone to its CLI, or has failed.
-	lastPrompt chan struct{}
 }
 
 func newLines(out io.Writer, broken func()) *lines {
-	l := &lines{out: out, broken: broken, calls: map[int64]call{}, lastPrompt: make(chan struct{})}
-	close(l.lastPrompt)
-	return l
+	return &lines{out: out, broken: broken, calls: map[int64]call{}, order: order{waiting: map[sdk.SessionId][]*place{}}}
 }
 
 // Write takes whole lines.
@@ -142,19 +139,17 @@ func (l *lines) refuse(m message, toSDK io.Writer, code int, why string) error {
 }
 
 func (l *lines) ticketFor(m message) json.RawMessage {
+	if m.Params == nil {
+		m.Params = json.RawMessage("{}")
+	}
+	var named struct {
+		ID sdk.SessionId `json:"sessionId"`
+	}
+	_ = json.Unmarshal(m.Params, &named) // what is wrong with them names no session
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	l.arrivals++
-	c := call{arrival: l.arrivals, params: m.Params, letNextPrompt: func() {}}
-	if c.params == nil {
-		c.params = json.RawMessage("{}")
-	}
-	if m.Method == sdk.AgentMethodSessionPrompt {
-		taken := make(chan struct{})
-		c.earlierPrompt, c.letNextPrompt = l.lastPrompt, sync.OnceFunc(func() { close(taken) })
-		l.lastPrompt = taken
-	}
-	l.calls[c.arrival] = c
+	l.calls[l.arrivals] = call{params: m.Params, session: named.ID, place: l.order.arrived(m.Method, named.ID)}
 	return strconv.AppendInt(nil, l.arrivals, 10)
 }
 

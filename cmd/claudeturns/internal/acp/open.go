@@ -86,6 +86,8 @@ func (a *agent) start(c call, w workplace, opts bridge.Options, shown *presenter
 	if a.opts.Retry {
 		opts.Retry = new(retry.Planner)
 	}
+	s.transport = newStoppable(opts)
+	opts.Transport = s.transport
 	s.cli = bridge.Open(a.life, opts)
 	go s.follow()
 	info, err := a.setUp(c, s, w.lastModel)

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"strings"
+	"sync/atomic"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -20,7 +21,20 @@ type puppet struct {
 	t *testing.T
 	// prompts has the id of each prompt, calls the subtype of each control call, and answers the whole lines.
 	prompts, calls, answers chan string
-	out                     chan string
+	// starts has the arguments of each start, and requests each control call in full.
+	starts, requests chan string
+	out              chan string
+	// While it is slow, its replies wait in late. It also stays when its input ends.
+	slow atomic.Bool
+	late chan string
+}
+
+func newPuppet(t *testing.T) *puppet {
+	p := &puppet{t: t}
+	for _, lines := range []*chan string{&p.prompts, &p.calls, &p.answers, &p.starts, &p.requests, &p.out, &p.late} {
+		*lines = make(chan string, 100)
+	}
+	return p
 }
 
 const (
@@ -35,20 +49,22 @@ const (
 // withPuppet runs a test on a fake clock. info is the CLI's answer to each control call.
 func withPuppet(t *testing.T, opts Options, info string, test func(*client, *puppet)) {
 	synctest.Test(t, func(t *testing.T) {
-		p := &puppet{t, make(chan string, 100), make(chan string, 100), make(chan string, 100), make(chan string, 100)}
-		opts.CLI.Transport = bridge.TransportFunc(func(ctx context.Context, _ []string) (*bridge.Process, error) { return p.start(ctx, info), nil })
+		p := newPuppet(t)
+		opts.CLI.Transport = bridge.TransportFunc(func(ctx context.Context, args []string) (*bridge.Process, error) {
+			return p.start(ctx, args, info), nil
+		})
 		c := open(t, "", "", opts)
 		<-p.calls // initialize
 		test(c, p)
 	})
 }
 
-func (p *puppet) start(ctx context.Context, info string) *bridge.Process {
+func (p *puppet) start(ctx context.Context, args []string, info string) *bridge.Process {
+	p.starts <- strings.Join(args, " ")
 	fromHost, stdin := io.Pipe()
 	stdout, toHost := io.Pipe()
 	ctx, end := context.WithCancel(ctx)
 	go func() {
-		defer end()
 		for lines := bufio.NewScanner(fromHost); lines.Scan(); {
 			switch m := gjson.Parse(lines.Text()); m.Get("type").Str {
 			case "user":
@@ -57,11 +73,20 @@ func (p *puppet) start(ctx context.Context, info string) *bridge.Process {
 				p.answers <- m.Raw
 			case "control_request":
 				p.calls <- m.Get("request.subtype").Str + map[bool]string{true: "+queue"}[m.Get("request.cancel_queued").Bool()]
-				p.out <- fmt.Sprintf(`{"type":"control_response","response":{"subtype":"success","request_id":%s,"response":{%s}}}`, m.Get("request_id").Raw, info)
+				p.requests <- m.Get("request").Raw
+				replies := p.out
+				if p.slow.Load() {
+					replies = p.late
+				}
+				replies <- fmt.Sprintf(`{"type":"control_response","response":{"subtype":"success","request_id":%s,"response":{%s}}}`, m.Get("request_id").Raw, info)
 			}
+		}
+		if !p.slow.Load() {
+			end()
 		}
 	}()
 	return &bridge.Process{Stdin: stdin, Stdout: stdout, Wait: func() int {
+		defer end()
 		defer func() { _, _ = toHost.Close(), fromHost.Close() }()
 		for {
 			select {
@@ -121,4 +146,19 @@ func (c *client) sawAfter(wait time.Duration, want ...string) {
 		c.note(<-c.heard)
 	}
 	c.saw(want...)
+}
+
+// taken empties one of a puppet's channels, once the agent has done all that it can.
+func taken(lines chan string) (all string) {
+	for synctest.Wait(); len(lines) > 0; {
+		all += <-lines + "\n"
+	}
+	return all
+}
+
+func (p *puppet) gotNoPrompt() {
+	p.t.Helper()
+	if taken(p.prompts) != "" {
+		p.t.Fatal("it got a prompt too soon")
+	}
 }

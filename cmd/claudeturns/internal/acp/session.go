@@ -2,30 +2,31 @@ package acp
 
 import (
 	"context"
-	"errors"
 	"os"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	sdk "github.com/coder/acp-go-sdk"
 
+	"github.com/claudeturns/claudeturns/dialect"
 	"github.com/claudeturns/claudeturns/translator/bridge"
 	"github.com/claudeturns/claudeturns/turns"
 )
 
-const (
-	// orderGrace is how long a prompt waits for the one before it, which the SDK drops if it is withdrawn early.
-	orderGrace = time.Second
-	tick       = 100 * time.Millisecond
-)
+const tick = 100 * time.Millisecond
 
 // prompt is a session/prompt that has no answer yet.
 type prompt struct {
+	// content is what to send, while it is held.
+	content dialect.Input
 	// input is that of its latest attempt, and retried that of the attempt before.
 	input, retried string
 	stage          stage
 	cancelled      bool
+	// withdrawn is closed by a $/cancel_request.
+	withdrawn <-chan struct{}
 	// isCommand says that it is a slash command, such as /usage, which can leave a retry standing.
 	isCommand bool
 	// failure is that of its last attempt, and announced the number of the retry that the client knows of.
@@ -39,8 +40,10 @@ func (p *prompt) isUnderWay() bool { return p.stage == queued || p.stage == work
 type stage int
 
 const (
+	// held lasts until the prompt is sent to the CLI.
+	held stage = iota
 	// queued lasts until the input is in a turn, and working until that ends.
-	queued stage = iota
+	queued
 	working
 	// awaitingAgents follows a success. An agent cannot start a turn in this protocol, so the
 	// wake that a background agent causes has to come inside the prompt.
@@ -54,6 +57,9 @@ type session struct {
 	id          sdk.SessionId
 	cli         *bridge.Session
 	serversFile string
+	transport   *stoppable
+	// cancelOwed says that a session/cancel has come, and has not been applied.
+	cancelOwed atomic.Bool
 
 	// mu is also held while updates are sent, so they come before the answer that follows them.
 	mu       sync.Mutex
@@ -62,8 +68,8 @@ type session struct {
 	prompts  []*prompt
 	// asking withdraws each request that the client has.
 	asking map[string]context.CancelFunc
-	// lastCancel is the arrival of the latest session/cancel.
-	lastCancel int64
+	// holds has a channel for each thing that held prompts wait for. It is closed when that is over.
+	holds []chan struct{}
 
 	seq int64
 	// lastBusy is when it last had an event, or was seen not to be settled.
@@ -86,15 +92,12 @@ func (s *session) close() {
 }
 
 func (s *session) prompt(c call, request sdk.PromptRequest) (sdk.PromptResponse, error) {
-	select {
-	case <-c.earlierPrompt:
-	case <-time.After(orderGrace):
-	}
-	p, err := s.submit(c, request.Prompt)
-	c.letNextPrompt()
+	in, err := inputOf(request.Prompt)
 	if err != nil {
 		return sdk.PromptResponse{}, err
 	}
+	p := s.add(c, in)
+	c.place.leave()
 	ticker := time.NewTicker(tick)
 	defer ticker.Stop()
 	for withdrawn := c.Done(); ; {
@@ -103,36 +106,38 @@ func (s *session) prompt(c call, request sdk.PromptRequest) (sdk.PromptResponse,
 			return sdk.PromptResponse{StopReason: a.reason}, a.err
 		case <-withdrawn:
 			withdrawn = nil
-			s.withdraw(p)
 		case <-ticker.C:
-			s.mu.Lock()
-			s.endWaits()
-			s.mu.Unlock()
 		}
+		s.lockAndAdvance()
 	}
 }
 
-func (s *session) submit(c call, blocks []sdk.ContentBlock) (*prompt, error) {
-	in, err := inputOf(blocks)
-	if err != nil {
-		return nil, err
-	}
+func (s *session) add(c call, in dialect.Input) *prompt {
+	command := (&turns.InputAccepted{Text: in.Text}).Command()
+	p := &prompt{content: in, withdrawn: c.Done(), isCommand: command != "", answered: make(chan answer, 1)}
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	command := (&turns.InputAccepted{Text: in.Text}).Command()
-	p := &prompt{answered: make(chan answer, 1), cancelled: c.arrival < s.lastCancel, isCommand: command != ""}
-	if p.cancelled {
-		s.answer(p, answer{})
-		return p, nil
+	s.applyCancels()
+	if c.place.cancelled.Load() {
+		s.answer(p, answer{reason: sdk.StopReasonCancelled})
+	} else {
+		s.prompts = append(s.prompts, p)
 	}
-	if p.input, err = s.cli.Submit(in); errors.Is(err, bridge.ErrBadInput) {
-		return nil, badParams(err.Error())
-	} else if err != nil {
-		return nil, err
-	}
-	s.each(awaitingAgents, func(earlier *prompt) { s.answer(earlier, answer{reason: sdk.StopReasonEndTurn}) })
-	s.prompts, s.hadAgent = append(s.prompts, p), len(s.agents) > 0
-	return p, nil
+	s.advance()
+	return p
+}
+
+// advance takes each step that has become possible. It is called after every change.
+func (s *session) advance() {
+	s.applyCancels()
+	s.endWaits()
+	s.sendHeld()
+}
+
+func (s *session) lockAndAdvance() {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.advance()
 }
 
 func (s *session) answer(p *prompt, a answer) {
@@ -163,7 +168,7 @@ func (s *session) follow() {
 			s.send(s.shown.of(e)...) // but not the CLI's echo of an option that the client has set
 		}
 		s.observe(e)
-		s.endWaits()
+		s.advance()
 		s.mu.Unlock()
 	}
 	s.mu.Lock()

@@ -33,7 +33,9 @@ func (s *session) inputAccepted(in *turns.InputAccepted) {
 	})
 	if in.RetryOf != "" && !s.has(func(p *prompt) bool { return p.input == in.Input }) {
 		// It fell due just as its prompt was answered. As a cancelled prompt, its turn is interrupted.
-		s.prompts = append(s.prompts, &prompt{input: in.Input, cancelled: true, answered: make(chan answer, 1)})
+		unwanted := &prompt{input: in.Input, stage: queued, answered: make(chan answer, 1)}
+		s.prompts = append(s.prompts, unwanted)
+		s.markCancelled(unwanted)
 	}
 }
 
@@ -41,7 +43,7 @@ func (s *session) inputDropped(drop *turns.InputDropped) {
 	s.each(queued, func(p *prompt) {
 		switch {
 		case p.input != drop.Input:
-		case p.retried != "": // the planner takes its plan up again
+		case p.retried != "" && !p.cancelled: // the planner takes its plan up again
 			p.input, p.stage = p.retried, awaitingRetry
 		case drop.Reason == droppedByExit:
 			s.answer(p, answerTo(&turns.Error{Category: turns.CategoryExited, Message: drop.Reason}, ""))

@@ -1,0 +1,48 @@
+package acp
+
+import (
+	"context"
+	"errors"
+	"slices"
+
+	sdk "github.com/coder/acp-go-sdk"
+
+	"github.com/claudeturns/claudeturns/dialect"
+	"github.com/claudeturns/claudeturns/translator/bridge"
+)
+
+// holdPromptsDuring makes calls to the CLI in the background, and sends it no prompt until they are over.
+func (s *session) holdPromptsDuring(calls func(context.Context)) {
+	over := make(chan struct{})
+	s.holds = append(s.holds, over)
+	go func() {
+		defer close(over)
+		calls(s.agent.life)
+		s.mu.Lock()
+		defer s.mu.Unlock()
+		s.holds = slices.DeleteFunc(s.holds, func(other chan struct{}) bool { return other == over })
+		s.advance()
+	}()
+}
+
+// sendHeld waits for each cancel to be over. An interrupt names no prompt, so it would stop whichever runs.
+func (s *session) sendHeld() {
+	if len(s.holds) > 0 || s.has(func(p *prompt) bool { return p.cancelled }) {
+		return
+	}
+	s.each(held, s.submit)
+}
+
+func (s *session) submit(p *prompt) {
+	input, err := s.cli.Submit(p.content)
+	if errors.Is(err, bridge.ErrBadInput) {
+		err = badParams(err.Error())
+	}
+	if err != nil {
+		s.answer(p, answer{err: err})
+		return
+	}
+	p.input, p.stage, p.content = input, queued, dialect.Input{}
+	s.each(awaitingAgents, func(earlier *prompt) { s.answer(earlier, answer{reason: sdk.StopReasonEndTurn}) })
+	s.hadAgent = len(s.agents) > 0
+}
