@@ -6,6 +6,7 @@ import (
 	"maps"
 	"os"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 	"sync"
@@ -17,48 +18,115 @@ import (
 // endWithParent uses SIGTERM, at which the CLI ends its tools. SIGKILL would leave them running.
 func endWithParent(attributes *syscall.SysProcAttr) { attributes.Pdeathsig = syscall.SIGTERM }
 
-// family is a child process, and the shells that it has started. Each of those leads a group of
-// its own, and after a crash nothing ties it to the CLI. So they are noted while it lives.
+// family is a child process, and what belongs to it outside its process group:
 //
-// Its methods may be called on nil, for a CLI that runs elsewhere.
+//   - If the child is a launcher, the CLI may be in another group or session, as under timeout or
+//     setsid. It is known by a standard stream that is still the pipe that the child got.
+//   - Each shell of the CLI's leads a group of its own, and after a crash nothing ties it to the
+//     CLI. So they are noted while it lives.
+//
+// noteChildren and isDying may be called on nil, for a CLI that runs elsewhere.
 type family struct {
 	pid int
+	// pipeNames holds what /proc calls the pipes, such as "pipe:[7]", by descriptor.
+	pipeNames []string
 
 	mu sync.Mutex
 	// leaders maps each shell to its start time, which tells it from a later process with its id.
 	leaders map[int]string
 }
 
-func newFamily(pid int) *family { return &family{pid: pid, leaders: map[int]string{}} }
+func newFamily(pid int, pipes standardPipes) *family {
+	f := &family{pid: pid, leaders: map[int]string{}}
+	for _, pipe := range pipes {
+		name, _ := os.Readlink(pathInProc(pipe)) // without /proc, there is nothing to compare it with
+		f.pipeNames = append(f.pipeNames, name)
+	}
+	return f
+}
 
-// noteChildren also finds those of a CLI that a launcher in the same group has started.
+func pathInProc(file *os.File) string { return fmt.Sprintf("/proc/self/fd/%d", file.Fd()) }
+
+// otherProcesses lists all but this one.
+func otherProcesses() []int {
+	var pids []int
+	self := os.Getpid()
+	entries, _ := os.ReadDir("/proc") // without it, nothing is found
+	for _, entry := range entries {
+		if pid, err := strconv.Atoi(entry.Name()); err == nil && pid != self {
+			pids = append(pids, pid)
+		}
+	}
+	return pids
+}
+
+// isOnPipes has a twin in watchdogScript, for when this process is gone.
+func (f *family) isOnPipes(pid int) bool {
+	for descriptor, pipe := range f.pipeNames {
+		if name, err := os.Readlink(fmt.Sprintf("/proc/%d/fd/%d", pid, descriptor)); err == nil && name == pipe {
+			return true
+		}
+	}
+	return false
+}
+
+// mayHaveCLI reports that a process still runs in the child's group or on its pipes.
+func (f *family) mayHaveCLI() bool {
+	return slices.ContainsFunc(otherProcesses(), func(pid int) bool {
+		if group, _ := syscall.Getpgid(pid); group == f.pid {
+			return !readStat(pid).exiting // an orphan that has ended may never be reaped
+		}
+		return f.isOnPipes(pid)
+	})
+}
+
+// noteChildren also finds those of a CLI behind a launcher.
 func (f *family) noteChildren() {
 	if f == nil {
 		return
 	}
 	all := map[int]stat{}
-	entries, _ := os.ReadDir("/proc") // without it, nothing is found
-	for _, entry := range entries {
-		if pid, err := strconv.Atoi(entry.Name()); err == nil {
-			all[pid] = readStat(pid)
-		}
+	for _, pid := range otherProcesses() {
+		all[pid] = readStat(pid)
 	}
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	maps.DeleteFunc(f.leaders, func(pid int, started string) bool { return all[pid].started != started })
 	for pid, s := range all {
-		if s.group == pid && pid != f.pid && all[s.parent].group == f.pid {
+		parent, found := all[s.parent]
+		if found && s.group == pid && (parent.group == f.pid || f.isOnPipes(s.parent)) {
 			f.leaders[pid] = s.started
 		}
 	}
 }
 
-func (f *family) killChildren() {
+// askToStopOutsideGroup leaves the shells to the CLI.
+func (f *family) askToStopOutsideGroup() { f.signalOnPipes(syscall.SIGTERM) }
+
+func (f *family) killOutsideGroup() {
+	f.signalOnPipes(syscall.SIGKILL)
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	for pid, started := range f.leaders {
 		if readStat(pid).started == started {
 			_ = syscall.Kill(-pid, syscall.SIGKILL) // it fails only if the group is gone
+		}
+	}
+}
+
+// signalOnPipes signals each such process outside the child's group, with any group that it leads.
+// A signal fails if its target is gone, or is another user's. Neither can be helped.
+func (f *family) signalOnPipes(signal syscall.Signal) {
+	for _, pid := range otherProcesses() {
+		if !f.isOnPipes(pid) {
+			continue
+		}
+		switch readStat(pid).group {
+		case f.pid:
+		case pid:
+			_ = syscall.Kill(-pid, signal)
+		default:
+			_ = syscall.Kill(pid, signal)
 		}
 	}
 }

@@ -11,8 +11,15 @@ import (
 	"time"
 )
 
-// killGrace is the time from asking a process to stop to killing it.
-const killGrace = 2 * time.Second
+const (
+	// killGrace is the time from asking a process to stop to killing it.
+	killGrace = 2 * time.Second
+	// stopPoll is how often a process that is no child of ours is looked for meanwhile.
+	stopPoll = 25 * time.Millisecond
+)
+
+// standardPipes holds the child's ends of its input, output and error pipes, by descriptor.
+type standardPipes [3]*os.File
 
 // Program is the default transport, a child process, for a transport of your own to wrap. Its
 // fields are as in [Options]. To wrap its process, change the fields of the one that Start returns.
@@ -44,18 +51,23 @@ func (p Program) Start(ctx context.Context, args []string) (*Process, error) {
 		closeAll(stdin, stdout, stderr)
 		return nil, err
 	}
-	process := &Process{
-		Stdin: stdin, Stdout: &output{pipe: stdout}, Stderr: &output{pipe: stderr}, PID: cmd.Process.Pid, local: newFamily(cmd.Process.Pid),
-	}
+	pipes := standardPipes{childIn, childOut, childErr}
+	local := newFamily(cmd.Process.Pid, pipes)
+	dismissWatchdog := startWatchdog(cmd.Process.Pid, pipes)
+	process := &Process{Stdin: stdin, Stdout: &output{pipe: stdout}, Stderr: &output{pipe: stderr}, PID: cmd.Process.Pid, local: local}
 	process.Wait = func() int {
 		select {
 		case <-exited:
+			if local.mayHaveCLI() { // a launcher can go before its CLI
+				askAllToStop(cmd.Process, local, exited)
+			}
 		case <-ctx.Done():
-			process.local.noteChildren()
-			terminate(cmd.Process, exited)
+			askAllToStop(cmd.Process, local, exited)
 		}
-		kill(cmd.Process) // whatever it left running in its group
-		process.local.killChildren()
+		kill(cmd.Process) // with whatever it left running in its group
+		local.killOutsideGroup()
+		<-exited
+		dismissWatchdog()
 		endAfterWhatIsWritten(stdout, stderr)
 		return exitStatus(cmd.ProcessState)
 	}
@@ -91,13 +103,24 @@ func startOnOwnThread(cmd *exec.Cmd, exited chan<- struct{}) error {
 	return <-started
 }
 
-func terminate(p *os.Process, exited <-chan struct{}) {
-	askToStop(p)
+// askAllToStop returns when they have stopped, or after killGrace. It does not go by the child's
+// exit alone: a launcher dies at once, while the CLI behind it is still ending its tools.
+func askAllToStop(child *os.Process, local *family, exited <-chan struct{}) {
+	local.noteChildren()
+	askToStop(child)
+	local.askToStopOutsideGroup()
+	graceOver := time.After(killGrace)
 	select {
 	case <-exited:
-	case <-time.After(killGrace):
-		kill(p)
-		<-exited
+	case <-graceOver:
+		return
+	}
+	for local.mayHaveCLI() {
+		select {
+		case <-time.After(stopPoll):
+		case <-graceOver:
+			return
+		}
 	}
 }
 

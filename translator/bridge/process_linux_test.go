@@ -59,10 +59,10 @@ func TestAPromptJustAfterAKillStartsANewCLI(t *testing.T) {
 	}
 }
 
-// The child is in no group of the CLI's, and has its pipes.
+// The child is in no group of the CLI's, and has its pipes under other numbers, so nothing ends it.
 func TestAChildThatKeepsThePipesDelaysNoExit(t *testing.T) {
 	for _, child := range []string{"sleep 60", "yes ''"} {
-		r := open(t, shell(`read -r line; setsid `+child+` >&2 & say $!; read -r line`))
+		r := open(t, shell(`read -r line; setsid `+child+` 3>&1 >&2 2>/dev/null & say $!; read -r line`))
 		r.send("Go.")
 		pid, err := strconv.Atoi(await[*turns.ItemCompleted](r).Item.Text)
 		r.must(err)
@@ -74,7 +74,7 @@ func TestAChildThatKeepsThePipesDelaysNoExit(t *testing.T) {
 }
 
 func TestABackgroundShellEndsAfterACrash(t *testing.T) {
-	r := open(t, shell(`read -r line; setsid sleep 60 & say $!; read -r line; echo '`+shellStarted+`'; say noted; read -r line`))
+	r := open(t, shell(`read -r line; setsid sleep 60 >/dev/null 2>&1 & say $!; read -r line; echo '`+shellStarted+`'; say noted; read -r line`))
 	r.send("Go.")
 	pid, err := strconv.Atoi(await[*turns.ItemCompleted](r).Item.Text)
 	r.must(err)

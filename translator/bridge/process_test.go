@@ -66,6 +66,18 @@ func fake(behaviour string) {
 		signal.Ignore(syscall.SIGTERM)
 		say("Never.")
 		time.Sleep(patience)
+	case "slow to stop":
+		asked := make(chan os.Signal, 1)
+		signal.Notify(asked, syscall.SIGTERM)
+		_ = os.WriteFile("pid", []byte(strconv.Itoa(os.Getpid())), 0o600)
+		say("Busy.")
+		select {
+		case <-asked:
+			time.Sleep(100 * time.Millisecond)
+			_ = os.WriteFile("asked", nil, 0o600)
+			time.Sleep(patience)
+		case <-time.After(patience):
+		}
 	case "busy":
 		say("Busy.")
 		time.Sleep(patience)
