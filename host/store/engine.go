@@ -13,7 +13,8 @@ type engine struct {
 	writers  int
 	// beforeUse is run on each connection that is taken from the pool.
 	beforeUse string
-	usesWAL   bool
+	// isFile says that the database is a local file, which has a mode and a journal to set.
+	isFile bool
 	// limitStalls is run first in a transaction, with a number of milliseconds.
 	limitStalls string
 	// lockSchema keeps two processes from making the first table at once.
@@ -32,7 +33,7 @@ func sqlite() engine {
 		),
 		writers:   1,
 		beforeUse: "PRAGMA busy_timeout = 5000",
-		usesWAL:   true,
+		isFile:    true,
 	}
 }
 

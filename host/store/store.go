@@ -35,7 +35,8 @@ type Store struct {
 }
 
 // OpenSQLite returns the store in a SQLite file, and creates or migrates its tables. It puts the
-// file in WAL mode, which needs a local disk.
+// file in WAL mode, which needs a local disk. A database that has no table yet gets mode 0600, as
+// do its -wal and -shm files. Any other keeps its mode.
 //
 // If db has no limit on its connections, it gets one of 10. Close db after the store's last use.
 func OpenSQLite(ctx context.Context, db *sql.DB) (*Store, error) { return open(ctx, db, sqlite()) }
@@ -51,14 +52,23 @@ func open(ctx context.Context, db *sql.DB, e engine) (*Store, error) {
 		db.SetMaxIdleConns(defaultConnections)
 	}
 	s := &Store{db: db, engine: e, writers: make(chan struct{}, e.writers)}
-	err := s.migrate(ctx, migrations)
-	if err == nil && e.usesWAL {
-		err = s.changeToWAL(ctx)
-	}
-	if err != nil {
+	if err := s.setUp(ctx); err != nil {
 		return nil, fmt.Errorf("open the store: %w", err)
 	}
 	return s, nil
+}
+
+func (s *Store) setUp(ctx context.Context) error {
+	if !s.engine.isFile {
+		return s.migrate(ctx, migrations)
+	}
+	if err := s.makePrivateIfEmpty(ctx); err != nil {
+		return err
+	}
+	if err := s.migrate(ctx, migrations); err != nil {
+		return err
+	}
+	return s.changeToWAL(ctx)
 }
 
 // changeToWAL tries again and again, since SQLite does not wait for another process's lock to do it.
