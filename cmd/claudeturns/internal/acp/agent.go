@@ -3,7 +3,8 @@
 //	lines.go     guards the connection against bad and large lines
 //	order.go     keeps each session's requests in the order of their arrival
 //	agent.go     the methods, and the table of sessions
-//	open.go      starts a session; history.go replays saved ones, and list.go lists them
+//	open.go      starts a session in its workplace.go, with its servers.go
+//	reopen.go    loads and resumes one; history.go reads a saved one, and list.go lists them
 //	session.go   takes prompts; held.go says when one is sent, and waits.go when it is answered
 //	cancel.go    takes prompts back; stoppable.go ends a CLI that does not let it
 //	updates.go   turns events into updates, with no I/O
@@ -166,7 +167,7 @@ func (a *agent) goesOnAs(id sdk.SessionId) bool {
 	a.mu.Lock()
 	defer a.mu.Unlock()
 	for _, s := range a.sessions {
-		if s.cli.State().SessionID == string(id) {
+		if s.conversationID() == string(id) {
 			return true
 		}
 	}

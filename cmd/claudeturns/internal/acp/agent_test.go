@@ -3,11 +3,9 @@ package acp
 import (
 	"errors"
 	"fmt"
-	"io/fs"
 	"os"
 	"path/filepath"
 	"regexp"
-	"runtime"
 	"strings"
 	"testing"
 	"time"
@@ -50,24 +48,6 @@ func TestErrorsSayWhatToDo(t *testing.T) {
 			t.Errorf("%s gives %s", category, got)
 		}
 	}
-}
-
-func TestServersGoInAPrivateFileThatEndsWithTheSession(t *testing.T) {
-	c := connect(t, "hello", Options{})
-	c.session = c.call("session/new", strings.TrimSuffix(folder(t.TempDir()), "]")+
-		`{"name":"a","command":"/bin/a","args":[],"env":[{"name":"KEY","value":"secret"}]},{"type":"http","name":"b","url":"http://b.invalid","headers":[]}]`,
-	).Get("result.sessionId").Str
-	path := regexp.MustCompile(`--mcp-config=(.*?\.json)`).FindStringSubmatch(<-c.starts)[1]
-	config, _ := os.ReadFile(path)
-	mustHave(t, string(config), `"a":{"type":"stdio","command":"/bin/a","env":{"KEY":"secret"}}`, `"b":{"type":"http","url":"http://b.invalid"}`)
-	if info, _ := os.Stat(path); info.Mode().Perm() != 0o600 && runtime.GOOS != "windows" {
-		t.Errorf("its mode is %v", info.Mode())
-	}
-	c.call("session/close", `"a":1`)
-	if _, err := os.Stat(path); !errors.Is(err, fs.ErrNotExist) {
-		t.Errorf("it is still there: %v", err)
-	}
-	mustHave(t, c.prompt().Raw, "-32002")
 }
 
 // saveSessions writes copies of a session file, named s0, s1 and so on, as if they had run in dir.

@@ -33,8 +33,10 @@ type client struct {
 	// reply is its answer to each request of the agent's. Without one it does not answer.
 	reply   string
 	session string
-	calls   int
-	notes   []string
+	// dir is the folder of the session that [open] has made.
+	dir   string
+	calls int
+	notes []string
 }
 
 type lineSink chan<- string
@@ -105,7 +107,8 @@ func open(t *testing.T, recording, can string, opts Options) *client {
 	t.Helper()
 	c := connect(t, recording, opts)
 	c.call("initialize", `"protocolVersion":1,"clientCapabilities":{`+can+`}`)
-	c.session = c.call("session/new", folder(t.TempDir())).Get("result.sessionId").Str
+	c.dir = t.TempDir()
+	c.session = c.call("session/new", folder(c.dir)).Get("result.sessionId").Str
 	if c.session == "" {
 		t.Fatalf("no session: %s", c.notes)
 	}
@@ -113,9 +116,13 @@ func open(t *testing.T, recording, can string, opts Options) *client {
 	return c
 }
 
-func folder(dir string) string {
+func folder(dir string) string { return workingIn(dir, "") }
+
+// workingIn returns the parameters that name a workplace.
+func workingIn(dir, servers string, moreFolders ...string) string {
 	quoted, _ := json.Marshal(dir)
-	return fmt.Sprintf(`"cwd":%s,"mcpServers":[]`, quoted)
+	more, _ := json.Marshal(moreFolders)
+	return fmt.Sprintf(`"cwd":%s,"mcpServers":[%s],"additionalDirectories":%s`, quoted, servers, more)
 }
 
 func (c *client) write(line string) { _, _ = io.WriteString(c.toAgent, line+"\n") }

@@ -25,8 +25,13 @@ func (s *session) holdPromptsDuring(calls func(context.Context)) {
 	}()
 }
 
-// sendHeld waits for each cancel to be over. An interrupt names no prompt, so it would stop whichever runs.
+// sendHeld waits for the MCP servers, and for each cancel to be over: an interrupt names no
+// prompt, so it would stop whichever runs.
 func (s *session) sendHeld() {
+	if !s.has(func(p *prompt) bool { return p.stage == held }) {
+		return
+	}
+	s.connectServers()
 	if len(s.holds) > 0 || s.has(func(p *prompt) bool { return p.cancelled }) {
 		return
 	}

@@ -4,12 +4,9 @@ import (
 	"cmp"
 	"context"
 	"crypto/rand"
-	"encoding/json"
 	"errors"
 	"fmt"
-	"os"
 	"os/exec"
-	"path/filepath"
 	"slices"
 	"strings"
 
@@ -20,41 +17,31 @@ import (
 	"github.com/claudeturns/claudeturns/turns/retry"
 )
 
-// workplace is what the client says of a session that it makes, loads or resumes.
-type workplace struct {
-	ID          sdk.SessionId   `json:"sessionId"`
-	Dir         string          `json:"cwd"`
-	MoreFolders []string        `json:"additionalDirectories"`
-	Servers     []sdk.McpServer `json:"mcpServers"`
-	// lastModel is that of a saved session, with which the CLI goes on.
-	lastModel string
+// launch is what a session starts from.
+type launch struct {
+	id           sdk.SessionId
+	workplace    workplace
+	conversation conversation
+	shown        *presenter
+	// chosen is nil unless the session goes on from another CLI.
+	chosen *chosen
 }
 
-// opened answers all three.
+// opened answers a session/new, a session/load and a session/resume.
 type opened struct {
 	ID      sdk.SessionId             `json:"sessionId,omitempty"`
 	Modes   sdk.SessionModeState      `json:"modes"`
 	Options []sdk.SessionConfigOption `json:"configOptions"`
 }
 
-func (w workplace) check() error {
-	for _, dir := range append([]string{w.Dir}, w.MoreFolders...) {
-		if info, err := os.Stat(dir); err != nil || !info.IsDir() || !filepath.IsAbs(dir) {
-			return badParams(fmt.Sprintf("%q is not the absolute path of a folder.", dir))
-		}
-	}
-	return nil
-}
-
-func (a *agent) newSession(c call, w workplace) (opened, error) {
-	if err := w.check(); err != nil {
+func (a *agent) newSession(c call, request openRequest) (opened, error) {
+	w, err := request.workplace()
+	if err != nil {
 		return opened{}, err
 	}
-	w.ID = sdk.SessionId(newUUID())
-	opts := a.opts.CLI
-	opts.Args = append(slices.Clone(opts.Args), "--session-id="+string(w.ID))
-	result, err := a.start(c, w, opts, newPresenter(a.abilities()))
-	result.ID = w.ID
+	id := newUUID()
+	result, err := a.start(c, launch{id: sdk.SessionId(id), workplace: w, conversation: conversation{id: id}, shown: newPresenter(a.abilities())})
+	result.ID = sdk.SessionId(id)
 	return result, err
 }
 
@@ -66,31 +53,18 @@ func newUUID() string {
 }
 
 // start runs the CLI at once, to learn its modes, models and commands.
-func (a *agent) start(c call, w workplace, opts bridge.Options, shown *presenter) (opened, error) {
-	s := &session{agent: a, id: w.ID, shown: shown, agents: map[string]bool{}, asking: map[string]context.CancelFunc{}}
-	opts.Args = slices.Clone(opts.Args)
-	if len(w.Servers) > 0 {
-		var err error
-		if s.serversFile, err = writeServers(w.Servers); err != nil {
-			return opened{}, err
-		}
-		opts.Args = append(opts.Args, "--mcp-config="+s.serversFile)
+func (a *agent) start(c call, l launch) (opened, error) {
+	s := &session{
+		agent: a, id: l.id, workplace: l.workplace, firstConversation: l.conversation.id, serversOwed: l.workplace.servers != nil,
+		shown: l.shown, agents: map[string]bool{}, asking: map[string]context.CancelFunc{},
 	}
-	for _, dir := range w.MoreFolders {
-		opts.Args = append(opts.Args, "--add-dir="+dir)
-	}
-	if !shown.client.forms {
-		opts.Args = append(opts.Args, "--disallowedTools=AskUserQuestion")
-	}
-	opts.Dir, opts.HoldWakes, opts.SpareAgents, opts.RefuseOther = w.Dir, true, true, true
-	if a.opts.Retry {
-		opts.Retry = new(retry.Planner)
-	}
+	opts := a.cliOptions(l)
 	s.transport = newStoppable(opts)
 	opts.Transport = s.transport
 	s.cli = bridge.Open(a.life, opts)
+	s.idInHistory = s.cli.State().SessionID
 	go s.follow()
-	info, err := a.setUp(c, s, w.lastModel)
+	info, err := a.setUp(c, s, l)
 	if err != nil {
 		a.discard(s)
 		return opened{}, err
@@ -100,7 +74,28 @@ func (a *agent) start(c call, w workplace, opts bridge.Options, shown *presenter
 	return s.describe(), nil
 }
 
-func (a *agent) setUp(c call, s *session, lastModel string) (info dialect.Info, err error) {
+func (a *agent) cliOptions(l launch) bridge.Options {
+	opts := a.opts.CLI
+	opts.Args = slices.Clone(opts.Args)
+	if l.conversation.translator == nil {
+		opts.Args = append(opts.Args, "--session-id="+l.conversation.id)
+	} else {
+		opts.Translator, opts.Resume = l.conversation.translator, bridge.Resume{SessionID: l.conversation.id}
+	}
+	for _, dir := range l.workplace.moreFolders {
+		opts.Args = append(opts.Args, "--add-dir="+dir)
+	}
+	if !l.shown.client.forms {
+		opts.Args = append(opts.Args, "--disallowedTools=AskUserQuestion")
+	}
+	opts.Dir, opts.HoldWakes, opts.SpareAgents, opts.RefuseOther = l.workplace.dir, true, true, true
+	if a.opts.Retry {
+		opts.Retry = new(retry.Planner)
+	}
+	return opts
+}
+
+func (a *agent) setUp(c call, s *session, l launch) (info dialect.Info, err error) {
 	a.mu.Lock()
 	isClosing := a.open == nil
 	if !isClosing {
@@ -114,16 +109,19 @@ func (a *agent) setUp(c call, s *session, lastModel string) (info dialect.Info, 
 		return info, a.startError(err)
 	}
 	if err == nil {
-		err = s.startSettings(c, info, lastModel)
+		err = s.startSettings(c, info, l.conversation.lastModel())
+	}
+	if err == nil && l.chosen != nil {
+		err = s.chooseAgain(c, *l.chosen)
 	}
 	if err != nil {
 		return info, err
 	}
+	s.mu.Lock()
+	s.connectServers() // last, since any call after it would wait for them
+	s.mu.Unlock()
 	a.mu.Lock()
 	defer a.mu.Unlock()
-	if a.sessions[s.id] != nil {
-		return info, badParams("The session was opened twice at once.")
-	}
 	a.sessions[s.id] = s
 	return info, nil
 }
@@ -133,54 +131,6 @@ func (a *agent) startError(cause error) error {
 		return fmt.Errorf("could not start Claude Code: %w\n%s", cause, howToInstall)
 	}
 	return fmt.Errorf("could not start Claude Code: %w", cause)
-}
-
-// serverConfig is an entry of the CLI's --mcp-config.
-type serverConfig struct {
-	Type    string            `json:"type"`
-	Command string            `json:"command,omitempty"`
-	Args    []string          `json:"args,omitempty"`
-	Env     map[string]string `json:"env,omitempty"`
-	URL     string            `json:"url,omitempty"`
-	Headers map[string]string `json:"headers,omitempty"`
-}
-
-// writeServers makes a private file, since any user could read the servers' secrets in a command line.
-func writeServers(servers []sdk.McpServer) (path string, err error) {
-	all := map[string]serverConfig{}
-	for _, server := range servers {
-		switch {
-		case server.Http != nil:
-			all[server.Http.Name] = remoteServer("http", server.Http.Url, server.Http.Headers)
-		case server.Sse != nil:
-			all[server.Sse.Name] = remoteServer("sse", server.Sse.Url, server.Sse.Headers)
-		case server.Stdio != nil:
-			config := serverConfig{Type: "stdio", Command: server.Stdio.Command, Args: server.Stdio.Args, Env: map[string]string{}}
-			for _, variable := range server.Stdio.Env {
-				config.Env[variable.Name] = variable.Value
-			}
-			all[server.Stdio.Name] = config
-		default:
-			return "", badParams("An MCP server must be on stdio, HTTP or SSE.")
-		}
-	}
-	file, err := os.CreateTemp("", "claudeturns-mcp-*.json")
-	if err != nil {
-		return "", err
-	}
-	err = json.NewEncoder(file).Encode(map[string]map[string]serverConfig{"mcpServers": all})
-	if err = errors.Join(err, file.Close()); err != nil {
-		return "", errors.Join(err, os.Remove(file.Name()))
-	}
-	return file.Name(), nil
-}
-
-func remoteServer(kind, url string, headers []sdk.HttpHeader) serverConfig {
-	config := serverConfig{Type: kind, URL: url, Headers: map[string]string{}}
-	for _, header := range headers {
-		config.Headers[header.Name] = header.Value
-	}
-	return config
 }
 
 func commandsUpdate(commands []dialect.CommandInfo) update {

@@ -2,7 +2,6 @@ package acp
 
 import (
 	"context"
-	"os"
 	"slices"
 	"sync"
 	"sync/atomic"
@@ -53,11 +52,14 @@ const (
 )
 
 type session struct {
-	agent       *agent
-	id          sdk.SessionId
-	cli         *bridge.Session
-	serversFile string
-	transport   *stoppable
+	agent     *agent
+	id        sdk.SessionId
+	cli       *bridge.Session
+	workplace workplace
+	// firstConversation is the id that its first CLI was started with. idInHistory is what the
+	// bridge reports until a CLI names another: nothing for a new session, and for a copied file the original's id.
+	firstConversation, idInHistory string
+	transport                      *stoppable
 	// cancelOwed says that a session/cancel has come, and has not been applied.
 	cancelOwed atomic.Bool
 
@@ -70,6 +72,8 @@ type session struct {
 	asking map[string]context.CancelFunc
 	// holds has a channel for each thing that held prompts wait for. It is closed when that is over.
 	holds []chan struct{}
+	// serversOwed says that the CLI has yet to be given the client's MCP servers.
+	serversOwed bool
 
 	seq int64
 	// lastBusy is when it last had an event, or was seen not to be settled.
@@ -86,9 +90,6 @@ func (s *session) send(updates ...update) { s.agent.send(s.id, updates...) }
 
 func (s *session) close() {
 	_ = s.cli.Close() // it fails only if a recording does
-	if s.serversFile != "" {
-		_ = os.Remove(s.serversFile) // a second close finds none
-	}
 }
 
 func (s *session) prompt(c call, request sdk.PromptRequest) (sdk.PromptResponse, error) {

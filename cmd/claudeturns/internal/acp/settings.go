@@ -196,3 +196,30 @@ func (s *session) set(ctx context.Context, option, value string) error {
 	}
 	return nil
 }
+
+// chosen is the mode and the model that a session has come to.
+type chosen struct{ mode, model string }
+
+func (s *session) chosen() *chosen {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return &chosen{mode: s.settings.mode, model: s.settings.model}
+}
+
+// chooseAgain sets the model first, since not every model has every mode. It passes over a
+// refusal: the answer to the client's request shows what holds.
+func (s *session) chooseAgain(ctx context.Context, before chosen) error {
+	apply := func(option, value string) error {
+		var refused *sdk.RequestError
+		if err := s.set(ctx, option, value); !errors.As(err, &refused) {
+			return err
+		}
+		return nil
+	}
+	if before.model != s.chosen().model {
+		if err := apply(optionModel, before.model); err != nil {
+			return err
+		}
+	}
+	return apply(optionMode, before.mode)
+}
