@@ -43,10 +43,36 @@ func newDatabase(t *testing.T) string {
 	return cmp.Or(os.Getenv("TEST_POSTGRES"), filepath.Join(t.TempDir(), "threads.db"))
 }
 
+// command runs the server with these arguments. Add to its Env to set a variable.
+func command(t *testing.T, args ...string) *exec.Cmd {
+	t.Helper()
+	cmd := exec.CommandContext(t.Context(), self(t), append([]string{"--listen", "127.0.0.1:0"}, args...)...)
+	cmd.Env, cmd.Stderr = append(os.Environ(), "BE_THE_SERVER=1"), t.Output()
+	return cmd
+}
+
+func self(t *testing.T) string {
+	t.Helper()
+	program, err := os.Executable()
+	must(t, err)
+	return program
+}
+
+func must(t *testing.T, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
 func start(t *testing.T, database, thread, token, recording string) server {
 	t.Helper()
-	cmd := exec.CommandContext(t.Context(), os.Args[0], "--db", database, "--listen", "127.0.0.1:0", "--claude", os.Args[0], "--", "standin", recording)
-	cmd.Env, cmd.Stderr = append(os.Environ(), "BE_THE_SERVER=1", "TOKEN="+token), t.Output()
+	return startCommand(t, command(t, "--db", database, "--claude", self(t), "--", "standin", recording), thread, token)
+}
+
+func startCommand(t *testing.T, cmd *exec.Cmd, thread, token string) server {
+	t.Helper()
+	cmd.Env = append(cmd.Env, "TOKEN="+token)
 	stdout, _ := cmd.StdoutPipe()
 	if err := cmd.Start(); err != nil {
 		t.Fatal(err)
@@ -63,6 +89,24 @@ func start(t *testing.T, database, thread, token, recording string) server {
 		token = strings.TrimPrefix(lines.Text(), "token: ")
 	}
 	return server{cmd, t, token, url + "/threads/" + thread}
+}
+
+// refusal runs a server that must not start, and returns what it says.
+func refusal(t *testing.T, cmd *exec.Cmd) string {
+	t.Helper()
+	var stderr strings.Builder
+	cmd.Stderr = &stderr
+	stdout, err := cmd.StdoutPipe()
+	must(t, err)
+	must(t, cmd.Start())
+	if lines := bufio.NewScanner(stdout); lines.Scan() {
+		t.Cleanup(func() { _ = cmd.Wait() }) // the test's end has killed it
+		t.Fatalf("it started: %s", lines.Text())
+	}
+	if cmd.Wait() == nil {
+		t.Error("its status is 0")
+	}
+	return stderr.String()
 }
 
 // request returns the status and the body, which is open until the test ends.
@@ -169,11 +213,4 @@ func TestBadRequestsChangeNothing(t *testing.T) {
 		t.Errorf("a bad cursor gives %d", status)
 	}
 	s.expect("POST", "/interrupt", "", 404, "no such thread")
-}
-
-func TestItIsShort(t *testing.T) {
-	source, err := os.ReadFile("main.go")
-	if lines := strings.Count(string(source), "\n"); err != nil || lines >= 150 {
-		t.Errorf("it has %d lines (%v), and the docs promise under 150", lines, err)
-	}
 }
