@@ -17,7 +17,7 @@ import (
 type Answer struct {
 	// Allow lets the tool run.
 	Allow bool
-	// Always, with Allow, also grants what [AlwaysGrants] returns for the request.
+	// Always, with Allow, also allows later calls of this kind; see [AlwaysGrants].
 	Always bool
 	// Grant, with Allow, makes these changes to the permissions. Pick them from the
 	// request's Suggestions, or write your own. No Destination means the session, and
@@ -61,7 +61,7 @@ type decision struct {
 func EncodeAnswer(request *turns.RequestOpened, answer Answer) ([]byte, error) {
 	response, message := answer.Raw, cmp.Or(answer.Message, "The host denied the request.")
 	var err error
-	switch allow := answer.Allow || len(answer.Choices) > 0; {
+	switch allow := answer.allows(); {
 	case len(answer.Raw) > 0:
 	case allow && answer.Interrupt:
 		err = errors.New("it cannot both allow and interrupt")
@@ -86,20 +86,30 @@ func EncodeAnswer(request *turns.RequestOpened, answer Answer) ([]byte, error) {
 	return line, nil
 }
 
+// Grants returns all that the answer changes in the permissions, by Always, Grant and Mode, in that order.
+func (a Answer) Grants(request *turns.RequestOpened) []turns.Suggestion {
+	if len(a.Raw) > 0 || !a.allows() {
+		return nil
+	}
+	grants := slices.Clone(a.Grant)
+	if a.Always {
+		grants = append(AlwaysGrants(request), grants...)
+	}
+	if a.Mode != "" {
+		grants = append(grants, turns.Suggestion{Kind: turns.SuggestSetMode, Mode: a.Mode})
+	}
+	return grants
+}
+
+func (a Answer) allows() bool { return a.Allow || len(a.Choices) > 0 }
+
 func encodeAllow(request *turns.RequestOpened, answer Answer) ([]byte, error) {
 	input, err := allowedInput(request.Tool, answer)
 	if err != nil {
 		return nil, err
 	}
-	grants := slices.Clone(answer.Grant)
-	if answer.Always {
-		grants = append(AlwaysGrants(request), grants...)
-	}
-	if answer.Mode != "" {
-		grants = append(grants, turns.Suggestion{Kind: turns.SuggestSetMode, Mode: answer.Mode})
-	}
 	d := decision{Behavior: "allow", Input: input}
-	for _, grant := range grants {
+	for _, grant := range answer.Grants(request) {
 		if err := checkGrant(grant); err != nil {
 			return nil, err
 		}

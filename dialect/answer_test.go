@@ -36,7 +36,6 @@ const success = `"success","request_id":"r","response":`
 func TestEncodeAnswer(t *testing.T) {
 	const (
 		ls    = `{"command":"ls"}`
-		write = `{"content":"x","file_path":"/d/a"}`
 		allow = success + `{"behavior":"allow","updatedInput":`
 	)
 	var (
@@ -55,13 +54,9 @@ func TestEncodeAnswer(t *testing.T) {
 		"an interrupt":      {bash, dialect.Answer{Interrupt: true, Message: "No."}, success + `{"behavior":"deny","message":"No.","interrupt":true}`},
 		"allow":             {bash, dialect.Answer{Allow: true}, allow + ls + `}`},
 		"another input":     {bash, dialect.Answer{Allow: true, Input: []byte("{\n}")}, allow + `{}}`},
-		"always, a command": {bash, always, allow + ls + `,"updatedPermissions":[` + offerRule + `]}`},
+		"always, a command": {bash, always, allow + ls + `,"updatedPermissions":[` + strings.Replace(offerRule, "localSettings", "session", 1) + `]}`},
 		"always, no rule":   {permissionFor("Bash", ls, offerFolder+","+offerEdits), always, allow + ls + `}`},
-		"always, an edit": {permissionFor("Write", write, offerEdits+","+offerBypass+","+offerFolder), always,
-			allow + write + `,"updatedPermissions":[` + offerEdits + "," + offerFolder + `]}`},
-		"always, an edit with a rule": {permissionFor("Write", write, offerEdits+","+offerRule), always,
-			allow + write + `,"updatedPermissions":[` + offerRule + `]}`},
-		"a pick": {bash, dialect.Answer{Allow: true, Grant: bash.Suggestions[1:2]}, allow + ls + `,"updatedPermissions":[` + offerFolder + `]}`},
+		"a pick":            {bash, dialect.Answer{Allow: true, Grant: bash.Suggestions[1:2]}, allow + ls + `,"updatedPermissions":[` + offerFolder + `]}`},
 		"a rule of the host's": {bash, dialect.Answer{Allow: true, Grant: []turns.Suggestion{{Kind: turns.SuggestAddRules, Rules: []turns.Rule{{Tool: "Read"}}}}},
 			allow + ls + `,"updatedPermissions":[{"type":"addRules","rules":[{"toolName":"Read"}],"behavior":"allow","destination":"session"}]}`},
 		"a plan":              {plan, dialect.Answer{Allow: true, Plan: "New.", Mode: "acceptEdits"}, allow + `{"plan":"New."},"updatedPermissions":[` + offerEdits + `]}`},
@@ -136,10 +131,10 @@ func TestGrantsForANewProcess(t *testing.T) {
 		return s
 	}
 	others := []turns.Suggestion{{Kind: turns.SuggestSetMode, Mode: "plan"}, rules(turns.SuggestAddRules, "allow", "localSettings", "saved")}
-	if call := dialect.GrantsCall(others); call.Fields != nil {
+	if call, added := dialect.PermissionsCall(nil).WithGrants(others); added {
 		t.Errorf("a mode and a saved rule give %s", call.Fields)
 	}
-	got := dialect.GrantsCall(append(others,
+	got, _ := dialect.PermissionsCall(nil).WithGrants(append(others,
 		rules(turns.SuggestAddRules, "", "", "ls", "gone"), rules(turns.SuggestAddRules, "allow", "session", "ls", `a\(b)`),
 		rules(turns.SuggestRemoveRules, "allow", "", "gone"), rules(turns.SuggestAddRules, "deny", "", ""),
 		rules(turns.SuggestAddRules, "ask", "", "rm"), rules(turns.SuggestReplaceRules, "ask", ""),
@@ -152,15 +147,27 @@ func TestGrantsForANewProcess(t *testing.T) {
 	}
 }
 
+func TestGrantsJoinTheHostsOwnPermissions(t *testing.T) {
+	grants := []turns.Suggestion{{Kind: turns.SuggestAddRules, Rules: []turns.Rule{{Tool: "Read"}}}}
+	for fields, want := range map[string]string{
+		`{"settings":{"model":"m","permissions":{"allow":["Glob"],"deny":["Bash"]}},"x":1}`: `{"settings":{"model":"m","permissions":{"allow":["Glob","Read"],"deny":["Bash"]}},"x":1}`,
+		`{"settings":{"permissions":null}}`:                                                 `{"settings":{"permissions":{"allow":["Read"]}}}`,
+		`{"settings":{"permissions":1}}`:                                                    `{"settings":{"permissions":1}}`,
+		`{"settings":{"model":"m"}}`:                                                        `{"settings":{"model":"m"}}`,
+	} {
+		got, added := dialect.Call{Subtype: "apply_flag_settings", Fields: []byte(fields)}.WithGrants(grants)
+		if string(got.Fields) != want || added != (want != fields) {
+			t.Errorf("%s gives %s, %t", fields, got.Fields, added)
+		}
+	}
+}
+
 func TestMistakesThatTheCLIWouldIgnoreAreErrors(t *testing.T) {
 	request := &turns.RequestOpened{Tool: &turns.Tool{Name: "Bash"}}
 	for _, answer := range []dialect.Answer{{Allow: true, Mode: "acceptedits"}, {Allow: true, Grant: []turns.Suggestion{{}}}} {
 		if line, err := dialect.EncodeAnswer(request, answer); err == nil {
 			t.Errorf("it wrote %s", line)
 		}
-	}
-	if call, err := dialect.SetupCall(dialect.Setup{Hooks: []dialect.HookMatcher{{Callback: "a", Event: "PreTooluse"}}}); err == nil {
-		t.Errorf("it wrote %s", call.Fields)
 	}
 }
 

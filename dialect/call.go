@@ -88,9 +88,9 @@ func SetModeCall(mode string) Call { return callWith("set_permission_mode", "mod
 // does not know without complaint, and ignores it; [Reply.Info] lists those that it knows.
 func SetEffortCall(level string) Call {
 	if level == "" {
-		return callWith("apply_flag_settings", "settings", `{"effortLevel":null}`)
+		return callWith(applySettings, "settings", `{"effortLevel":null}`)
 	}
-	return callWith("apply_flag_settings", "settings", `{"effortLevel":`+quote(level)+`}`)
+	return callWith(applySettings, "settings", `{"effortLevel":`+quote(level)+`}`)
 }
 
 // StopTaskCall stops a background task.
@@ -127,7 +127,7 @@ func (c Call) Setting() string {
 		return c.Subtype
 	case "mcp_toggle":
 		return c.Subtype + " " + fields.peek("serverName")
-	case "apply_flag_settings":
+	case applySettings:
 		var keys []string
 		for _, setting := range fields.object("settings") {
 			keys = append(keys, setting.key)

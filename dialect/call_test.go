@@ -59,7 +59,7 @@ func TestSetupCall(t *testing.T) {
 	call, err := dialect.SetupCall(dialect.Setup{
 		Agents: map[string]dialect.Agent{"mute": {Description: "D", Prompt: "P", Tools: []string{}}},
 		Hooks: []dialect.HookMatcher{
-			{Callback: "a", Event: "PreToolUse", Matcher: "Bash", Timeout: 1500 * time.Millisecond, BlockOnFailure: true},
+			{Callback: "a", Event: "PreToolUse", Matcher: "Bash", Timeout: 1500 * time.Millisecond},
 			{Callback: "b", Event: "Stop", Timeout: 1000 * time.Hour}, dialect.HoldHook(),
 		},
 	})

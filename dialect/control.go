@@ -22,6 +22,7 @@ func (m *Message) decodeRequest(o object) {
 	if opened.Subtype == "can_use_tool" {
 		opened.Kind, opened.Suggestions = turns.RequestPermission, decodeSuggestions(request.get("permission_suggestions"))
 		opened.Tool = decodeToolCall(request.str("tool_name"), request.str("tool_use_id"), request.get("input")).Tool
+		opened.Warning, opened.OnlyOnce, opened.DefaultNo = request.str("decision_reason"), isOnlyOnce(request), request.is("default_to_no")
 		if opened.Tool.Name == questionTool {
 			opened.Kind = turns.RequestQuestion
 		}

@@ -5,22 +5,31 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"slices"
+	"strings"
 )
 
-// Flags returns the arguments that make the CLI speak this dialect on its
-// standard input and output, with streamed text and permission requests.
-func Flags() []string {
-	return []string{
+// Flags returns all the arguments of a CLI: the host's own, and then those that make it speak this
+// dialect on its standard input and output, with streamed text and permission requests.
+//
+// Unless the host's own have a --permission-mode, it adds the mode "default", so that no settings file chooses one.
+func Flags(own ...string) []string {
+	const modeFlag = "--permission-mode"
+	all := append(slices.Clone(own),
 		"-p", "--input-format", "stream-json", "--output-format", "stream-json", "--verbose",
-		"--include-partial-messages", "--permission-prompt-tool", "stdio",
+		"--include-partial-messages", "--permission-prompt-tool", "stdio")
+	if !slices.ContainsFunc(own, func(arg string) bool { return arg == modeFlag || strings.HasPrefix(arg, modeFlag+"=") }) {
+		all = append(all, modeFlag, "default")
 	}
+	return all
 }
 
 // EncodePrompt returns a user message, ending in a newline. The id should be a
 // fresh uuid: the CLI ignores one that it has seen, and without one it cannot
-// say which cycle answers the prompt.
+// say which cycle answers the prompt. An "@path" in the text stays text; see [Input.Mentions].
 func EncodePrompt(id, text string) []byte {
-	return encodeUser(id, []byte(quote(text)), "")
+	line, _ := EncodeInput(Input{ID: id, Text: text}) // text alone always encodes
+	return line
 }
 
 // EncodeInterrupt returns a request to stop the running cycle, ending in a

@@ -3,8 +3,8 @@ package dialect_test
 import (
 	"errors"
 	"fmt"
-	"reflect"
 	"io"
+	"reflect"
 	"slices"
 	"strings"
 	"testing"

@@ -30,7 +30,7 @@ type HookRequest struct {
 func decodeHookRequest(id string, request object) *HookRequest {
 	input := request.object("input")
 	hook := &HookRequest{
-		Request: id, Callback: request.str("callback_id"), Event: input.str("hook_event_name"), Prompt: input.str("prompt"),
+		Request: id, Callback: request.str("callback_id"), Event: input.str("hook_event_name"), Prompt: textAsGiven(input.str("prompt")),
 		ToolResponse: input.get("tool_response").raw(), Agent: input.str("agent_id"), Raw: request.get("input").raw(),
 	}
 	if name := input.str("tool_name"); name != "" {
@@ -58,11 +58,6 @@ type HookAnswer struct {
 	// Raw, if set, is the whole response.
 	Raw json.RawMessage
 }
-
-const (
-	beforeTool   = "PreToolUse"
-	onPermission = "PermissionRequest"
-)
 
 type hookOutput struct {
 	Continue   json.RawMessage `json:"continue,omitempty"`
@@ -111,7 +106,7 @@ func (a HookAnswer) response(event string) (json.RawMessage, error) {
 	}
 	specific, refuses, why := eventOutput{Event: event, Context: a.Context}, a.Deny || a.Stop, cmp.Or(a.Reason, "The host's hook refused it.")
 	switch {
-	case event == beforeTool && refuses:
+	case (event == beforeTool || event == beforeSkillCommand) && refuses:
 		specific.Permission, specific.Reason = "deny", why
 	case event == beforeTool && a.Allow:
 		specific.Permission, specific.Reason, specific.Input = "allow", a.Reason, a.Input
@@ -145,9 +140,21 @@ func (a HookAnswer) check(event string) error {
 	return nil
 }
 
+// EncodeHookFailure returns the reply for a hook that gave no answer, ending in a newline. It denies what
+// the hook guards, unless the hook has IgnoreFailure, and is otherwise no opinion. cli is the reply to the [SetupCall].
+func EncodeHookFailure(request *HookRequest, ignoreFailure bool, why string, cli *Reply) []byte {
+	// Where the CLI itself discards a prompt for an error, its result says that this is a failure. For a denial it would be a success.
+	discardsPrompt := isAboutPrompt(request.Event) && cli != nil && objectOf(cli.Response).is("hook_on_failure_supported")
+	if ignoreFailure || !guards(request.Event) || discardsPrompt {
+		return EncodeError(request.Request, why)
+	}
+	line, _ := EncodeHookAnswer(request, HookAnswer{Deny: true, Reason: "The host's hook failed: " + why}) // a denial fits any event
+	return line
+}
+
 // HoldHook returns the hook that a host holds wakes with. Answer its calls with [EncodeHold].
 func HoldHook() HookMatcher {
-	return HookMatcher{Callback: "claudeturns-hold", Event: "UserPromptSubmit", Timeout: longestTimeout}
+	return HookMatcher{Callback: "claudeturns-hold", Event: onPrompt, Timeout: LongestHookTimeout, IgnoreFailure: true}
 }
 
 // EncodeHold returns the reply to a call of [HoldHook], ending in a newline. For hold, pass

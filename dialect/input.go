@@ -10,7 +10,7 @@ import (
 	"unicode/utf8"
 )
 
-// This file writes a prompt that is more than text.
+// This file writes a prompt.
 
 // Input is a user message to write to the CLI.
 type Input struct {
@@ -23,8 +23,11 @@ type Input struct {
 	Priority Priority
 	// ContextOnly adds the input to the conversation, and asks the model nothing.
 	ContextOnly bool
-	// Verbatim keeps the CLI from running a slash command in Text, and from sending the
-	// model a file that it names with "@". Set it for text that the user did not type.
+	// Mentions lets the CLI send the model each file that Text names with "@", without asking and
+	// past every hook. Set it only for what a person typed who may read those files.
+	Mentions bool `json:",omitempty"`
+	// Verbatim keeps the CLI from running a slash command that Text begins with, and overrules
+	// Mentions. Set it for text that the user did not type.
 	Verbatim bool
 }
 
@@ -60,6 +63,9 @@ func EncodeInput(in Input) ([]byte, error) {
 		return nil, err
 	}
 	var fields string
+	if in.ID != "" {
+		fields = `,"uuid":` + quote(in.ID)
+	}
 	switch in.Priority {
 	case "":
 	case PriorityNow, PriorityNext, PriorityLater:
@@ -73,20 +79,14 @@ func EncodeInput(in Input) ([]byte, error) {
 	if in.Verbatim {
 		fields += `,"client_composed":true`
 	}
-	return encodeUser(in.ID, content, fields), nil
+	return fmt.Appendf(nil, `{"type":"user","message":{"role":"user","content":%s},"parent_tool_use_id":null%s}`+"\n", content, fields), nil
 }
 
-func encodeUser(id string, content []byte, moreFields string) []byte {
-	if id != "" {
-		moreFields = `,"uuid":` + quote(id) + moreFields
-	}
-	return fmt.Appendf(nil, `{"type":"user","message":{"role":"user","content":%s},"parent_tool_use_id":null%s}`+"\n", content, moreFields)
-}
-
-// encodeContent puts the text last, which is where the CLI looks for a slash command.
+// encodeContent puts the text after the files, since the CLI looks for a slash command in the last block.
 func encodeContent(in Input) ([]byte, error) {
-	if len(in.Files) == 0 {
-		return json.Marshal(in.Text)
+	text, needsEndBlock := textToSend(in)
+	if len(in.Files) == 0 && !needsEndBlock {
+		return json.Marshal(text)
 	}
 	var blocks []contentBlock
 	for i, file := range in.Files {
@@ -96,8 +96,11 @@ func encodeContent(in Input) ([]byte, error) {
 		}
 		blocks = append(blocks, block)
 	}
-	if strings.TrimSpace(in.Text) != "" { // the API refuses a blank block
-		blocks = append(blocks, contentBlock{Type: "text", Text: in.Text})
+	if strings.TrimSpace(text) != "" { // the API refuses a blank block
+		blocks = append(blocks, contentBlock{Type: "text", Text: text})
+	}
+	if needsEndBlock {
+		blocks = append(blocks, contentBlock{Type: "text", Text: EndBlock})
 	}
 	return json.Marshal(blocks)
 }

@@ -2,37 +2,14 @@ package dialect
 
 import (
 	"cmp"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/claudeturns/claudeturns/turns"
 )
 
 // This file reads and writes changes to the permissions.
-
-// AlwaysGrants returns the narrowest of a request's suggestions that cover its kind of call,
-// which is what [Answer.Always] grants. They are the rules that allow it. If there are none,
-// the CLI will ask again.
-//
-// For a change to a file the CLI offers no rule, so they are the mode "acceptEdits" and the file's
-// folder. In that mode the CLI also runs commands such as rm and mv there without asking.
-func AlwaysGrants(request *turns.RequestOpened) []turns.Suggestion {
-	raw := objectOf(request.Raw)
-	changesFile := decodeToolCall(raw.peek("tool_name"), "", raw.get("input")).Kind == turns.KindFileChange
-	offered := decodeSuggestions(raw.get("permission_suggestions"))
-	rules := slices.DeleteFunc(slices.Clone(offered), func(s turns.Suggestion) bool {
-		return s.Kind != turns.SuggestAddRules || s.Behavior != "allow"
-	})
-	if len(rules) > 0 || !changesFile {
-		return rules
-	}
-	return slices.DeleteFunc(offered, func(s turns.Suggestion) bool {
-		return s.Kind != turns.SuggestAddDirectories && (s.Kind != turns.SuggestSetMode || s.Mode != modeForEdits)
-	})
-}
 
 // updateTypes pairs each kind of suggestion with the CLI's word for it.
 var updateTypes = map[turns.SuggestionKind]string{
@@ -111,50 +88,4 @@ func updateOf(s turns.Suggestion) permissionUpdate {
 		update.Behavior = cmp.Or(update.Behavior, "allow")
 	}
 	return update
-}
-
-// GrantsCall gives a new process the rules and folders that answers granted to the session in an
-// earlier one, oldest first. It leaves out modes, and what the CLI has saved itself. Its Fields are
-// nil if that is all of them.
-//
-// It replaces any permissions that an earlier call of "apply_flag_settings" has set.
-func GrantsCall(grants []turns.Suggestion) Call {
-	lists := map[string][]string{}
-	for _, grant := range grants {
-		update := updateOf(grant)
-		name, entries := "additionalDirectories", update.Directories
-		if update.Rules != nil {
-			name, entries = update.Behavior, spellRules(update.Rules)
-		}
-		if update.Destination != keptInTheSession || entries == nil {
-			continue
-		}
-		others := slices.DeleteFunc(append([]string{}, lists[name]...), func(entry string) bool { return slices.Contains(entries, entry) })
-		switch grant.Kind {
-		case turns.SuggestAddRules, turns.SuggestAddDirectories:
-			lists[name] = append(others, entries...)
-		case turns.SuggestRemoveRules, turns.SuggestRemoveDirectories:
-			lists[name] = others
-		case turns.SuggestReplaceRules:
-			lists[name] = entries
-		}
-	}
-	if len(lists) == 0 {
-		return Call{}
-	}
-	permissions, _ := json.Marshal(lists) // strings always encode
-	return callWith("apply_flag_settings", "settings", `{"permissions":`+string(permissions)+`}`)
-}
-
-// spellRules writes rules as settings hold them: "Bash(git status)".
-func spellRules(rules []permissionRule) []string {
-	escape := strings.NewReplacer(`\`, `\\`, "(", `\(`, ")", `\)`)
-	spelt := []string{}
-	for _, rule := range rules {
-		if rule.Pattern != "" {
-			rule.Tool += "(" + escape.Replace(rule.Pattern) + ")"
-		}
-		spelt = append(spelt, rule.Tool)
-	}
-	return spelt
 }

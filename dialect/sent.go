@@ -11,6 +11,7 @@ import (
 
 // Prompt is a user message written to the CLI.
 type Prompt struct {
+	// Text is as the host gave it to [EncodeInput].
 	ID, Text string
 	// Attachments is nil if it is only text.
 	Attachments []turns.Attachment
@@ -88,12 +89,19 @@ func decodePrompt(o object) *Prompt {
 		ID: o.str("uuid"), Text: contentText(content), Priority: Priority(o.str("priority")),
 		ContextOnly: o.isNot("shouldQuery"), Verbatim: o.is("client_composed"),
 	}
+	hasEndBlock := false
 	for element := range content.elements {
 		block := element.object()
+		hasEndBlock = block.peek("text") == EndBlock
 		if kind := block.str("type"); kind == "image" || kind == "document" {
 			source := block.object("source")
 			p.Attachments = append(p.Attachments, turns.Attachment{Kind: kind, MediaType: source.str("media_type"), Size: sourceBytes(source)})
 		}
+	}
+	if hasEndBlock {
+		p.Text = strings.TrimSuffix(p.Text, "\n"+EndBlock)
+	} else {
+		p.Text = textAsGiven(p.Text)
 	}
 	return p
 }

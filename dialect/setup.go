@@ -2,9 +2,13 @@ package dialect
 
 import (
 	"encoding/json"
+	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
+
+	"github.com/claudeturns/claudeturns/turns"
 )
 
 // This file writes the call that a process begins with, which the CLI names "initialize".
@@ -13,9 +17,12 @@ import (
 type Setup struct {
 	// SystemPrompt replaces the CLI's own, and AppendSystemPrompt follows it.
 	SystemPrompt, AppendSystemPrompt string
+	// Resumes says that the process goes on with a saved conversation. The CLI then uses this
+	// process's system prompt, and not the one that it saved.
+	Resumes bool
 	// Agents adds kinds of subagent, by name.
 	Agents map[string]Agent
-	// Schema is a JSON Schema for the structured output of each turn.
+	// Schema is a JSON Schema for the structured output of each turn. See [Setup.CheckStart].
 	Schema json.RawMessage
 	// SpareAgents lets background agents outlive an interrupt.
 	SpareAgents bool
@@ -47,18 +54,20 @@ type HookMatcher struct {
 	// Matcher narrows it to some tools, as in "Bash" or "Edit|Write". Empty means all.
 	Matcher string
 	// Timeout is how long the CLI waits. After it, the tool fails or the prompt is
-	// discarded. Zero means the CLI's default.
+	// discarded. Zero means [HookTimeout].
 	Timeout time.Duration
-	// BlockOnFailure makes an error count as a denial, where it would count as no opinion.
-	BlockOnFailure bool
+	// IgnoreFailure makes an error count as no opinion, where it would deny a tool, a permission or a
+	// prompt. Older CLIs take every error so: reply with [EncodeHookFailure].
+	IgnoreFailure bool
 }
 
-// longestTimeout is just below what the CLI's timers can hold, which is 2³¹ ms.
-const longestTimeout = 24 * 24 * time.Hour
+// LongestHookTimeout is just below what the CLI's timers can hold, which is 2³¹ ms.
+const LongestHookTimeout = 24 * 24 * time.Hour
 
 type setupFields struct {
 	SystemPrompt       []string                   `json:"systemPrompt,omitempty"`
 	AppendSystemPrompt string                     `json:"appendSystemPrompt,omitempty"`
+	UsesSavedPrompt    *bool                      `json:"systemPromptSnapshot,omitempty"`
 	Agents             map[string]Agent           `json:"agents,omitempty"`
 	Schema             json.RawMessage            `json:"jsonSchema,omitempty"`
 	SpareAgents        bool                       `json:"perTaskStopAffordance,omitempty"`
@@ -76,7 +85,7 @@ type matcherFields struct {
 // SetupCall returns the call that sets a process up. Its Fields are nil if the setup is
 // empty. A prompt may follow it at once. Read its reply with [Reply.Info].
 //
-// It fails if the schema is no JSON object, or an agent or a hook is incomplete.
+// It fails if the schema is no JSON object, an agent is incomplete, or the CLI would never call a hook.
 func SetupCall(setup Setup) (Call, error) {
 	if err := checkObject(setup.Schema); err != nil {
 		return Call{}, fmt.Errorf("the schema: %w", err)
@@ -93,12 +102,12 @@ func SetupCall(setup Setup) (Call, error) {
 	if setup.SystemPrompt != "" {
 		fields.SystemPrompt = []string{setup.SystemPrompt}
 	}
+	if setup.Resumes {
+		fields.UsesSavedPrompt = new(bool)
+	}
 	for _, hook := range setup.Hooks {
-		if hook.Event == "" || hook.Callback == "" || hook.Timeout < 0 {
-			return Call{}, fmt.Errorf("the hook %q needs a name and an event, and a timeout that is not negative", hook.Callback)
-		}
-		if meant := misspeltEvent(hook.Event); meant != "" {
-			return Call{}, fmt.Errorf("the CLI would never call a hook for %q: the event is %q", hook.Event, meant)
+		if err := hook.check(); err != nil {
+			return Call{}, err
 		}
 		fields.Hooks[hook.Event] = append(fields.Hooks[hook.Event], hook.fields())
 	}
@@ -109,20 +118,34 @@ func SetupCall(setup Setup) (Call, error) {
 	return Call{"initialize", text}, err
 }
 
-// misspeltEvent returns the event that a name differs from only in its case, or "". Any other
-// unknown name may be a newer CLI's.
-func misspeltEvent(name string) string {
-	for _, event := range []string{beforeTool, onPermission, "PostToolUse", "PostToolUseFailure", "UserPromptSubmit", "Stop", "SubagentStart", "SubagentStop", "PreCompact"} {
-		if name != event && strings.EqualFold(name, event) {
-			return event
+// CheckStart says what part of the setup a process has passed over in silence: a schema that is not
+// valid, or a hook for an event that came after its version. Stop the process if it fails.
+//
+// Give it each line that the process prints, until it reports that it has checked.
+func (s Setup) CheckStart(line []byte) (checked bool, err error) {
+	init, ok := Decode(line, 0).Body.(*Session)
+	if !ok || !init.Init {
+		return false, nil
+	}
+	for _, hook := range s.Hooks {
+		if parseVersion(init.ProviderVersion).lacksHookEvent(hook.Event) {
+			return true, fmt.Errorf("CLI %s would never call the hook for %s, which is a newer event", init.ProviderVersion, hook.Event)
 		}
 	}
-	return ""
+	if listsTools := init.Catalog != nil && init.Catalog.Tools != nil; listsTools && len(s.Schema) > 0 && !WantsStructuredOutput(init.Catalog) {
+		return true, errors.New("the CLI has passed over the schema, so it is not valid: give it to claude -p --json-schema to be told why")
+	}
+	return true, nil
+}
+
+// WantsStructuredOutput reports whether a session has a schema for the model to fill. It takes nil.
+func WantsStructuredOutput(catalog *turns.Catalog) bool {
+	return catalog != nil && slices.Contains(catalog.Tools, "StructuredOutput")
 }
 
 func (h HookMatcher) fields() matcherFields {
-	fields := matcherFields{Matcher: h.Matcher, Callbacks: []string{h.Callback}, Seconds: min(h.Timeout, longestTimeout).Seconds()}
-	if h.BlockOnFailure {
+	fields := matcherFields{Matcher: h.Matcher, Callbacks: []string{h.Callback}, Seconds: min(h.Timeout, LongestHookTimeout).Seconds()}
+	if guards(h.Event) && !h.IgnoreFailure {
 		fields.OnFailure = "block"
 	}
 	return fields

@@ -60,6 +60,8 @@ func describeCall(t *turns.Tool, in object) (turns.ItemKind, bool) {
 	case "Agent", "Task":
 		t.Description, t.Prompt, t.Agent = in.str("description"), in.str("prompt"), in.str("subagent_type")
 		return turns.KindDelegation, t.Prompt != "" || t.Description != ""
+	case "Monitor": // it is no item of the kind command, since its result does not say how the command went
+		t.Command, t.Description = in.str("command"), in.str("description")
 	case planTool:
 		t.Plan = in.str("plan")
 	case questionTool:

@@ -145,12 +145,10 @@ func (o *owner) openSession(life context.Context, opts bridge.Options, state *re
 	o.cli.inner = opts.Transport
 	opts.Transport, opts.Scheduler = o.cli, o.host.scheduler
 	opts.Translator, opts.Retry, opts.Saved, opts.Resume = state.translator, state.planner, state.session, state.resume
-	session := bridge.Open(life, opts)
-	// Open gives no error. A session whose options are not valid has no retries, and each call on it says why.
-	if _, why := session.PendingRetry(); why == bridge.RetryOff {
-		_, err := session.Info(life)
-		return errors.Join(fmt.Errorf("open thread %q: %w", o.name, err), session.Close())
+	if err := opts.Check(); err != nil {
+		return fmt.Errorf("open thread %q: %w", o.name, err)
 	}
+	session := bridge.Open(life, opts)
 	o.host.mu.Lock()
 	defer o.host.mu.Unlock()
 	o.session, o.madeThread, o.storedSeq = session, state.isNew, state.seq

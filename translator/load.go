@@ -19,7 +19,9 @@ func (t *Translator) load(s *savedState) error {
 	t.out.seq = s.Seq
 	t.state = state{
 		turnCount: s.TurnCount, exitSeq: s.ExitSeq, gate: gate(s.Gate), session: session{s.Session},
-		wakes:   wakes{stopped: s.Wakes.Stopped, unheard: s.Wakes.Unheard, offered: s.Wakes.Offered, order: reportOrder(s.Wakes.Order)},
+		wakes: wakes{
+			stopped: s.Wakes.Stopped, unheard: s.Wakes.Unheard, offered: s.Wakes.Offered, order: reportOrder(s.Wakes.Order), endedInCycle: s.Wakes.EndedInCycle,
+		},
 		process: s.Process.load(), cycle: s.Cycle.load(), turn: s.Turn.load(), inputs: s.Inputs.load(),
 		items: s.Items.load(), stream: s.Stream.load(), tasks: s.Tasks.load(), requests: loadRequests(s.Requests),
 		plan: s.Plan.load(), usage: s.Usage.load(), limits: s.Limits.load(),
@@ -37,7 +39,7 @@ func (t *Translator) load(s *savedState) error {
 func (s savedProcess) load() process {
 	return process{
 		printsLifecycle: s.Lifecycle, queueing: queueing(s.Queueing), echoes: s.Echoes, marksWakes: s.MarksWakes, restartsTotals: s.RestartsTotals,
-		hasUntrackedInput: s.UntrackedInput, unfinished: s.Unfinished,
+		hasUntrackedInput: s.UntrackedInput, unfinished: s.Unfinished, owesStructuredOutput: s.OwesOutput,
 	}
 }
 

@@ -14,6 +14,8 @@ type process struct {
 	// hasUntrackedInput says that it may run an input which would look like a wake: one with
 	// no uuid, or one that is no longer in the ledger.
 	hasUntrackedInput bool
+	// owesStructuredOutput says that a prompt's turn ended without it, and left it to a wake.
+	owesStructuredOutput bool
 	// unfinished holds the host's inputs that it has started, until their last lifecycle line.
 	unfinished map[string]bool
 }

@@ -7,7 +7,9 @@ func (t *Translator) save() *savedState {
 	return &savedState{
 		Seq: t.out.seq, TurnCount: t.turnCount, ExitSeq: t.exitSeq, Gate: t.gate.position(), Reopened: t.gate == reopened,
 		Session: t.session.SessionUpdated,
-		Wakes:   savedWakes{Stopped: t.wakes.stopped, Unheard: t.wakes.unheard, Offered: t.wakes.offered, Order: string(t.wakes.order)},
+		Wakes: savedWakes{
+			Stopped: t.wakes.stopped, Unheard: t.wakes.unheard, Offered: t.wakes.offered, Order: string(t.wakes.order), EndedInCycle: t.wakes.endedInCycle,
+		},
 		Process: t.process.save(), Cycle: t.cycle.save(), Turn: t.turn.save(), Inputs: t.inputs.save(),
 		Items: t.items.save(), Stream: t.stream.save(), Tasks: t.tasks.save(), Requests: t.requests.save(),
 		Plan: t.plan.save(), Usage: t.usage.save(), Limits: t.limits.save(),
@@ -17,7 +19,7 @@ func (t *Translator) save() *savedState {
 func (p process) save() savedProcess {
 	return savedProcess{
 		Lifecycle: p.printsLifecycle, Queueing: string(p.queueing), Echoes: p.echoes, MarksWakes: p.marksWakes, RestartsTotals: p.restartsTotals,
-		UntrackedInput: p.hasUntrackedInput, Unfinished: p.unfinished,
+		UntrackedInput: p.hasUntrackedInput, Unfinished: p.unfinished, OwesOutput: p.owesStructuredOutput,
 	}
 }
 

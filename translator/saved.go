@@ -41,13 +41,15 @@ type savedProcess struct {
 	RestartsTotals   bool            `json:"restarts_totals,omitempty"`
 	UntrackedInput   bool            `json:"untracked_input,omitempty"`
 	Unfinished       map[string]bool `json:"unfinished,omitempty"`
+	OwesOutput       bool            `json:"owes_output,omitempty"`
 }
 
 type savedWakes struct {
-	Unheard int    `json:"unheard,omitempty"`
-	Offered int    `json:"offered,omitempty"`
-	Stopped bool   `json:"stopped,omitempty"`
-	Order   string `json:"order,omitempty"`
+	Unheard      int    `json:"unheard,omitempty"`
+	Offered      int    `json:"offered,omitempty"`
+	Stopped      bool   `json:"stopped,omitempty"`
+	Order        string `json:"order,omitempty"`
+	EndedInCycle bool   `json:"ended_in_cycle,omitempty"`
 }
 
 type savedCycle struct {

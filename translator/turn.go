@@ -105,6 +105,11 @@ func (t *Translator) startTurn(inputIDs []string, c claim) {
 func (t *Translator) endTurn(end ending) {
 	t.turn.markSkills(t.session.Catalog)
 	status, failure := t.turn.outcome(end)
+	if status == turns.StatusCompleted && t.leavesSchemaUnfilled(end) {
+		status, failure = turns.StatusFailed, &turns.Error{
+			Category: turns.CategorySchema, Message: "the model ended its turn without the structured output that the schema asks for",
+		}
+	}
 	done := &turns.TurnCompleted{Status: status, Inputs: t.turn.inputs.keys(), Checkpoint: t.turn.seen.checkpoint}
 	if failure != nil {
 		done.Error = t.limits.explain(*failure)

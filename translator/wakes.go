@@ -12,6 +12,8 @@ type wakes struct {
 	// stopped says that an agent was stopped since the last cycle began. That wakes the
 	// CLI only sometimes, so it is no evidence of whose the next cycle is.
 	stopped bool
+	// endedInCycle says that some work has ended since the last cycle began.
+	endedInCycle bool
 	// order is where the latest report on such work stands among the inputs.
 	order reportOrder
 }
@@ -32,15 +34,18 @@ func (w *wakes) workEnded(status turns.Status) {
 	if status == turns.StatusInterrupted {
 		w.stopped = true
 	} else {
-		w.unheard++
+		w.unheard, w.endedInCycle = w.unheard+1, true
 	}
 }
 
-func (w *wakes) cycleBegan() { w.order, w.stopped = noReport, false }
+func (w *wakes) cycleBegan() { w.order, w.stopped, w.endedInCycle = noReport, false, false }
 
 func (w *wakes) cycleEnded() { w.offered = 0 }
 
 func (w *wakes) mayFollow() bool { return w.unheard > 0 || w.stopped }
+
+// followsThisCycle is surer than mayFollow, whose count can stay too high after one wake for several reports.
+func (w *wakes) followsThisCycle() bool { return w.unheard > 0 && w.endedInCycle }
 
 func (w *wakes) reported(order reportOrder) {
 	w.unheard = max(w.unheard, 1)

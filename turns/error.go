@@ -47,6 +47,7 @@ const (
 	CategoryConnection      Category = "connection"        // the API was not reached
 	CategoryServer          Category = "server"            // a fault in the API
 	CategoryBadRequest      Category = "bad_request"       // the API refused the request
+	CategorySchema          Category = "schema"            // the model did not give the structured output
 	CategoryBridge          Category = "bridge"            // whatever runs the provider failed
 	CategoryExited          Category = "exited"            // the process ended in mid-turn
 	CategoryUnknown         Category = "unknown"           // anything else

@@ -46,7 +46,7 @@ const (
 	KindWebSearch  ItemKind = "web_search"  // Query, Links
 	KindWebFetch   ItemKind = "web_fetch"   // URL, Query
 	KindDelegation ItemKind = "delegation"  // Description, Prompt, Agent
-	KindTool       ItemKind = "tool"        // any other call; Server for an MCP tool
+	KindTool       ItemKind = "tool"        // any other call; Server for an MCP tool, Command for one that watches a command
 	KindCompaction ItemKind = "compaction"  // the context is being summarised
 )
 

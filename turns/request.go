@@ -20,6 +20,13 @@ type RequestOpened struct {
 	Subtype string `json:"subtype,omitempty"`
 	// Suggestions lists what the provider offers to change for "always allow".
 	Suggestions []Suggestion `json:"suggestions,omitempty"`
+	// Warning is why the provider asks, if it says. Show it to whoever answers. It can hold
+	// a terminal's escape codes.
+	Warning string `json:"warning,omitempty"`
+	// OnlyOnce says that no "always allow" is to be offered, whatever the Suggestions are.
+	OnlyOnce bool `json:"only_once,omitempty"`
+	// DefaultNo says that a stray key must not allow the call, so a dialog should open on its refusal.
+	DefaultNo bool `json:"default_no,omitempty"`
 }
 
 // Suggestion is one change to the permissions.

@@ -20,8 +20,10 @@ type call struct {
 	restores bool
 	// limitsTools says that without it the CLI might run what the host has ruled out.
 	limitsTools bool
-	reply       *dialect.Reply
-	err         error
+	// hasGrants says that it is the one that restores them.
+	hasGrants bool
+	reply     *dialect.Reply
+	err       error
 }
 
 func (c *call) isOver() bool { return c.reply != nil || c.err != nil }
@@ -32,14 +34,20 @@ func (t *thread) call(request dialect.Call) (*call, error) {
 		return nil, errors.New("the session sets its CLI up by itself: see Options and Info")
 	}
 	request.Fields = bytes.Clone(request.Fields) // a setting outlives the caller's buffer
-	id, line, err := t.encodeCall(request)
+	// The host's permissions would otherwise replace the grants that were restored.
+	merged, hasGrants := request.WithGrants(t.settings.grants)
+	id, line, err := t.encodeCall(merged)
 	if err == nil {
 		err = t.ensureRunning()
 	}
 	if err != nil {
 		return nil, err
 	}
-	return t.writeCall(id, line, &call{Call: request}), nil
+	c := t.writeCall(id, line, &call{Call: request})
+	if request.Permissions() != nil {
+		t.cli.permissions, t.cli.hasGrants = c, hasGrants
+	}
+	return c, nil
 }
 
 // callIfRunning is for a call about the work of a process. With none, it has an empty reply.
@@ -68,31 +76,35 @@ func (t *thread) info() (*call, error) {
 	if t.cli.setup != nil {
 		return t.cli.setup, nil
 	}
-	return t.sendSetup()
+	setup, _ := dialect.SetupCall(t.setup) // the options have been checked
+	return t.sendSetup(setup)
 }
 
-// setUpProcess writes nothing unless the host has asked for something.
+// setUpProcess writes nothing for a new conversation in which the host has asked for nothing.
 func (t *thread) setUpProcess() error {
-	if t.setup.Fields != nil {
-		if _, err := t.sendSetup(); err != nil {
+	if setup, _ := dialect.SetupCall(t.setup); setup.Fields != nil { // the options have been checked
+		if _, err := t.sendSetup(setup); err != nil {
 			t.failed("set the CLI up: " + err.Error())
 			return err
 		}
 	}
-	t.cli.hasGrants = t.restoreGrants()
 	for _, setting := range t.settings.calls {
-		t.restore(&call{Call: setting, limitsTools: setsMode(setting)})
+		t.restore(&call{Call: setting, limitsTools: setsMode(setting) || setting.Permissions() != nil})
 	}
+	t.restoreGrants()
 	return nil
 }
 
-// restoreGrants reports whether there are any.
-func (t *thread) restoreGrants() bool {
-	grants := dialect.GrantsCall(t.settings.grants)
-	if grants.Fields != nil {
-		t.restore(&call{Call: grants, limitsTools: true})
+// restoreGrants sends them with the host's own permissions, which they would otherwise replace.
+func (t *thread) restoreGrants() {
+	own := t.settings.permissions()
+	if latest := t.cli.permissions; latest != nil && latest.err == nil {
+		own = latest.Permissions()
 	}
-	return grants.Fields != nil
+	var merged dialect.Call
+	if merged, t.cli.hasGrants = dialect.PermissionsCall(own).WithGrants(t.settings.grants); t.cli.hasGrants {
+		t.restore(&call{Call: merged, hasGrants: true, limitsTools: t.settings.grantsRuleOut()})
+	}
 }
 
 func (t *thread) restore(c *call) {
@@ -103,10 +115,10 @@ func (t *thread) restore(c *call) {
 	}
 }
 
-func (t *thread) sendSetup() (*call, error) {
-	id, line, err := t.encodeCall(t.setup)
+func (t *thread) sendSetup(setup dialect.Call) (*call, error) {
+	id, line, err := t.encodeCall(setup)
 	if err == nil {
-		t.cli.setup = t.writeCall(id, line, &call{Call: t.setup})
+		t.cli.setup = t.writeCall(id, line, &call{Call: setup})
 	}
 	return t.cli.setup, err
 }
@@ -129,6 +141,7 @@ func (t *thread) writeCall(id string, line []byte, c *call) *call {
 func (t *thread) printed(line []byte, control dialect.Body) {
 	handled := t.isHandled(control)
 	t.apply(record.Record{Dir: record.Out, Line: line, Handled: handled})
+	t.checkStart(line)
 	switch b := control.(type) {
 	case *dialect.Reply:
 		t.replied(b)
@@ -151,6 +164,17 @@ func (t *thread) printed(line []byte, control dialect.Body) {
 		}
 	case *dialect.RequestCancelled:
 		t.effects.forHost = b
+	}
+}
+
+// checkStart ends a process that has passed over a hook or the schema, as soon as that shows.
+func (t *thread) checkStart(line []byte) {
+	if t.cli.startChecked {
+		return
+	}
+	var err error
+	if t.cli.startChecked, err = t.setup.CheckStart(line); err != nil {
+		t.failed("set the CLI up: " + err.Error())
 	}
 }
 
@@ -199,11 +223,11 @@ func (t *thread) replied(reply *dialect.Reply) {
 	c.err = reply.Refusal
 	switch {
 	case c.limitsTools:
-		t.settings.forgetPermissions(c.Call) // or else no later process could start, even to be set otherwise
+		t.settings.forgetPermissions(c) // or else no later process could start, even to be set otherwise
 		t.failed("set the permissions again: " + c.err.Error())
 	case c.restores:
 		t.effects.problem = fmt.Errorf("repeat %s in a new process: %w", c.Subtype, c.err)
-	case c == t.cli.setup && t.setup.Fields != nil: // it must not work on without the host's hooks
+	case c == t.cli.setup && c.Fields != nil: // it must not work on without the host's hooks
 		t.failed("set the CLI up: " + c.err.Error())
 	}
 }

@@ -41,6 +41,8 @@ type choice struct {
 	// checkpoint holds the flags of a rewind, with their values.
 	checkpoint []string
 	fork       bool
+	// latest asks for the folder's most recent conversation.
+	latest bool
 }
 
 func (c choice) branches() bool { return c.fork || c.checkpoint != nil }
@@ -79,7 +81,8 @@ func splitArgs(args []string) (others []string, chosen choice) {
 		name, value, joined := strings.Cut(args[0], "=")
 		words := 1
 		takesValue := slices.Contains([]string{flagResume, "-r", "--session-id", flagCheckpoint, flagDropsTurn}, name)
-		if takesValue && !joined && len(args) > 1 && !strings.HasPrefix(args[1], "-") {
+		wordFollows := len(args) > 1 && !strings.HasPrefix(args[1], "-")
+		if takesValue && !joined && wordFollows {
 			value, words = args[1], 2
 		}
 		switch name {
@@ -89,7 +92,13 @@ func splitArgs(args []string) (others []string, chosen choice) {
 			chosen.checkpoint = append(chosen.checkpoint, args[:words]...)
 		case flagFork:
 			chosen.fork = true
-		case "--session-id", "--continue", "-c":
+		case "--continue", "-c":
+			if name == "-c" && wordFollows { // it is a launcher's, as in sh -c
+				others = append(others, name)
+			} else {
+				chosen.latest = true
+			}
+		case "--session-id":
 		default:
 			others = append(others, args[0])
 		}
@@ -98,15 +107,18 @@ func splitArgs(args []string) (others []string, chosen choice) {
 	return others, chosen
 }
 
-// arguments returns all those of the next process.
-func (c *conversation) arguments() []string {
+// arguments returns all those of the next process, and whether it goes on with a saved conversation.
+func (c *conversation) arguments() (args []string, resumes bool) {
 	switch {
 	case !c.resumes:
-		return slices.Concat(c.firstArgs, dialect.Flags())
+		args = c.firstArgs
 	case c.sessionID == "" || c.unsaved:
-		return slices.Concat(c.otherArgs, dialect.Flags())
+		args = c.otherArgs
+	default:
+		args = c.resuming(c.sessionID)
 	}
-	return slices.Concat(c.resuming(c.sessionID), dialect.Flags())
+	_, chosen := splitArgs(args)
+	return dialect.Flags(args...), chosen.resume != "" || chosen.latest
 }
 
 // resuming writes the flag as one word, so that an id cannot pass for a flag.

@@ -65,6 +65,7 @@ func TestAConversationThatIsGoneStartsAfresh(t *testing.T) {
 		p := s.cli()
 		p.print(`{"type":"result","is_error":true,"result":"No conversation found"}`)
 		sent := meanwhile(func() error { _, err := s.Send("Two."); return err }) // before the exit that follows
+		p.expect(`"systemPromptSnapshot":false`)
 		p.expect("One.")
 		p.expectNothing()
 		p.crash()

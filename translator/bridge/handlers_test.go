@@ -62,7 +62,7 @@ func TestAHookHarmsNothingElse(t *testing.T) {
 			}
 			return dialect.HookAnswer{Input: []byte(`{"command":"other"}`)}, nil
 		}
-		s := openStage(t, bridge.Options{Hooks: []bridge.Hook{{Event: "PreToolUse", Func: hook}}})
+		s := openStage(t, bridge.Options{Hooks: []bridge.Hook{{Event: "PreToolUse", IgnoreFailure: true, Func: hook}}})
 		p := s.begin()
 		for range 1000 {
 			p.write(`{"type":"system","subtype":"notification","text":"Unread."}`)
@@ -78,7 +78,7 @@ func TestAHookHarmsNothingElse(t *testing.T) {
 			}
 		}
 		p.print(hookLine("h", "unknown", "ls"))
-		p.expect(`"error","request_id":"h"`)
+		p.expect(`"permissionDecision":"deny"`, "no hook")
 		p.print(hookLine("h", "hook-0", "ls"))
 		p.expect(`"success"`, "other")
 		if p.print(cancelLine("withdrawn")); len(cancelled) != 1 {
@@ -100,7 +100,7 @@ func TestAGuardThatFailsDenies(t *testing.T) {
 		return dialect.HookAnswer{}, errors.New("no policy")
 	}
 	synctest.Test(t, func(t *testing.T) {
-		hooks := []bridge.Hook{{Event: "PreToolUse", BlockOnFailure: true, Func: fails}}
+		hooks := []bridge.Hook{{Event: "PreToolUse", Func: fails}}
 		s := openStage(t, bridge.Options{Hooks: hooks})
 		hooks[0].Func = noOpinion // the session has its own copy
 		p := s.begin()

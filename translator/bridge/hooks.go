@@ -1,7 +1,9 @@
 package bridge
 
 import (
+	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"time"
 
@@ -10,33 +12,43 @@ import (
 
 // Hook is a function that the CLI calls, and waits for, as it works. Its calls and answers give
 // no events.
+//
+// A hook fails if it returns an error, panics or runs out of time. That denies, if its event guards a
+// tool, a permission or a prompt. On any other event it is no opinion.
 type Hook struct {
 	// Event is the CLI's name, such as "PreToolUse", "PostToolUse", "UserPromptSubmit" or "Stop".
-	// The CLI takes any name and any Matcher without complaint, so test that a guard is called.
+	// One that the CLI lacks is refused.
 	Event string
 	// Matcher narrows it to some tools, as in "Bash" or "Edit|Write". Empty means all.
 	Matcher string
-	// Timeout is how long the CLI waits. After it, the tool fails or the prompt is discarded.
-	// Zero means the CLI's default, which is 30 s for a prompt.
+	// Timeout is how long it may take. Zero means 30 seconds for a prompt, and otherwise 10 minutes.
 	Timeout time.Duration
-	// BlockOnFailure makes an error or a panic count as a denial, where it would count as no
-	// opinion. Set it for a hook that guards something.
-	BlockOnFailure bool
+	// IgnoreFailure makes a failure count as no opinion on every event. Set it for a hook that only watches.
+	IgnoreFailure bool
 	// Func runs in a goroutine of its own for each call, and may call the session. Its context
-	// ends when the CLI withdraws the call or stops.
+	// ends when its time is up, or when the CLI withdraws the call or stops.
 	Func func(context.Context, dialect.HookRequest) (dialect.HookAnswer, error)
 }
 
+var errHookTimeout = errors.New("it gave no answer in time")
+
 // runHook is called with the lock held.
 func (s *Session) runHook(l *link, request *dialect.HookRequest) {
-	ctx, cancel := context.WithCancel(l.ctx)
-	l.hooks[request.Request] = cancel
 	hook := s.hookNamed(request.Callback)
+	ctx, cancel := context.WithTimeoutCause(l.ctx, cmp.Or(hook.Timeout, dialect.HookTimeout(request.Event)), errHookTimeout)
+	l.hooks[request.Request] = cancel
+	source := "the hook for " + request.Event
+	context.AfterFunc(ctx, func() { // it does not wait for a function that ignores its context
+		if errors.Is(context.Cause(ctx), errHookTimeout) {
+			s.update(func() {
+				if s.answerHook(l, request, hook, nil, errHookTimeout) {
+					s.thread.effects.problem = fmt.Errorf("%s: %w", source, errHookTimeout)
+				}
+			})
+		}
+	})
 	var line []byte
 	s.runHandler(func() error {
-		if hook == nil {
-			return fmt.Errorf("the host has no hook %q", request.Callback)
-		}
 		answer, err := hook.Func(ctx, *request)
 		if err == nil {
 			line, err = dialect.EncodeHookAnswer(request, answer)
@@ -44,36 +56,39 @@ func (s *Session) runHook(l *link, request *dialect.HookRequest) {
 		return err
 	}, func(err error) {
 		defer cancel()
-		if err != nil {
-			line = encodeFailure(hook, request, err)
-		}
 		s.update(func() {
-			delete(l.hooks, request.Request)
-			// A CLI that is being stopped would take the error of a cancelled guard for no objection.
 			if ctx.Err() == nil {
-				s.writeHandled(l, line)
+				s.answerHook(l, request, hook, line, err)
 			}
 		})
-		s.logFailure(ctx, "the hook for "+request.Event, err)
+		s.logFailure(ctx, source, err)
 	})
 }
 
-// encodeFailure denies in so many words, because older CLIs take any error for no opinion.
-func encodeFailure(hook *Hook, request *dialect.HookRequest, why error) []byte {
-	if hook == nil || !hook.BlockOnFailure {
-		return dialect.EncodeError(request.Request, why.Error())
+// answerHook is called with the lock held. It reports false if the CLI wants no answer any more.
+func (s *Session) answerHook(l *link, request *dialect.HookRequest, hook Hook, line []byte, failure error) bool {
+	// A CLI that is being stopped is told nothing, so that it runs no further tool.
+	if l.hooks[request.Request] == nil || l.ctx.Err() != nil {
+		return false
 	}
-	line, _ := dialect.EncodeHookAnswer(request, dialect.HookAnswer{Deny: true, Reason: "The host's hook failed: " + why.Error()}) // a denial fits any event
-	return line
+	delete(l.hooks, request.Request)
+	if failure != nil {
+		line = dialect.EncodeHookFailure(request, hook.IgnoreFailure, failure.Error(), s.thread.cli.setup.reply)
+	}
+	s.writeHandled(l, line)
+	return true
 }
 
-func (s *Session) hookNamed(callback string) *Hook {
-	for i := range s.opts.Hooks {
+// hookNamed gives a hook that fails for a name that the host did not register.
+func (s *Session) hookNamed(callback string) Hook {
+	for i, hook := range s.opts.Hooks {
 		if callbackName(i) == callback {
-			return &s.opts.Hooks[i]
+			return hook
 		}
 	}
-	return nil
+	return Hook{Func: func(context.Context, dialect.HookRequest) (dialect.HookAnswer, error) {
+		return dialect.HookAnswer{}, fmt.Errorf("the host has no hook %q", callback)
+	}}
 }
 
 func (l *link) withdrawHook(requestID string) {

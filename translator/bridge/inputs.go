@@ -13,10 +13,11 @@ import (
 type inputs struct {
 	// used holds every id, since the CLI ignores one that it has seen.
 	used map[string]bool
-	// unanswered holds the inputs that have files or ask nothing, until their turn ends. One that
-	// the CLI never read then becomes undelivered, so that its retry can be the same again.
-	unanswered  map[string]dialect.Input
-	undelivered dialect.Input
+	// unanswered holds the inputs that are more than a plan says of them, until their turn ends.
+	unanswered map[string]dialect.Input
+	// toRepeat is the one among those that a retry may have to send again as it was: the CLI never
+	// read it, or it is a slash command that did not complete.
+	toRepeat dialect.Input
 }
 
 func newInputs() inputs {
@@ -25,7 +26,7 @@ func newInputs() inputs {
 
 func (l *inputs) add(in dialect.Input) {
 	l.used[in.ID] = true
-	if len(in.Files) == 0 && !in.ContextOnly {
+	if len(in.Files) == 0 && !in.ContextOnly && !in.Mentions {
 		return
 	}
 	in.Files = slices.Clone(in.Files)
@@ -41,11 +42,13 @@ func (l *inputs) observe(e turns.Event) {
 		delete(l.unanswered, b.Input)
 	case *turns.TurnCompleted:
 		if len(b.Inputs) > 0 && !b.Local {
-			l.undelivered = dialect.Input{}
+			l.toRepeat = dialect.Input{}
 		}
 		for _, id := range b.Inputs {
-			if b.Undelivered {
-				l.undelivered = l.unanswered[id] // the last is the one that is retried
+			in := l.unanswered[id]
+			command := (&turns.InputAccepted{Text: in.Text, Verbatim: in.Verbatim}).Command()
+			if b.Undelivered || command != "" && b.Status != turns.StatusCompleted && len(b.Inputs) == 1 {
+				l.toRepeat = in // the last is the one that is retried
 			}
 			delete(l.unanswered, id)
 		}
@@ -54,8 +57,8 @@ func (l *inputs) observe(e turns.Event) {
 
 // retryOf returns what to send for a plan, less its id.
 func (l *inputs) retryOf(plan retry.Plan) dialect.Input {
-	if l.undelivered.ID == plan.RetryOf {
-		return l.undelivered
+	if l.toRepeat.ID == plan.RetryOf {
+		return l.toRepeat
 	}
 	return dialect.Input{Text: plan.Text, Verbatim: plan.Verbatim}
 }

@@ -21,17 +21,30 @@ var recordTo = flag.String("record", "", "write the recordings of the live tests
 // sandbox runs the real CLI from an empty environment, with a throw-away home and a
 // made-up token, against a script on loopback.
 type sandbox struct {
-	api       *scriptedAPI
-	root, url string
+	api            *scriptedAPI
+	cli, root, url string
 }
 
 func newSandbox(t *testing.T, script func(apiRequest) apiReply) *sandbox {
 	t.Helper()
-	if os.Getenv("CLAUDE_BIN") == "" {
-		t.Skip("set CLAUDE_BIN to a Claude Code CLI to run the live tests")
+	return newSandboxOf(t, "CLAUDE_BIN", script)
+}
+
+// onBothCLIs also runs a test on a CLI that ignores the newer fields of the protocol. The test sets the script.
+func onBothCLIs(t *testing.T, test func(*testing.T, *sandbox)) {
+	t.Helper()
+	t.Parallel()
+	t.Run("new", func(t *testing.T) { test(t, newSandboxOf(t, "CLAUDE_BIN", nil)) })
+	t.Run("old", func(t *testing.T) { test(t, newSandboxOf(t, "OLD_CLAUDE_BIN", nil)) })
+}
+
+func newSandboxOf(t *testing.T, variable string, script func(apiRequest) apiReply) *sandbox {
+	t.Helper()
+	if os.Getenv(variable) == "" {
+		t.Skipf("set %s to a Claude Code CLI to run the live tests", variable)
 	}
 	t.Parallel()
-	box := &sandbox{api: &scriptedAPI{script: script}, root: t.TempDir()}
+	box := &sandbox{api: &scriptedAPI{script: script}, cli: os.Getenv(variable), root: t.TempDir()}
 	server := httptest.NewServer(box.api)
 	t.Cleanup(server.Close)
 	box.url = server.URL
@@ -44,8 +57,7 @@ func newSandbox(t *testing.T, script func(apiRequest) apiReply) *sandbox {
 }
 
 func (box *sandbox) options(opts bridge.Options) bridge.Options {
-	opts.Path, opts.Dir = os.Getenv("CLAUDE_BIN"), box.path("")
-	opts.Args = append([]string{"--permission-mode", "default"}, opts.Args...)
+	opts.Path, opts.Dir = box.cli, box.path("")
 	opts.Env = append([]string{
 		"PATH=/usr/bin:/bin", "SHELL=/bin/bash", "TZ=UTC", "HOME=" + filepath.Join(box.root, "home"), "TMPDIR=" + filepath.Join(box.root, "tmp"),
 		"ANTHROPIC_BASE_URL=" + box.url, "CLAUDE_CODE_OAUTH_TOKEN=made-up-for-a-test",
@@ -90,6 +102,13 @@ func (box *sandbox) open(t *testing.T, name string, opts bridge.Options) live {
 		}
 	})
 	return l
+}
+
+// put makes a file in the CLI's working folder.
+func (l live) put(name, content string) {
+	l.t.Helper()
+	l.must(os.MkdirAll(filepath.Dir(l.path(name)), 0o700))
+	l.must(os.WriteFile(l.path(name), []byte(content), 0o600))
 }
 
 // save takes this machine's folder out of the recording, in both its spellings.

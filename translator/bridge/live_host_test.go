@@ -41,7 +41,7 @@ func TestLiveHooks(t *testing.T) {
 		return dialect.HookAnswer{Context: "CONTEXT FOR " + r.Prompt}, nil
 	}
 	l := openLive(t, "hooks", bridge.Options{Args: []string{"--allowedTools", "Bash"}, Hooks: []bridge.Hook{
-		{Event: "PreToolUse", Matcher: "Bash", Timeout: 2 * time.Second, BlockOnFailure: true, Func: guard},
+		{Event: "PreToolUse", Matcher: "Bash", Timeout: 2 * time.Second, Func: guard},
 		{Event: "UserPromptSubmit", Func: addContext},
 	}}, inTurn(runs("touch denied"), runs("touch replaced"), runs("touch panics"), runs("touch fails"), runs("touch slow"), runs("touch stops"), says("Never.")))
 	l.send("Make files.")
@@ -60,7 +60,7 @@ func TestLiveHooks(t *testing.T) {
 	if r := l.api.last(); !r.mentions("DENIAL-WORDS") || !r.mentions("CONTEXT FOR Make files.") {
 		t.Errorf("the model read %s", r.Messages)
 	}
-	if log := l.log.String(); strings.Count(log, "\n") != 2 || !strings.Contains(log, "a bug in the guard") || !strings.Contains(log, "unreachable") {
+	if log := l.log.String(); strings.Count(log, "\n") != 3 || !strings.Contains(log, "in time") || !strings.Contains(log, "a bug in the guard") || !strings.Contains(log, "unreachable") {
 		t.Errorf("the log is %s", log)
 	}
 }

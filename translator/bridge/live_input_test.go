@@ -6,11 +6,12 @@ import (
 	"bytes"
 	"image"
 	"image/png"
-	"os"
+	"path/filepath"
 	"slices"
 	"testing"
 
 	"github.com/claudeturns/claudeturns/dialect"
+	"github.com/claudeturns/claudeturns/transcript"
 	"github.com/claudeturns/claudeturns/translator/bridge"
 	"github.com/claudeturns/claudeturns/turns"
 )
@@ -23,8 +24,6 @@ func blankPNG() []byte {
 
 func TestLiveInputs(t *testing.T) {
 	l := openLive(t, "inputs", bridge.Options{}, inTurn(says("Seen.")))
-	l.must(os.WriteFile(l.path("secret.txt"), []byte("SECRET-WORDS"), 0o600))
-
 	l.submit(dialect.Input{Text: "The user likes CONTEXT-WORDS.", ContextOnly: true})
 	if done := await[*turns.TurnCompleted](l.run); !done.Local || len(l.api.requests()) > 0 {
 		t.Errorf("context alone ended as %+v, after %d requests", done, len(l.api.requests()))
@@ -42,16 +41,65 @@ func TestLiveInputs(t *testing.T) {
 			t.Errorf("the model did not get %s", want)
 		}
 	}
-	l.submit(dialect.Input{Text: "/clear @secret.txt", Verbatim: true})
-	await[*turns.TurnCompleted](l.run)
-	if r := l.api.last(); !r.mentions("/clear @secret.txt") || r.mentions("SECRET-WORDS") {
-		t.Errorf("a verbatim prompt became %s", r.Messages)
+	l.finish("turn by input", "completed", "turn by input", "completed: Seen.", "completed", "exit")
+}
+
+func TestLiveAMentionStaysText(t *testing.T) {
+	onBothCLIs(t, func(t *testing.T, box *sandbox) {
+		box.api.script = inTurn(says("Seen."))
+		l := box.open(t, "mentions", bridge.Options{})
+		l.put("secret.txt", "SECRET-WORDS")
+		l.put("other.txt", "OTHER-WORDS")
+		l.put(".claude/commands/look.md", "LOOK AT $ARGUMENTS")
+		l.put(".claude/commands/first.md", "FIRST $0")
+		inputs := []dialect.Input{
+			{Text: "See @secret.txt"},
+			{Text: "见。@" + l.path("secret.txt"), Files: []dialect.File{{MediaType: "text/plain", Data: []byte("See @secret.txt")}}},
+			{Text: "/look @secret.txt"},
+			{Text: `/first "@secret.txt"`},
+			{Text: "/clear @secret.txt", Verbatim: true},
+			{Text: "/look at nothing", Verbatim: true},
+			{Text: "Keep @secret.txt in mind.", ContextOnly: true},
+			{Text: "/look @other.txt", Mentions: true},
+		}
+		var given []string
+		for _, in := range inputs {
+			given = append(given, in.Text)
+			l.submit(in)
+			await[*turns.TurnCompleted](l.run)
+		}
+		l.remembers(map[string]bool{
+			"SECRET-WORDS": false, "OTHER-WORDS": true, "See @secret.txt": true, "LOOK AT \u200B@secret.txt": true, "FIRST": true,
+			"/clear @secret.txt": true, "LOOK AT at nothing": false, dialect.EndBlock: false,
+		})
+		l.submit(dialect.Input{Text: "Now see @secret.txt", Mentions: true})
+		await[*turns.TurnCompleted](l.run)
+		l.remembers(map[string]bool{"SECRET-WORDS": true})
+		given = append(given, "Now see @secret.txt")
+
+		l.must(l.Close())
+		path, err := transcript.Find(filepath.Join(box.root, "home/.claude"), l.State().SessionID)
+		l.must(err)
+		var saved []turns.Event
+		for e, err := range transcript.File(path).Events() {
+			l.must(err)
+			saved = append(saved, e)
+		}
+		for source, events := range map[string][]turns.Event{"the session": l.events, "the CLI's file": saved} {
+			if shown := promptsIn(events); !slices.Equal(shown, given) {
+				t.Errorf("%s shows %+q, want %+q", source, shown, given)
+			}
+		}
+	})
+}
+
+func promptsIn(events []turns.Event) (texts []string) {
+	for _, e := range events {
+		if in, ok := e.Body.(*turns.InputAccepted); ok {
+			texts = append(texts, in.Text)
+		}
 	}
-	if l.turn("Read @secret.txt"); !l.api.last().mentions("SECRET-WORDS") {
-		t.Error("a plain prompt sends no file either, so the check above shows nothing")
-	}
-	seen := []string{"turn by input", "completed: Seen.", "completed"}
-	l.finish(slices.Concat([]string{"turn by input", "completed"}, seen, seen, seen, []string{"exit"})...)
+	return texts
 }
 
 func TestLivePriorityAndWithdrawal(t *testing.T) {

@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 	"regexp"
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/claudeturns/claudeturns/dialect"
@@ -28,17 +29,83 @@ func TestLivePermission(t *testing.T) {
 }
 
 func TestLiveAlwaysCoversOneKindOfCall(t *testing.T) {
-	box := newSandbox(t, nil)
-	box.api.script = inTurn(runs("touch made"), runs("touch made"), box.writes("a.txt", "a"), box.writes("b.txt", "b"), runs("uname -a >/dev/null; id -un | tee who"), says("Done."))
-	l := box.open(t, "always_allow", bridge.Options{})
-	l.send("Make files.")
-	for _, want := range []string{"Bash", "Write", "Bash"} {
-		if asked := l.answer(dialect.Answer{Allow: true, Always: true}); asked.Tool.Name != want {
-			t.Fatalf("it asked about %s, want %s", asked.Tool.Input, want)
+	onBothCLIs(t, func(t *testing.T, box *sandbox) {
+		const folder = "app/[id] (a)/"
+		box.api.script = inTurn(
+			runs("touch made"), box.writes(folder+"a.txt", "a"), runs("touch made"), box.writes(folder+"b.txt", "b"), says("Done."),
+			runs("touch made"), box.writes(folder+"below/c.txt", "c"), runs(`rm "`+folder+`a.txt"`), box.writes("beside.txt", "d"), says("Over."))
+		l := box.open(t, "always_allow", bridge.Options{})
+		l.send("Make files.")
+		l.answer(dialect.Answer{Allow: true, Always: true})
+		l.answer(dialect.Answer{Allow: true, Always: true})
+		await[*turns.TurnCompleted](l.run)
+		l.awaitSaved("Done.")
+		l.kill()
+		l.send("Make more.")
+		if rm, write := l.answer(dialect.Answer{}), l.answer(dialect.Answer{}); !strings.HasPrefix(rm.Tool.Command, "rm") || write.Tool.Path != l.path("beside.txt") {
+			t.Errorf("the next CLI asked about %s and %s", rm.Tool.Input, write.Tool.Input)
+		}
+		await[*turns.TurnCompleted](l.run)
+		l.finish("turn by input", "allowed", "allowed", "completed: Done.", "completed", "exit",
+			"turn by input", "denied", "denied", "completed: Over.", "completed", "exit")
+		if l.file(folder+"below/c.txt") != "c" || l.file(".claude/settings.local.json") != "missing" {
+			t.Errorf("the last file is %q, and the project's settings are %q", l.file(folder+"below/c.txt"), l.file(".claude/settings.local.json"))
+		}
+	})
+}
+
+func TestLiveGrantsAndTheHostsRulesKeepEachOther(t *testing.T) {
+	onBothCLIs(t, func(t *testing.T, box *sandbox) {
+		reads := func(name string) apiReply { return uses("Read", `{"file_path":`+quote(box.path(name))+`}`) }
+		denies := func(name string) dialect.Call {
+			return dialect.PermissionsCall([]byte(`{"deny":["Read(./` + name + `)"]}`))
+		}
+		box.api.script = inTurn(
+			runs("touch one"), says("Done."),
+			reads("a.txt"), runs("touch one"), runs("touch two"), reads("a.txt"), says("Over."),
+			reads("b.txt"), runs("touch one"), runs("touch two"), says("Over."))
+		l := box.open(t, "grants_and_rules", bridge.Options{})
+		l.put("a.txt", "PRIVATE-WORDS")
+		l.put("b.txt", "PRIVATE-WORDS")
+		_, err := l.Call(t.Context(), denies("a.txt"))
+		l.must(err)
+		l.send("One.")
+		l.answer(dialect.Answer{Allow: true, Always: true})
+		await[*turns.TurnCompleted](l.run)
+		l.awaitSaved("Done.")
+		l.kill()
+		l.send("Two.")
+		l.answer(dialect.Answer{Allow: true, Always: true})
+		await[*turns.TurnCompleted](l.run)
+		_, err = l.Call(t.Context(), denies("b.txt"))
+		l.must(err)
+		l.turn("Three.")
+		l.remembers(map[string]bool{"PRIVATE-WORDS": false})
+		l.finish("turn by input", "allowed", "completed: Done.", "completed", "exit",
+			"turn by input", "allowed", "completed: Over.", "completed", "turn by input", "completed: Over.", "completed", "exit")
+	})
+}
+
+func TestLiveOnlyTheArgumentsChooseTheMode(t *testing.T) {
+	box := newSandbox(t, inTurn(says("Done.")))
+	for want, args := range map[string][]string{"default": nil, "plan": {"--permission-mode", "plan"}, "dontAsk": {"--permission-mode=dontAsk"}} {
+		l := box.open(t, "mode_"+want, bridge.Options{Args: args})
+		l.put(".claude/settings.json", `{"permissions":{"defaultMode":"acceptEdits"}}`)
+		l.send("Hello.")
+		if got := await[*turns.SessionUpdated](l.run).PermissionMode; got != want {
+			t.Errorf("with %q the mode is %q", args, got)
 		}
 	}
-	await[*turns.TurnCompleted](l.run)
-	l.finish("turn by input", "allowed", "allowed", "allowed", "completed: Done.", "completed", "exit")
+}
+
+func TestLiveARequestHasTheCLIsWarning(t *testing.T) {
+	box := newSandbox(t, nil)
+	box.api.script = inTurn(box.writes(".git/config", "x"), says("Done."))
+	l := box.open(t, "warning", bridge.Options{})
+	l.send("Set git up.")
+	if asked := l.answer(dialect.Answer{}); !strings.Contains(asked.Warning, "sensitive") || dialect.AlwaysGrants(asked) != nil {
+		t.Errorf("the warning is %q, and always would grant %+v", asked.Warning, dialect.AlwaysGrants(asked))
+	}
 }
 
 func TestLiveAHostPicksASuggestion(t *testing.T) {

@@ -57,19 +57,41 @@ func TestLiveRecipesForInputsAndCalls(t *testing.T) {
 	}
 }
 
-func TestLiveRecipesForPermissionsHooksAndTools(t *testing.T) {
+func TestLiveRecipesForPermissionsAndTools(t *testing.T) {
 	box := newSandbox(t, nil)
 	divide := func(input string) apiReply { return uses("mcp__calc__divide", input) }
-	box.api.script = inTurn(uses("AskUserQuestion", whichDrink), runs("touch done"), runs("touch done"), box.writes("a.env", "x"),
+	box.api.script = inTurn(uses("AskUserQuestion", whichDrink), runs("touch done"), runs("touch done"),
 		divide(`{"Top":1,"Bottom":0}`), divide(`{"Top":84,"Bottom":2}`), runs("touch other"), says("Never."))
 	var opts bridge.Options
-	protectSecrets(&opts)
 	offerDivision(&opts)
 	l := box.open(t, "recipe_host", opts)
 	if done := l.ask("Work."); done.Status != turns.StatusInterrupted || l.file("done") != "" || l.file("other") != "missing" {
 		t.Errorf("the turn is %s, and the files are %q and %q", done.Status, l.file("done"), l.file("other"))
 	}
-	l.remembers(map[string]bool{`=\"Tea\"`: true, "It holds secrets.": true, "divide by zero": true, `\"Value\":42`: true})
+	l.remembers(map[string]bool{`=\"Tea\"`: true, "divide by zero": true, `\"Value\":42`: true})
+}
+
+func TestLiveRecipeProtectSecrets(t *testing.T) {
+	box := newSandbox(t, nil)
+	reads := func(name string) apiReply { return uses("Read", `{"file_path":`+quote(name)+`}`) }
+	box.api.script = inTurn(
+		reads(box.path(".env")), reads(".env"), reads(box.path(".env.local")), reads(box.path("link")), reads("link"), box.writes(".env", "x"),
+		runs("cat .env"), runs("cat .e*"), runs("ls; cat .env"), uses("Grep", `{"pattern":"SECRET","output_mode":"content"}`),
+		uses("Monitor", `{"description":"Watch","timeout_ms":1000,"command":"cat .env"}`),
+		runs("ls"), reads(box.path("notes.txt")), says("Done.\n"))
+	opts := bridge.Options{Args: []string{"--allowedTools", "Bash,Monitor,Write,Grep"}}
+	protectSecrets(&opts)
+	l := box.open(t, "recipe_secrets", opts)
+	l.put(".env", "SECRET-WORDS")
+	l.put(".env.local", "SECRET-WORDS")
+	l.put("notes.txt", "PLAIN-WORDS")
+	l.put("listed.txt", "")
+	l.must(os.Symlink(".env", l.path("link")))
+	l.ask("Work.")
+	l.remembers(map[string]bool{"SECRET-WORDS": false, "PLAIN-WORDS": true, "listed.txt": true})
+	if l.file(".env") != "SECRET-WORDS" {
+		t.Error("the secrets were overwritten")
+	}
 }
 
 func TestLiveRecipeStructuredOutput(t *testing.T) {
@@ -150,7 +172,7 @@ func TestLiveRecipeHoldingWithNoBridge(t *testing.T) {
 	released := make(chan struct{})
 	box := newSandbox(t, limitWithAgent(released))
 	opts := box.options(bridge.Options{})
-	cli := exec.CommandContext(t.Context(), opts.Path, append(opts.Args, dialect.Flags()...)...)
+	cli := exec.CommandContext(t.Context(), opts.Path, dialect.Flags(opts.Args...)...)
 	cli.Dir, cli.Env = opts.Dir, opts.Env
 	stdin, _ := cli.StdinPipe()
 	stdout, _ := cli.StdoutPipe()

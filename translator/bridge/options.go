@@ -18,7 +18,7 @@ import (
 )
 
 // Options configures a session. The zero value runs "claude" from the PATH. If they are
-// not valid, every method that would start the CLI says why.
+// not valid, [Options.Check] says why, and so does every method that would start the CLI.
 type Options struct {
 	// Path is the CLI's program, and Dir the folder that it works in.
 	Path, Dir string
@@ -26,17 +26,19 @@ type Options struct {
 	Env []string
 	// Transport, if set, starts the CLI in place of Path, Dir and Env.
 	Transport Transport
-	// Args come before the arguments of [dialect.Flags].
+	// Args are the CLI's further arguments; see [dialect.Flags]. The permission mode is "default"
+	// unless they have a --permission-mode.
 	Args []string
 	// Resume picks an earlier conversation to go on with.
 	Resume Resume
 
-	// SystemPrompt replaces the CLI's own, and AppendSystemPrompt follows it.
+	// SystemPrompt replaces the CLI's own, and AppendSystemPrompt follows it. They count in a
+	// resumed conversation too, whatever it began with.
 	SystemPrompt, AppendSystemPrompt string
 	// Agents adds kinds of subagent, by name.
 	Agents map[string]dialect.Agent
-	// Schema is a JSON Schema for each turn's StructuredOutput. That stays empty if the model
-	// gives none, or if the schema is not valid, which the CLI does not report.
+	// Schema is a JSON Schema for each turn's StructuredOutput. A turn fails if the model
+	// gives none, or if the CLI finds that the schema is not valid.
 	Schema json.RawMessage
 	// Hooks are called by the CLI as it works.
 	Hooks []Hook
@@ -93,29 +95,41 @@ type Resume struct {
 	Fork bool
 }
 
-// setupCall returns the call that each process begins with.
-func (o *Options) setupCall() (dialect.Call, error) {
+// Check says what is wrong with the options. It starts nothing, so it cannot know what only a CLI
+// shows, such as a missing program or a mistake inside a Schema. Those fail the first turn.
+func (o Options) Check() error { return newThread(&o, time.Now, newUUID).invalid }
+
+// setup is what each process is told first.
+func (o *Options) setup() dialect.Setup {
 	setup := dialect.Setup{
 		SystemPrompt: o.SystemPrompt, AppendSystemPrompt: o.AppendSystemPrompt, Agents: o.Agents, Schema: o.Schema,
 		SpareAgents: o.SpareAgents, Servers: slices.Sorted(maps.Keys(o.Servers)),
 	}
 	for i, hook := range o.Hooks {
-		if hook.Func == nil || hook.Event == "" {
-			return dialect.Call{}, fmt.Errorf("hook %d needs an Event and a Func", i)
-		}
 		setup.Hooks = append(setup.Hooks, dialect.HookMatcher{
-			Callback: callbackName(i), Event: hook.Event, Matcher: hook.Matcher, Timeout: hook.Timeout, BlockOnFailure: hook.BlockOnFailure,
+			Callback: callbackName(i), Event: hook.Event, Matcher: hook.Matcher, IgnoreFailure: hook.IgnoreFailure,
+			Timeout: dialect.LongestHookTimeout, // the session keeps the time, so that running out of it is like any other failure
 		})
 	}
 	if o.HoldWakes {
 		setup.Hooks = append(setup.Hooks, dialect.HoldHook())
 	}
-	for name, server := range o.Servers {
-		if name == "" || server == nil {
-			return dialect.Call{}, errors.New("each server needs a name and a function")
+	return setup
+}
+
+func (o *Options) checkSetup() error {
+	for i, hook := range o.Hooks {
+		if hook.Func == nil || hook.Event == "" || hook.Timeout < 0 {
+			return fmt.Errorf("hook %d needs an Event and a Func, and a Timeout that is not negative", i)
 		}
 	}
-	return dialect.SetupCall(setup)
+	for name, server := range o.Servers {
+		if name == "" || server == nil {
+			return errors.New("each server needs a name and a function")
+		}
+	}
+	_, err := dialect.SetupCall(o.setup())
+	return err
 }
 
 // callbackName is how the CLI knows the hook at an index of [Options.Hooks].

@@ -9,6 +9,7 @@ import (
 	"math/rand/v2"
 	"net/http"
 	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"time"
@@ -122,22 +123,28 @@ func decide(r *turns.RequestOpened) dialect.Answer {
 	case r.Tool.Plan != "":
 		return dialect.Answer{Allow: true, Plan: r.Tool.Plan + "\n\nAlso add tests.", Mode: "acceptEdits"}
 	case r.Tool.Command == "touch done":
-		grants := dialect.AlwaysGrants(r)
-		for i := range grants {
-			grants[i].Destination = "session" // the CLI suggests saving the rule in the project
-		}
-		return dialect.Answer{Allow: true, Grant: grants}
+		return dialect.Answer{Allow: true, Always: true}
 	}
 	return dialect.Answer{Message: "That is out of bounds.", Interrupt: true}
 }
 
 func protectSecrets(opts *bridge.Options) {
-	opts.Hooks = append(opts.Hooks, bridge.Hook{
-		Event: "PreToolUse", Matcher: "Read|Edit|Write", BlockOnFailure: true,
-		Func: func(_ context.Context, r dialect.HookRequest) (dialect.HookAnswer, error) {
-			return dialect.HookAnswer{Deny: strings.HasSuffix(r.Tool.Path, ".env"), Reason: "It holds secrets."}, nil
-		},
-	})
+	isSecret := func(path string) bool { return strings.Contains(strings.ToLower(filepath.Base(path)), ".env") }
+	guard := func(_ context.Context, r dialect.HookRequest) (dialect.HookAnswer, error) {
+		switch r.Tool.Name {
+		case "Read", "Edit", "Write":
+			target, _ := filepath.EvalSymlinks(r.Tool.Path) // a new file has none
+			return dialect.HookAnswer{Deny: isSecret(r.Tool.Path) || isSecret(target), Reason: "It holds secrets."}, nil
+		case "Bash":
+			if slices.Contains([]string{"ls", "pwd", "git status"}, r.Tool.Command) {
+				return dialect.HookAnswer{}, nil
+			}
+		case "Glob", "AskUserQuestion", "StructuredOutput":
+			return dialect.HookAnswer{}, nil
+		}
+		return dialect.HookAnswer{Deny: true, Reason: "That could read secrets. Use Read, Edit or Write."}, nil
+	}
+	opts.Hooks = append(opts.Hooks, bridge.Hook{Event: "PreToolUse", Func: guard})
 }
 
 func offerDivision(opts *bridge.Options) {
@@ -168,13 +175,20 @@ func countBugs(ctx context.Context, opts bridge.Options) (int, error) {
 	opts.AppendSystemPrompt = "You review Go code."
 	opts.Agents = map[string]dialect.Agent{"reader": {Description: "Reads one file.", Prompt: "List its bugs.", Tools: []string{"Read"}}}
 	opts.Schema = []byte(`{"type":"object","properties":{"bugs":{"type":"integer"}},"required":["bugs"]}`)
+	if err := opts.Check(); err != nil {
+		return 0, err
+	}
 	s := bridge.Open(ctx, opts)
 	defer func() { _ = s.Close() }()
-	var found struct{ Bugs int }
 	done, err := ask(s, dialect.Input{Text: "Count the bugs."}, denyAll)
-	if err == nil {
-		err = json.Unmarshal(done.StructuredOutput, &found)
+	if err != nil {
+		return 0, err
 	}
+	if done.Error != nil {
+		return 0, errors.New(done.Error.Message)
+	}
+	var found struct{ Bugs int }
+	err = json.Unmarshal(done.StructuredOutput, &found)
 	return found.Bugs, err
 }
 

@@ -102,6 +102,7 @@ func TestASnapshotCarriesAPlanToANewHost(t *testing.T) {
 		next.checker.AllowGaps = true
 		time.Sleep(time.Minute)
 		p := next.cli()
+		p.expect("initialize")
 		p.expect("Please continue.")
 		if await[*turns.InputAccepted](next.run); p.args != "--resume=saved" || next.events[0].Seq != snapshot.Seq+2 {
 			t.Errorf("the arguments are %q, and the numbers go from %d to %d", p.args, snapshot.Seq, next.events[0].Seq)

@@ -84,7 +84,8 @@ func Open(ctx context.Context, opts Options) *Session {
 	return s
 }
 
-// Send accepts a prompt under a fresh uuid, which it returns. It is [Session.Submit] for plain text.
+// Send accepts a prompt under a fresh uuid, which it returns. It is [Session.Submit] for plain text,
+// in which an "@path" stays text.
 func (s *Session) Send(text string) (id string, err error) {
 	return s.Submit(dialect.Input{Text: text})
 }

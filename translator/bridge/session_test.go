@@ -165,7 +165,7 @@ func TestWait(t *testing.T) {
 
 func TestSilence(t *testing.T) {
 	const limit = 80 * time.Second
-	onStage(t, bridge.Options{MaxSilence: limit, Hooks: []bridge.Hook{{Event: "Stop", Func: untilCancelled}}}, func(t *testing.T, s stage) {
+	onStage(t, bridge.Options{MaxSilence: limit, Hooks: []bridge.Hook{{Event: "Stop", Timeout: month, Func: untilCancelled}}}, func(t *testing.T, s stage) {
 		p := s.begin()
 		survives := func(what string, d time.Duration, lines ...string) {
 			t.Helper()

@@ -1,6 +1,7 @@
 package bridge
 
 import (
+	"encoding/json"
 	"slices"
 
 	"github.com/claudeturns/claudeturns/dialect"
@@ -35,28 +36,42 @@ func (s *settings) forget(name string) {
 	s.calls = slices.DeleteFunc(s.calls, func(call dialect.Call) bool { return call.Setting() == name })
 }
 
-// forgetPermissions takes the call that restored either the mode or the grants.
-func (s *settings) forgetPermissions(call dialect.Call) {
-	if setsMode(call) {
-		s.forget(call.Setting())
-	} else {
+// forgetPermissions takes a call that restored the mode, the host's own permissions or the grants.
+func (s *settings) forgetPermissions(c *call) {
+	if c.hasGrants {
 		s.grants = nil
+	} else {
+		s.forget(c.Setting())
 	}
+}
+
+// permissions returns the JSON of those that the host has set with a call, or nil.
+func (s *settings) permissions() json.RawMessage {
+	for _, call := range slices.Backward(s.calls) {
+		if permissions := call.Permissions(); permissions != nil {
+			return permissions
+		}
+	}
+	return nil
 }
 
 func setsMode(call dialect.Call) bool { return call.Setting() == dialect.SetModeCall("").Setting() }
 
-// noteAnswer leaves out what Always grants: at worst, a new process asks again.
-func (s *settings) noteAnswer(answer dialect.Answer) {
-	if len(answer.Raw) > 0 {
-		return
-	}
-	s.followsMode = s.followsMode || answer.Mode != ""
-	for _, grant := range answer.Grant {
-		s.followsMode = s.followsMode || grant.Kind == turns.SuggestSetMode
+// noteGrants takes those of an answer.
+func (s *settings) noteGrants(grants []turns.Suggestion) {
+	for _, grant := range grants {
+		if grant.Kind == turns.SuggestSetMode { // the CLI reports it, and observe takes it from there
+			s.followsMode = true
+			continue
+		}
 		grant.Rules, grant.Directories = slices.Clone(grant.Rules), slices.Clone(grant.Directories)
 		s.grants = append(s.grants, grant)
 	}
+}
+
+// grantsRuleOut reports that some grant has a rule that denies a call, or asks about it.
+func (s *settings) grantsRuleOut() bool {
+	return slices.ContainsFunc(s.grants, func(grant turns.Suggestion) bool { return grant.Behavior != "" && grant.Behavior != "allow" })
 }
 
 // observe takes each event. While restoring, a new process may still report its first mode.

@@ -16,8 +16,8 @@ type Snapshot struct {
 	Translator []byte `json:"translator"`
 	// Retry is the planner's JSON, or nil without [Options.Retry].
 	Retry json.RawMessage `json:"retry,omitempty"`
-	// Session is for [Options.Saved]. It holds what calls and answers have set, and the files of
-	// an input that never reached the CLI, for its retry.
+	// Session is for [Options.Saved]. It holds what calls and answers have set, and an input
+	// that its retry must send again whole, with its files.
 	Session json.RawMessage `json:"session,omitempty"`
 }
 
@@ -40,7 +40,7 @@ type savedSession struct {
 	Grants      []turns.Suggestion `json:"grants,omitempty"`
 	FollowsMode bool               `json:"follows_mode,omitempty"`
 	LastMode    string             `json:"last_mode,omitempty"`
-	Undelivered dialect.Input      `json:"undelivered,omitzero"`
+	ToRepeat    dialect.Input      `json:"undelivered,omitzero"`
 	// ConversationGone says that the CLI could not find the translator's session.
 	ConversationGone bool `json:"conversation_gone,omitempty"`
 }
@@ -53,7 +53,7 @@ type savedCall struct {
 func (t *thread) save() json.RawMessage {
 	saved := savedSession{
 		Format: savedFormat, Grants: t.settings.grants, FollowsMode: t.settings.followsMode, LastMode: t.settings.lastMode,
-		Undelivered: t.inputs.undelivered, ConversationGone: t.conversation.isGone(),
+		ToRepeat: t.inputs.toRepeat, ConversationGone: t.conversation.isGone(),
 	}
 	for _, call := range t.settings.calls {
 		saved.Calls = append(saved.Calls, savedCall(call))
@@ -77,7 +77,7 @@ func (t *thread) load(data json.RawMessage) error {
 		t.settings.remember(dialect.Call(call))
 	}
 	t.settings.grants, t.settings.followsMode, t.settings.lastMode = saved.Grants, saved.FollowsMode, saved.LastMode
-	t.inputs.undelivered = saved.Undelivered
+	t.inputs.toRepeat = saved.ToRepeat
 	if saved.ConversationGone && t.opts.Resume == (Resume{}) {
 		t.conversation.startAfresh()
 	}

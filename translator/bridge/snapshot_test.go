@@ -51,8 +51,8 @@ func TestASnapshotHoldsWhatTheSessionKnows(t *testing.T) {
 			t.Fatal(why)
 		}
 		p := s.cli()
-		p.expect("Bash(rm:*)")
 		p.expect(`"mode":"plan"`)
+		p.expect("Bash(rm:*)")
 		p.expect("Look.", "cG5n")
 	})
 }

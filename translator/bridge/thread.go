@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"cmp"
 	"fmt"
+	"maps"
 	"time"
 
 	"github.com/claudeturns/claudeturns/dialect"
@@ -22,7 +23,7 @@ type thread struct {
 	opts  *Options
 	now   func() time.Time
 	newID func() string
-	setup dialect.Call
+	setup dialect.Setup
 	// invalid is what is wrong with the options.
 	invalid error
 
@@ -46,8 +47,12 @@ type cli struct {
 	setup *call
 	// restoring counts the settings that it has not confirmed yet.
 	restoring int
-	// hasGrants says that it was given those of an earlier process.
+	// hasGrants says that its settings hold those of earlier answers.
 	hasGrants bool
+	// permissions is the host's latest call that sets them, which may have no reply yet.
+	permissions *call
+	// startChecked says that it has shown whether it took the whole setup.
+	startChecked bool
 	// ending says that it is about to exit, so a prompt had better wait for the next.
 	ending bool
 	// failure is the bridge's last error with it.
@@ -81,11 +86,13 @@ func newThread(opts *Options, now func() time.Time, newID func() string) *thread
 		t.tr = translator.New(translator.Options{})
 	}
 	t.player = record.NewPlayer(t.tr)
-	var badSetup, badResume error
-	t.setup, badSetup = opts.setupCall()
+	// A setup outlives the caller's map and buffer.
+	t.setup = opts.setup()
+	t.setup.Agents, t.setup.Schema = maps.Clone(t.setup.Agents), bytes.Clone(t.setup.Schema)
+	var badResume error
 	t.conversation, badResume = newConversation(opts.Args, opts.Resume, t.tr.State().SessionID)
 	t.settings.commands = map[string]string{}
-	if err := cmp.Or(badSetup, badResume, t.load(opts.Saved)); err != nil {
+	if err := cmp.Or(opts.checkSetup(), badResume, t.load(opts.Saved)); err != nil {
 		t.invalid = fmt.Errorf("the session's options: %w", err)
 	}
 	return t
@@ -135,8 +142,9 @@ func (t *thread) answer(requestID string, answer dialect.Answer) error {
 	if err != nil {
 		return fmt.Errorf("%w to request %q: %w", ErrBadAnswer, requestID, err)
 	}
-	t.settings.noteAnswer(answer)
-	if t.cli != nil && t.cli.hasGrants && len(answer.Grant) > 0 {
+	grants := answer.Grants(request)
+	t.settings.noteGrants(grants)
+	if t.cli != nil && t.cli.hasGrants && len(grants) > 0 {
 		t.restoreGrants() // an answer alone cannot take back a restored rule
 	}
 	t.write(record.Record{Line: line})
@@ -148,7 +156,7 @@ func (t *thread) ensureRunning() error {
 		return t.invalid
 	}
 	t.cli = &cli{calls: map[string]*call{}}
-	t.effects.start = t.conversation.arguments()
+	t.effects.start, t.setup.Resumes = t.conversation.arguments()
 	t.apply(record.Record{Dir: record.Start})
 	return t.setUpProcess()
 }

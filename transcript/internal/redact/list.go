@@ -57,7 +57,8 @@ var lineFields = listOf(map[rule]string{
 		shouldQuery client_composed tool_result_meta input_changed from to cwd mcp_servers rate_limit_info isUsingOverage overageInUse
 		usage_limit compact_metadata preserved_messages prevent_continuation prompt_submit_outcome prompt_kept is_backgrounded
 		skip_transcript ambient patch failure workflow_name workflow_progress title url decision_reason api_refusal_explanation
-		permission_suggestions updatedPermissions rules ruleContent directories interrupt hookSpecificOutput decision transcript_partial`,
+		permission_suggestions updatedPermissions rules ruleContent directories interrupt hookSpecificOutput decision transcript_partial
+		suppress_always_allow_rule requires_user_interaction default_to_no`,
 	asID: `uuid uuids id session_id threadId providerThreadId parent_tool_use_id tool_use_id agent_id task_id run_id request_id
 		command_uuid message_uuid user_message_uuid user_message_uuids api_message_id supersedes retracted_message_uuids cancelled
 		callback_id output_file`,
@@ -95,7 +96,7 @@ var eventFields = listOf(map[rule]string{
 	asText: `text cwd catalog servers attachments verbatim withdrawn undelivered local item message excerpt usage partial error reset_clock
 		will_retry duplicate overage in_use fallback description command path edits old new all query url prompt output plan links title
 		questions options descriptions multiple header input_changed steps summary step paused output_file ambient workflow phases
-		suggestions rules pattern directories`,
+		suggestions rules pattern directories warning only_once default_no`,
 	asID:      `task task_id running_tasks call_id message_uuid checkpoint replaces request session_id`,
 	asWord:    `type kind subtype status initiator category code source outcome reason media_type permission_mode mode behavior destination`,
 	asName:    `name tool tools last_tool server agent skills commands`,
@@ -140,7 +141,7 @@ var protocolWords = setOf(`2.0 sdk/message thread/identity error system assistan
 	permission question other denied answered add_rules replace_rules remove_rules set_mode add_directories remove_directories
 	compacted context_cleared hook_blocked command_output superseded task_ended late_failure late_output rewound wake task bridge reset held
 	malformed too_large too_deep too_many unknown_message duplicate_id unknown_id session_not_found
-	budget usage_limit context_too_long billing auth connection server bad_request exited`)
+	budget usage_limit context_too_long billing auth connection server bad_request schema exited`)
 
 // builtInNames are the built-in tools, slash commands and agents.
 var builtInNames = setOf(`Agent AskUserQuestion Bash BashOutput CronCreate CronDelete CronList Edit EnterPlanMode EnterWorktree ExitPlanMode ExitWorktree

@@ -58,7 +58,7 @@ type removal struct {
 func queuedText(content gjson.Result) string {
 	var texts []string
 	for _, block := range content.Array() {
-		if text := block.Str + block.Get("text").Str; text != "" {
+		if text := block.Str + block.Get("text").Str; text != "" && !isEndBlock(text) {
 			texts = append(texts, text)
 		}
 	}

@@ -7,6 +7,8 @@ import (
 	"strings"
 
 	"github.com/tidwall/gjson"
+
+	"github.com/claudeturns/claudeturns/dialect"
 )
 
 // This file tells whose words a text in the user's role is. Most are no person's.
@@ -37,7 +39,9 @@ func speechOf(content gjson.Result) speech {
 		case block.Type == gjson.String:
 			texts = append(texts, s.sift(block.Str))
 		case kind == "text":
-			texts = append(texts, s.sift(block.Get("text").Str))
+			if text := block.Get("text").Str; !isEndBlock(text) {
+				texts = append(texts, s.sift(text))
+			}
 		case kind == "image" || kind == "document":
 			s.files = append(s.files, json.RawMessage(block.Raw))
 		}
@@ -45,6 +49,9 @@ func speechOf(content gjson.Result) speech {
 	s.text = strings.Join(slices.DeleteFunc(texts, func(text string) bool { return text == "" }), "\n")
 	return s
 }
+
+// isEndBlock allows for the line break that the CLI adds when it merges two prompts.
+func isEndBlock(text string) bool { return strings.TrimSuffix(text, "\n") == dialect.EndBlock }
 
 // sift returns the part of a text that may be a person's.
 func (s *speech) sift(text string) string {

@@ -1,0 +1,53 @@
+package dialect
+
+import (
+	"regexp"
+	"strings"
+
+	"github.com/claudeturns/claudeturns/turns"
+)
+
+// This file keeps an "@path" in a prompt from sending that file to the model. The CLI expands one
+// without asking, and calls no hook for it. There are two ways to stop that on every version.
+
+// EndBlock is the text of a block that follows a prompt's own, since the CLI looks for mentions and
+// for a slash command only in the last block. Newer CLIs drop it as blank. Older ones pass it on
+// to the API, which would refuse a space.
+const EndBlock = "\uFEFF"
+
+// inertAt is an "@" behind a zero-width space. It is for a slash command, which must stay in the last
+// block, and whose arguments are expanded once they are in the command's text.
+const inertAt = "\u200B@"
+
+// textToSend returns the text of an input as the CLI is to get it, and whether [EndBlock] follows.
+func textToSend(in Input) (text string, needsEndBlock bool) {
+	switch {
+	case in.Verbatim:
+		return in.Text, strings.HasPrefix(strings.TrimSpace(in.Text), "/") || mayHaveMention(in.Text)
+	case !isCommand(in.Text):
+		return in.Text, !in.Mentions && mayHaveMention(in.Text)
+	case in.Mentions: // textAsGiven takes one such space away, so the host's own is doubled
+		return strings.ReplaceAll(in.Text, inertAt, "\u200B"+inertAt), false
+	case strings.Contains(in.Text, "$"): // a placeholder such as $1 can vanish, and leave any "@" at the start of a word
+		return strings.ReplaceAll(in.Text, "@", inertAt), false
+	}
+	return mentionStart.ReplaceAllLiteralString(in.Text, inertAt), false
+}
+
+// mentionStart is wider than the CLI's own rule, since the quotes around an argument can fall away.
+// It leaves out only an "@" after an ASCII letter, a digit or "_", as in an address.
+var mentionStart = regexp.MustCompile(`\B@`)
+
+func mayHaveMention(text string) bool {
+	return strings.Contains(text, "@") && mentionStart.MatchString(text)
+}
+
+// textAsGiven undoes what textToSend did to a slash command.
+func textAsGiven(sent string) string {
+	if !isCommand(sent) {
+		return sent
+	}
+	return strings.ReplaceAll(sent, inertAt, "@")
+}
+
+func isCommand(text string) bool { return (&turns.InputAccepted{Text: text}).Command() != "" }
