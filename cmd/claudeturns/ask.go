@@ -84,7 +84,7 @@ func (c *conversation) typed(keys []byte, idle bool) {
 		case len(c.asking) > 0:
 			c.reply(c.asking[0], in.Line)
 		case strings.TrimSpace(in.Line) != "":
-			c.send(in.Line)
+			c.send(dialect.Input{Text: in.Line, Mentions: true})
 		}
 	}
 }

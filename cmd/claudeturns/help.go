@@ -36,7 +36,7 @@ func commands() []command {
 		{"storm", "[flags] FILE...", "say whether it is safe to start an agent again",
 			"Exit status: 0 if it is safe; 3 if not; 1 if a file could not be read.", (*app).storm},
 		{"run", "[flags] [PROMPT] [-- CLI flags]", "run Claude Code and print its turns",
-			"With a PROMPT it ends when no turn, background agent or retry is pending. Without one it reads a prompt a line. " +
+			"With a PROMPT it ends when no turn, background agent or retry is pending, and what is piped in is attached to it. Without one it reads a prompt a line. " +
 				"On a terminal it asks for permissions, and Ctrl-C interrupts the turn before a second one quits. Elsewhere it denies them.\n" +
 				"Exit status: 0 if the last accepted turn completed; 130 if it was quit; else 1.", (*app).run},
 		{"acp", "[flags] [-- CLI flags]", "be an agent for an editor that speaks the Agent Client Protocol",

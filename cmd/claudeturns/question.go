@@ -124,6 +124,7 @@ func (s *sheet) describe(d *dialogue) {
 		for line := range text.Wrap(tool.Plan, s.width-4) {
 			s.quote(text.Plain, string(line))
 		}
+		s.warning(d.request)
 		s.say("", text.Quiet, `y approves it. n goes on planning, and so does "no, because …", which the model reads.`)
 		return
 	case tool.Command != "":
@@ -140,7 +141,19 @@ func (s *sheet) describe(d *dialogue) {
 		s.say("", text.Strong, name+" wants to run with:")
 		s.fields(tool.Input)
 	}
+	s.warning(d.request)
 	s.choices(dialect.AlwaysGrants(d.request))
+}
+
+// warning is quoted, since it can repeat the model's words.
+func (s *sheet) warning(request *turns.RequestOpened) {
+	if request.Warning == "" {
+		return
+	}
+	s.say("", text.Warning, "The CLI says:")
+	for line := range text.Wrap(request.Warning, s.width-4) {
+		s.quote(text.Warning, string(line))
+	}
 }
 
 func oneLine(words string) string { return strings.ReplaceAll(text.Exact(words), "\n", `\n`) }
@@ -185,10 +198,10 @@ func (s *sheet) fields(input json.RawMessage, shown ...string) {
 func (s *sheet) choices(grants []turns.Suggestion) {
 	s.say("", text.Quiet, `y allows it once. n denies it, and so does "no, because …", which the model reads.`)
 	if len(grants) > 0 {
-		s.say("", text.Quiet, "a allows it, and from now on:")
+		s.say("", text.Quiet, "a allows it, and for the rest of this run:")
 	}
-	for _, grant := range grants {
-		s.say("  ", text.Warning, oneLine(view.Grant(grant)))
+	for _, allowed := range view.Grants(grants) {
+		s.say("  ", text.Warning, oneLine(allowed))
 	}
 }
 

@@ -14,10 +14,10 @@ import (
 	"github.com/claudeturns/claudeturns/turns"
 )
 
-func dialogueFor(t *testing.T, tool, input, suggestions string) *dialogue {
+func dialogueFor(t *testing.T, tool, input, suggestions string, fields ...string) *dialogue {
 	t.Helper()
-	line := fmt.Sprintf(`{"type":"control_request","request_id":"r","request":{"subtype":"can_use_tool","tool_name":%q,"input":%s,"permission_suggestions":[%s]}}`,
-		tool, input, suggestions)
+	line := fmt.Sprintf(`{"type":"control_request","request_id":"r","request":{"subtype":"can_use_tool","tool_name":%q,"input":%s,"permission_suggestions":[%s]%s}}`,
+		tool, input, suggestions, strings.Join(fields, ""))
 	for _, e := range translator.New(translator.Options{}).Received([]byte(line)) {
 		if request, ok := e.Body.(*turns.RequestOpened); ok {
 			return &dialogue{request: request, choices: map[string]string{}}
@@ -34,6 +34,17 @@ const (
 		`{"question":"Why?","options":[{"label":"Taste"}]}]}`
 )
 
+func TestARequestHasTheCLIsWarningAndNoAlwaysAgainstItsWord(t *testing.T) {
+	d := dialogueFor(t, "Bash", `{"command":"npm test"}`, npmRule, `,"decision_reason":"It is \u001b[31mrisky.","suppress_always_allow_rule":true`)
+	s := sheet{width: 80}
+	if s.describe(d); !strings.Contains(s.String(), "The CLI says:\n  │ It is risky.\n") || strings.Contains(s.String(), "a allows") {
+		t.Errorf("it is shown as:\n%s", s.String())
+	}
+	if answer, _ := d.reply("a"); answer.Allow || d.label() != "Allow? [y/N] " {
+		t.Errorf("at %q, an a gives %+v", d.label(), answer)
+	}
+}
+
 func TestARequestIsShownExactly(t *testing.T) {
 	file := filepath.Join(t.TempDir(), "f")
 	if err := os.WriteFile(file, []byte("kept\nlost\n"), 0o600); err != nil {
@@ -46,16 +57,16 @@ func TestARequestIsShownExactly(t *testing.T) {
 		{"Bash", `{"command":"` + strings.Repeat("日", 40) + `"}`, "", "  │ " + strings.Repeat("日", 38) + "\n  ┊ 日日\n"},
 		{"Bash", `{"command":"rm x` + strings.Repeat(`\n`, 30) + `ls"}`, "", "That is 31 lines"},
 		{"Bash", `{"command":"ls","dangerouslyDisableSandbox":true}`, "", "  │ ls\n  │ dangerouslyDisableSandbox: true\n"},
-		{"Bash", `{"command":"npm test"}`, npmRule + "," + editsMode, "from now on:\n  Bash(npm test:*), saved in .claude/settings.local.json\n"},
+		{"Bash", `{"command":"npm test"}`, npmRule + "," + editsMode, "rest of this run:\n  Bash(npm test:*)\n"},
 		{"Edit", `{"file_path":"/a","old_string":"a\nb","new_string":"a\nc\u001b[m"}`, "", "change /a:\n  │  a\n  │ -b\n  │ +c\\x1b[m\n"},
 		{"Edit", `{"file_path":"/a","old_string":"a","new_string":"b","replace_all":true}`, editsMode, "at every occurrence"},
 		{"Edit", `{"file_path":"/a","old_string":"\ta","new_string":"    a\u2800"}`, "", "  │ -→   a\n  │ +    a\\u2800\n"},
-		{"Write", `{"file_path":"/a","content":"b"}`, editsMode, "(the mode acceptEdits), for this\n  session\n"},
+		{"Write", `{"file_path":"/d/a","content":"b"}`, editsMode, "rest of this run:\n  Edit(//d/**)\n"},
 		{"Write", fmt.Sprintf(`{"file_path":%q,"content":"kept\n"}`, file), "", "  │  kept\n  │ -lost\n"},
 		{"Bash", `{"command":"true","a":"true"}`, "", "  │ a: \"true\"\n"},
 		{"NotebookEdit", `{"notebook_path":"/n.ipynb","edit_mode":"delete","new_source":""}`, "", "  │ edit_mode: \"delete\"\n"},
 		{"Write", `{"file_path":"/a\nb\u001b[m","content":"b"}`, `{"type":"addDirectories","directories":["/c\n\u001b[m"]}`, `change /a\nb\x1b[m:`},
-		{"Write", `{"file_path":"/a","content":"b"}`, `{"type":"addDirectories","directories":["/c\n\u001b[m"]}`, `access to /c\n\x1b[m, for`},
+		{"Write", `{"file_path":"/c\u001b/a","content":"b"}`, editsMode, `Edit(//c\x1b/**)`},
 		{"ExitPlanMode", `{"plan":"# Plan\n1. Read."}`, "", "this plan:\n  │ # Plan\n  │ 1. Read.\n"},
 		{"mcp__bank__pay", `{"to":"me\u202e","sum":5}`, "", "  │ sum: 5\n  │ to: \"me\\u202e\"\n"},
 		{"AskUserQuestion", colours, "", "Colour: Which?\n  1. Red\n     Warm\n  2. Blue\nGive numbers"},

@@ -33,7 +33,7 @@ func (a *app) run(args []string) (err error) {
 	claudeFlag(flags, &opts.Path)
 	flags.BoolVar(&opts.HoldWakes, "hold-wakes", false,
 		"after a failure, keep the CLI from calling the model by itself; it hears of background work with the next prompt")
-	recordTo := flags.String("record", "", "write a recording to `FILE`; it holds prompts and file contents, so only you can read it")
+	recordTo := flags.String("record", "", "write a recording to `FILE`, after any that is there; it holds prompts and file contents, so only you can read it")
 	retries := flags.Bool("retry", false, "retry after a usage limit, throttling or a server fault")
 	args, opts.Args = cutDashes(args)
 	prompts, err := parse(flags, args, 0, 1)
@@ -46,8 +46,14 @@ func (a *app) run(args []string) (err error) {
 	if *retries {
 		opts.Retry = new(retry.Planner)
 	}
+	var start opening
+	if len(prompts) == 1 {
+		if start, err = a.openWith(prompts[0]); err != nil {
+			return err
+		}
+	}
 	if *recordTo != "" {
-		file, openErr := createPrivate(*recordTo)
+		file, openErr := openRecording(*recordTo)
 		if openErr != nil {
 			return openErr
 		}
@@ -55,23 +61,29 @@ func (a *app) run(args []string) (err error) {
 		opts.Record = file
 		a.note(fmt.Sprintf("Recording to %s. It holds prompts and file contents, so only you can read it.\n", *recordTo))
 	}
-	return a.converse(opts, *format, prompts)
+	return a.converse(opts, *format, start)
 }
 
-// createPrivate also narrows a file that was there before.
-func createPrivate(name string) (*os.File, error) {
-	file, err := os.OpenFile(name, os.O_WRONLY|os.O_CREATE|os.O_TRUNC, 0o600)
-	if err != nil {
-		return nil, err
+// opening is how a run begins. The zero value takes its prompts from the standard input.
+type opening struct {
+	prompt *dialect.Input
+	// latePipe is the standard input, if the prompt could not wait for it.
+	latePipe *piped
+}
+
+// openWith attaches what is piped to the prompt of the command line.
+func (a *app) openWith(prompt string) (opening, error) {
+	start := opening{prompt: &dialect.Input{Text: prompt, Mentions: true}}
+	if a.terminal.in {
+		return start, nil
 	}
-	info, err := file.Stat()
-	if err == nil && info.Mode().IsRegular() {
-		err = file.Chmod(0o600)
+	p := readPiped(a.stdin)
+	if !a.awaitPiped(p) {
+		start.latePipe = p
+		return start, nil
 	}
-	if err != nil {
-		return nil, errors.Join(err, file.Close())
-	}
-	return file, nil
+	start.prompt.Files = p.files
+	return start, p.err
 }
 
 // conversation is the state of one run. Only its loop touches it.
@@ -90,6 +102,7 @@ type conversation struct {
 	unprinted   []turns.Event
 	lastStir    time.Time // of the keyboard, or of the requests
 	retryWaits  bool
+	latePipe    *piped
 
 	seq         int64
 	lastEvent   time.Time
@@ -99,10 +112,11 @@ type conversation struct {
 	err         error
 }
 
-func (a *app) converse(opts bridge.Options, format string, prompts []string) error {
+func (a *app) converse(opts bridge.Options, format string, start opening) error {
 	ctx, quit := context.WithCancel(context.Background())
 	defer quit()
-	c := &conversation{session: bridge.Open(ctx, opts), quit: quit, takesLines: len(prompts) == 0, interactive: a.terminal.in && a.terminal.err}
+	c := &conversation{session: bridge.Open(ctx, opts), quit: quit, interactive: a.terminal.in && a.terminal.err}
+	c.takesLines, c.latePipe = start.prompt == nil, start.latePipe
 	c.console = &console.Console{Out: a.stderr, MakeRaw: a.terminal.makeRaw, Width: func() int { return a.width(a.terminal.errSize) }}
 	defer c.console.SetRaw(false)
 	c.app = a.above(c.console)
@@ -111,10 +125,10 @@ func (a *app) converse(opts bridge.Options, format string, prompts []string) err
 	case c.interactive:
 		c.input = readInput(ctx, func() ([]byte, error) { return readKeys(a.stdin) })
 	case c.takesLines:
-		c.input = readInput(ctx, dialect.NewLineReader(a.stdin, 0).Next)
+		c.input = readInput(ctx, dialect.NewLineReader(asText(a.stdin), 0).Next)
 	}
-	for _, prompt := range prompts {
-		c.send(prompt)
+	if start.prompt != nil {
+		c.send(*start.prompt)
 	}
 	c.loop()
 	c.console.EndQuestion()
@@ -182,7 +196,7 @@ func (c *conversation) loop() {
 	for closing := false; ; {
 		idle, input := c.idle(), c.input
 		c.followRetry()
-		if idle && !closing && (!c.takesLines || input == nil) {
+		if idle && !closing && (!c.takesLines || input == nil) && !c.awaitsLatePipe() {
 			closing = true
 			go func() { _ = c.session.Close() }() // its error is taken after the loop
 		}
@@ -214,8 +228,10 @@ func (c *conversation) idle() bool {
 	return why != "" && state.Seq == c.seq && state.Settled && (!state.WakeMayFollow || time.Since(c.lastEvent) >= wakeGrace)
 }
 
-func (c *conversation) send(prompt string) {
-	_, _ = c.session.Send(prompt) // it fails only once the run is ending anyway
+func (c *conversation) send(in dialect.Input) {
+	if _, err := c.session.Submit(in); err != nil && !errors.Is(err, bridge.ErrClosed) { // a closed one is ending anyway
+		c.stop(err)
+	}
 	c.interrupted = false
 }
 
@@ -258,7 +274,7 @@ func (c *conversation) received(data []byte, more, idle bool) {
 	case c.interactive:
 		c.typed(data, idle)
 	case len(bytes.TrimSpace(data)) > 0:
-		c.send(string(data))
+		c.send(dialect.Input{Text: string(data), Mentions: c.terminal.in})
 	}
 }
 

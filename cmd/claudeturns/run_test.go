@@ -49,7 +49,7 @@ func TestHoldWakesIsOptIn(t *testing.T) {
 
 func TestARecordingIsPrivateAndReplays(t *testing.T) {
 	path := filepath.Join(t.TempDir(), "run.jsonl")
-	if err := os.WriteFile(path, []byte("an older, public file"), 0o644); err != nil {
+	if err := os.WriteFile(path, nil, 0o644); err != nil {
 		t.Fatal(err)
 	}
 	_, live, stderr := execute("", runArgs("permission", "--record", path, "--format", "json", "Go.")...)
@@ -59,5 +59,34 @@ func TestARecordingIsPrivateAndReplays(t *testing.T) {
 	}
 	if live == "" || live != replayed {
 		t.Errorf("it ran as\n%s\nand replays as\n%s", live, replayed)
+	}
+}
+
+func TestARecordingGoesOnAfterAnEarlierOne(t *testing.T) {
+	path := filepath.Join(t.TempDir(), "run.jsonl")
+	execute("", runArgs("hello", "--record", path, "First.")...)
+	earlier, _ := os.ReadFile(path)
+	earlier = earlier[:len(earlier)-5] // its run was killed in the last row
+	if err := os.WriteFile(path, earlier, 0o600); err != nil {
+		t.Fatal(err)
+	}
+	execute("", runArgs("permission", "--record", path, "Second.")...)
+	both, _ := os.ReadFile(path)
+	_, replayed, _ := execute("", "replay", path)
+	if !bytes.HasPrefix(both, append(earlier, '\n')) || !strings.Contains(replayed, "t1  First.") || !strings.Contains(replayed, "t2  Second.") {
+		t.Errorf("it replays as\n%s", replayed)
+	}
+}
+
+func TestARecordingSpoilsNoOtherFile(t *testing.T) {
+	for _, text := range []string{"package main\n", `{"type":"result"}` + "\n", `{"dir":"start","line":{"format":2}}` + "\n"} {
+		path := filepath.Join(t.TempDir(), "other")
+		if err := os.WriteFile(path, []byte(text), 0o600); err != nil {
+			t.Fatal(err)
+		}
+		status, stdout, stderr := execute("", runArgs("hello", "--record", path, "Hi.")...)
+		if now, _ := os.ReadFile(path); status != 1 || string(now) != text || stdout != "" || !strings.Contains(stderr, "name another file") {
+			t.Errorf("the status is %d, the file holds %q, and it said %s", status, now, stderr)
+		}
 	}
 }

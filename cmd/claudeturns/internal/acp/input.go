@@ -5,6 +5,7 @@ import (
 	"encoding/base64"
 	"net/http"
 	"net/url"
+	"regexp"
 	"strings"
 
 	sdk "github.com/coder/acp-go-sdk"
@@ -15,6 +16,7 @@ import (
 // inputOf keeps what is attached out of the text, where the CLI would act on a "/" or an "@" in it.
 func inputOf(blocks []sdk.ContentBlock) (in dialect.Input, err error) {
 	var words []string
+	in.Mentions = true // a person typed the text, and chose the links
 	for _, block := range blocks {
 		switch {
 		case block.Text != nil:
@@ -25,7 +27,7 @@ func inputOf(blocks []sdk.ContentBlock) (in dialect.Input, err error) {
 			err = attach(&in, block.Image.Data, &block.Image.MimeType, "")
 		case block.Resource != nil && block.Resource.Resource.TextResourceContents != nil:
 			file := block.Resource.Resource.TextResourceContents
-			words = append(words, file.Uri)
+			words = append(words, inert(file.Uri))
 			if file.Text != "" {
 				in.Files = append(in.Files, dialect.File{MediaType: "text/plain", Data: []byte(file.Text), Title: file.Uri})
 			}
@@ -60,11 +62,17 @@ func joinWords(words []string) string {
 // mention names a local file so that the CLI reads it for the model.
 func mention(uri string) string {
 	link, err := url.Parse(uri)
-	if err != nil || link.Scheme != "file" || link.Host != "" || link.Fragment != "" || strings.ContainsAny(link.Path, "\"\n") {
-		return uri
+	if err != nil || link.Scheme != "file" || link.Host != "" || link.Fragment != "" || strings.ContainsAny(link.Path, "\"\n") || strayAt.MatchString(link.Path) {
+		return inert(uri)
 	}
 	return `@"` + link.Path + `"`
 }
+
+// strayAt matches an "@" where a valid URI has none, and where the CLI might take it for a mention.
+var strayAt = regexp.MustCompile(`(^|[^!-~])@`)
+
+// inert keeps a file's name, which nobody typed, from naming another file for the CLI to read.
+func inert(uri string) string { return strayAt.ReplaceAllString(uri, "${1}%40") }
 
 func attach(in *dialect.Input, encoded string, mediaType *string, title string) error {
 	data, err := base64.StdEncoding.DecodeString(encoded)

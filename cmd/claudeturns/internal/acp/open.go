@@ -108,14 +108,14 @@ func (a *agent) setUp(c call, s *session, l launch) (info dialect.Info, err erro
 	if info, err = s.cli.Info(c); errors.Is(err, bridge.ErrExited) {
 		return info, a.startError(err)
 	}
-	if err == nil {
-		err = s.startSettings(c, info, l.conversation.lastModel())
-	}
-	if err == nil && l.chosen != nil {
-		err = s.chooseAgain(c, *l.chosen)
-	}
 	if err != nil {
 		return info, err
+	}
+	s.startSettings(info, l.conversation.lastModel())
+	if l.chosen != nil {
+		if err := s.chooseAgain(c, *l.chosen); err != nil {
+			return info, err
+		}
 	}
 	s.mu.Lock()
 	s.connectServers() // last, since any call after it would wait for them

@@ -5,6 +5,7 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"slices"
 	"strings"
 
 	sdk "github.com/coder/acp-go-sdk"
@@ -29,7 +30,7 @@ func (s *session) ask(request *turns.RequestOpened) {
 	if kind, ok := toolKinds[kindOf(request.Tool)]; ok {
 		call.Kind = sdk.PatchSet(kind)
 	}
-	if content := s.shown.proposal(request.Tool, view.WithOldText(request.Tool)); content != nil {
+	if content := append(verbatim(text.Safe(request.Warning)), s.shown.proposal(request.Tool, view.WithOldText(request.Tool))...); content != nil {
 		call.Content = sdk.PatchSet(content)
 	}
 	put := s.askPermission
@@ -56,22 +57,34 @@ type offer struct {
 	answer dialect.Answer
 }
 
+// offers puts the refusal first if the CLI wants no stray key to allow the call.
 func offers(request *turns.RequestOpened) []offer {
+	all := toolOffers(request)
 	if request.Tool.Plan != "" {
-		return []offer{
-			{sdk.PermissionOptionKindAllowOnce, "Approve, and ask before edits", dialect.Answer{Allow: true, Mode: modeAsk}},
-			{sdk.PermissionOptionKindAllowAlways, "Approve, and accept edits", dialect.Answer{Allow: true, Mode: modeEdits}},
-			{sdk.PermissionOptionKindRejectOnce, "Keep planning", dialect.Answer{Message: "The user did not approve the plan. Ask what to change."}},
-		}
+		all = planOffers()
 	}
+	if request.OnlyOnce {
+		all = slices.DeleteFunc(all, func(o offer) bool { return o.kind == sdk.PermissionOptionKindAllowAlways })
+	}
+	if request.DefaultNo {
+		slices.Reverse(all)
+	}
+	return all
+}
+
+func planOffers() []offer {
+	return []offer{
+		{sdk.PermissionOptionKindAllowOnce, "Approve, and ask before edits", dialect.Answer{Allow: true, Mode: modeAsk}},
+		{sdk.PermissionOptionKindAllowAlways, "Approve, and accept edits and commands such as rm and mv", dialect.Answer{Allow: true, Mode: modeEdits}},
+		{sdk.PermissionOptionKindRejectOnce, "Keep planning", dialect.Answer{Message: "The user did not approve the plan. Ask what to change."}},
+	}
+}
+
+func toolOffers(request *turns.RequestOpened) []offer {
 	all := []offer{{sdk.PermissionOptionKindAllowOnce, "Allow", dialect.Answer{Allow: true}}}
-	if grants := dialect.AlwaysGrants(request); len(grants) > 0 {
-		var granted []string
-		for _, grant := range grants {
-			granted = append(granted, text.Exact(view.Grant(grant)))
-		}
-		// Unlike Always, a Grant also holds in the CLI that follows a crash.
-		all = append(all, offer{sdk.PermissionOptionKindAllowAlways, "Always allow " + strings.Join(granted, "; "), dialect.Answer{Allow: true, Grant: grants}})
+	if allowed := view.Grants(dialect.AlwaysGrants(request)); len(allowed) > 0 {
+		name := "Always allow " + text.Exact(strings.Join(allowed, ", ")) + " in this session"
+		all = append(all, offer{sdk.PermissionOptionKindAllowAlways, name, dialect.Answer{Allow: true, Always: true}})
 	}
 	return append(all, offer{sdk.PermissionOptionKindRejectOnce, "Reject", dialect.Answer{Message: "The user denied it."}})
 }

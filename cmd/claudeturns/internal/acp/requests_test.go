@@ -80,3 +80,21 @@ func TestACallIsPendingUntilItIsAllowed(t *testing.T) {
 	c.prompt()
 	c.saw("…tool_call … pending…", "session/request_permission", "tool_call_update in_progress", "tool_call_update completed…")
 }
+
+func TestARequestKeepsToTheCLIsWordOnIt(t *testing.T) {
+	const request = `{"type":"control_request","request_id":"r","request":{"subtype":"can_use_tool","tool_name":"Write",` +
+		`"input":{"file_path":"/w/a","content":"b"},"decision_reason":"It is risky.","permission_suggestions":[{"type":"setMode","mode":"acceptEdits"}]%s}}`
+	for fields, want := range map[string]string{
+		"":                                   `["Allow","Always allow Edit(//w/**) in this session","Reject"]`,
+		`,"suppress_always_allow_rule":true`: `["Allow","Reject"]`,
+		`,"requires_user_interaction":true,"default_to_no":true`: `["Reject","Allow"]`,
+	} {
+		withPuppet(t, Options{}, "", func(c *client, p *puppet) {
+			c.start("session/prompt", aPrompt)
+			p.begin(fmt.Sprintf(request, fields))
+			asked := c.untilText("request_permission").Get("params")
+			mustHave(t, asked.Get("options.#.name").Raw, want)
+			mustHave(t, asked.Get("toolCall.content").Raw, "It is risky.", `"type":"diff"`)
+		})
+	}
+}

@@ -53,7 +53,7 @@ func flagValue(args []string, flag string) (value string) {
 	return value
 }
 
-func (s *session) startSettings(ctx context.Context, info dialect.Info, lastModel string) error {
+func (s *session) startSettings(info dialect.Info, lastModel string) {
 	args := s.agent.opts.CLI.Args
 	given := flagValue(args, "--permission-mode")
 	start := settings{mode: cmp.Or(info.Mode, given, modeAsk), model: cmp.Or(flagValue(args, "--model"), "default"), modes: []choice{
@@ -62,12 +62,6 @@ func (s *session) startSettings(ctx context.Context, info dialect.Info, lastMode
 		{"plan", "Plan", "Only reads, until you approve a plan"},
 		{modeAuto, "Auto", "Lets a model decide what may run"},
 	}}
-	if start.mode == modeAuto && given == "" { // a CLI can choose that by itself, and then asks nothing
-		if err := s.cli.SetMode(ctx, modeAsk); err != nil {
-			return err
-		}
-		start.mode = modeAsk
-	}
 	if start.mode == modeBypass || slices.Contains(args, "--allow-dangerously-skip-permissions") {
 		start.modes = append(start.modes, choice{modeBypass, "Bypass permissions", "Runs anything without asking"})
 	}
@@ -82,7 +76,6 @@ func (s *session) startSettings(ctx context.Context, info dialect.Info, lastMode
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.settings = start
-	return nil
 }
 
 // choiceOf returns the choice that stands for a model, the current one first, or else the model's own name.

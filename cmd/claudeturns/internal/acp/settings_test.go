@@ -5,19 +5,11 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/tidwall/gjson"
-
-	"github.com/claudeturns/claudeturns/translator/bridge"
 	"github.com/claudeturns/claudeturns/turns"
+	"github.com/tidwall/gjson"
 )
 
 const models = `"models":[{"value":"default","resolvedModel":"big-1"},{"value":"big","resolvedModel":"big-1"},{"value":"small","resolvedModel":"small-1"}]`
-
-func TestASessionStartsInAutoOnlyIfAsked(t *testing.T) {
-	const inAuto = `"current_permission_mode":"auto"`
-	withPuppet(t, Options{}, inAuto, func(_ *client, p *puppet) { p.gotOnly("set_permission_mode") })
-	withPuppet(t, Options{CLI: bridge.Options{Args: []string{"--permission-mode", "auto"}}}, inAuto, func(_ *client, p *puppet) { p.gotOnly() })
-}
 
 func TestAModelIsShownAsTheChoiceThatStandsForIt(t *testing.T) {
 	withPuppet(t, Options{}, models, func(c *client, p *puppet) {

@@ -1,10 +1,8 @@
 package view
 
 import (
-	"cmp"
 	"os"
 	"path/filepath"
-	"strings"
 
 	"github.com/claudeturns/claudeturns/turns"
 )
@@ -23,25 +21,17 @@ func WithOldText(tool *turns.Tool) []turns.Edit {
 	return []turns.Edit{{Old: string(old), New: tool.Edits[0].New}}
 }
 
-// Grant says what a suggestion allows, and for how long.
-func Grant(grant turns.Suggestion) string {
-	var what []string
-	for _, rule := range grant.Rules {
-		if rule.Pattern == "" {
-			what = append(what, "every call of "+rule.Tool)
-		} else {
-			what = append(what, rule.Tool+"("+rule.Pattern+")")
+// Grants says what the rules of an "always" allow.
+func Grants(grants []turns.Suggestion) []string {
+	var allowed []string
+	for _, grant := range grants {
+		for _, rule := range grant.Rules {
+			if rule.Pattern == "" {
+				allowed = append(allowed, "every call of "+rule.Tool)
+			} else {
+				allowed = append(allowed, rule.Tool+"("+rule.Pattern+")")
+			}
 		}
 	}
-	for _, folder := range grant.Directories {
-		what = append(what, "access to "+folder)
-	}
-	if grant.Mode != "" {
-		what = append(what, "all edits, and commands such as rm and mv (the mode "+grant.Mode+")")
-	}
-	where := map[string]string{
-		"": "for this session", "session": "for this session", "localSettings": "saved in .claude/settings.local.json",
-		"projectSettings": "saved in .claude/settings.json", "userSettings": "saved in ~/.claude/settings.json",
-	}
-	return strings.Join(append(what, cmp.Or(where[grant.Destination], "saved in "+grant.Destination)), ", ")
+	return allowed
 }
