@@ -15,6 +15,11 @@ import (
 
 // This file is a scripted Messages API, for the real CLI to talk to.
 
+const (
+	agentPrompt = "Count the lines of the notes."
+	agentReport = "The notes have three lines."
+)
+
 // apiRequest is a call to the model. Each message is its raw JSON.
 type apiRequest struct {
 	Model    string            `json:"model"`
@@ -79,8 +84,8 @@ func uses(tool, input string) apiReply { return apiReply{tool: tool, input: inpu
 
 func runs(command string) apiReply { return uses("Bash", `{"command":`+quote(command)+`}`) }
 
-func startsAgent(prompt string) apiReply {
-	return uses("Agent", `{"description":"Help","prompt":`+quote(prompt)+`,"subagent_type":"general-purpose","run_in_background":true}`)
+func startsAgent() apiReply {
+	return uses("Agent", `{"description":"Help","prompt":`+quote(agentPrompt)+`,"subagent_type":"general-purpose","run_in_background":true}`)
 }
 
 const apiUsage = `{"input_tokens":100,"cache_creation_input_tokens":0,"cache_read_input_tokens":1000,"output_tokens":10}`

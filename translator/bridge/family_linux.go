@@ -30,14 +30,18 @@ type family struct {
 	pid int
 	// pipeNames holds what /proc calls the pipes, such as "pipe:[7]", by descriptor.
 	pipeNames []string
+	// outputs holds this process's ends of the last two.
+	outputs []*os.File
+	// hadStrays says that some were found; see strays.
+	hadStrays bool
 
 	mu sync.Mutex
 	// leaders maps each shell to its start time, which tells it from a later process with its id.
 	leaders map[int]string
 }
 
-func newFamily(pid int, pipes standardPipes) *family {
-	f := &family{pid: pid, leaders: map[int]string{}}
+func newFamily(pid int, pipes standardPipes, outputs ...*os.File) *family {
+	f := &family{pid: pid, outputs: outputs, leaders: map[int]string{}}
 	for _, pipe := range pipes {
 		name, _ := os.Readlink(pathInProc(pipe)) // without /proc, there is nothing to compare it with
 		f.pipeNames = append(f.pipeNames, name)
@@ -70,14 +74,47 @@ func (f *family) isOnPipes(pid int) bool {
 	return false
 }
 
+// strays lists the processes that are on the pipes, but outside the child's group. To look through
+// all of a machine's processes is slow, so it does not after the usual exit, which ends both outputs.
+func (f *family) strays() []int {
+	if !f.hadStrays && !slices.ContainsFunc(f.outputs, mayHaveWriter) {
+		return nil
+	}
+	found := slices.DeleteFunc(otherProcesses(), func(pid int) bool { return groupOf(pid) == f.pid || !f.isOnPipes(pid) })
+	f.hadStrays = f.hadStrays || len(found) > 0
+	return found
+}
+
+// mayHaveWriter reads nothing from the pipe, and is true in any doubt.
+func mayHaveWriter(pipe *os.File) bool {
+	raw, err := pipe.SyscallConn()
+	if err != nil {
+		return true
+	}
+	poll, err := syscall.EpollCreate1(syscall.EPOLL_CLOEXEC)
+	if err != nil {
+		return true
+	}
+	defer func() { _ = syscall.Close(poll) }()
+	events := make([]syscall.EpollEvent, 1)
+	_ = raw.Control(func(fd uintptr) { // any failure leaves the event empty
+		_ = syscall.EpollCtl(poll, syscall.EPOLL_CTL_ADD, int(fd), new(syscall.EpollEvent)) // a hang-up is reported unasked
+		_, _ = syscall.EpollWait(poll, events, 0)
+	})
+	return events[0].Events&syscall.EPOLLHUP == 0
+}
+
+// groupOf is -1 for a process that is gone.
+func groupOf(pid int) int {
+	group, _ := syscall.Getpgid(pid)
+	return group
+}
+
 // mayHaveCLI reports that a process still runs in the child's group or on its pipes.
 func (f *family) mayHaveCLI() bool {
-	return slices.ContainsFunc(otherProcesses(), func(pid int) bool {
-		if group, _ := syscall.Getpgid(pid); group == f.pid {
-			return !readStat(pid).exiting // an orphan that has ended may never be reaped
-		}
-		return f.isOnPipes(pid)
-	})
+	runsInGroup := func(pid int) bool { return groupOf(pid) == f.pid && !readStat(pid).exiting } // an orphan that has ended may never be reaped
+	groupIsGone := syscall.Kill(-f.pid, 0) == syscall.ESRCH
+	return !groupIsGone && slices.ContainsFunc(otherProcesses(), runsInGroup) || len(f.strays()) > 0
 }
 
 // noteChildren also finds those of a CLI behind a launcher.
@@ -101,10 +138,10 @@ func (f *family) noteChildren() {
 }
 
 // askToStopOutsideGroup leaves the shells to the CLI.
-func (f *family) askToStopOutsideGroup() { f.signalOnPipes(syscall.SIGTERM) }
+func (f *family) askToStopOutsideGroup() { f.signalStrays(syscall.SIGTERM) }
 
 func (f *family) killOutsideGroup() {
-	f.signalOnPipes(syscall.SIGKILL)
+	f.signalStrays(syscall.SIGKILL)
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	for pid, started := range f.leaders {
@@ -114,20 +151,14 @@ func (f *family) killOutsideGroup() {
 	}
 }
 
-// signalOnPipes signals each such process outside the child's group, with any group that it leads.
-// A signal fails if its target is gone, or is another user's. Neither can be helped.
-func (f *family) signalOnPipes(signal syscall.Signal) {
-	for _, pid := range otherProcesses() {
-		if !f.isOnPipes(pid) {
-			continue
+// signalStrays signals each with any group that it leads. A signal fails if its target is gone, or is
+// another user's. Neither can be helped.
+func (f *family) signalStrays(signal syscall.Signal) {
+	for _, pid := range f.strays() {
+		if groupOf(pid) == pid {
+			pid = -pid
 		}
-		switch readStat(pid).group {
-		case f.pid:
-		case pid:
-			_ = syscall.Kill(-pid, signal)
-		default:
-			_ = syscall.Kill(pid, signal)
-		}
+		_ = syscall.Kill(pid, signal)
 	}
 }
 

@@ -2,12 +2,15 @@
 
 package bridge
 
-import "syscall"
+import (
+	"os"
+	"syscall"
+)
 
 // family does nothing here. Only Linux shows a process's children, and its end, to a plain program.
 type family struct{}
 
-func newFamily(int, standardPipes) *family { return nil }
+func newFamily(int, standardPipes, ...*os.File) *family { return nil }
 
 func (*family) noteChildren()          {}
 func (*family) askToStopOutsideGroup() {}

@@ -63,7 +63,7 @@ func TestLiveInterruptions(t *testing.T) {
 		if r.fromSubagent() || r.mentions("tool_result") {
 			return apiReply{text: "One,", stall: true}
 		}
-		return startsAgent(agentPrompt)
+		return startsAgent()
 	})
 	l.send("Count, with a helper.")
 	await[*turns.ItemDelta](l.run)

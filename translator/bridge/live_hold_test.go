@@ -15,11 +15,6 @@ import (
 	"github.com/claudeturns/claudeturns/turns/retry/schedule"
 )
 
-const (
-	agentPrompt = "Count the lines of the notes."
-	agentReport = "The notes have three lines."
-)
-
 // limitWithAgent starts an agent and then hits a limit. The agent reports once released. A wake
 // would go on to run a tool.
 func limitWithAgent(released <-chan struct{}) func(apiRequest) apiReply {
@@ -35,7 +30,7 @@ func limitWithAgent(released <-chan struct{}) func(apiRequest) apiReply {
 		case r.mentions("tool_result"):
 			return limited()
 		}
-		return startsAgent(agentPrompt)
+		return startsAgent()
 	}
 }
 
@@ -109,7 +104,7 @@ func TestLiveAHealthyWakeIsNotHeld(t *testing.T) {
 		case r.mentions("tool_result"):
 			return says("It has begun.")
 		}
-		return startsAgent(agentPrompt)
+		return startsAgent()
 	})
 	l.turn("Survey the notes in the background.")
 	close(released)

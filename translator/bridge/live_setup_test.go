@@ -35,7 +35,7 @@ func TestLiveASchemaIsFilledOrTheTurnFails(t *testing.T) {
 
 func TestLiveASchemaCanBeFilledAfterAnAgentsReport(t *testing.T) {
 	released := make(chan struct{})
-	beforeReport := inTurn(startsAgent(agentPrompt), says("I will wait."))
+	beforeReport := inTurn(startsAgent(), says("I will wait."))
 	l := openLive(t, "schema_after_agent", bridge.Options{Schema: bugsSchema("integer")}, func(r apiRequest) apiReply {
 		switch {
 		case r.fromSubagent():

@@ -52,7 +52,7 @@ func (p Program) Start(ctx context.Context, args []string) (*Process, error) {
 		return nil, err
 	}
 	pipes := standardPipes{childIn, childOut, childErr}
-	local := newFamily(cmd.Process.Pid, pipes)
+	local := newFamily(cmd.Process.Pid, pipes, stdout, stderr)
 	dismissWatchdog := startWatchdog(cmd.Process.Pid, pipes)
 	process := &Process{Stdin: stdin, Stdout: &output{pipe: stdout}, Stderr: &output{pipe: stderr}, PID: cmd.Process.Pid, local: local}
 	process.Wait = func() int {
@@ -107,8 +107,8 @@ func startOnOwnThread(cmd *exec.Cmd, exited chan<- struct{}) error {
 // exit alone: a launcher dies at once, while the CLI behind it is still ending its tools.
 func askAllToStop(child *os.Process, local *family, exited <-chan struct{}) {
 	local.noteChildren()
+	local.askToStopOutsideGroup() // first, since the end of the group can end the outputs, and then they are not looked for
 	askToStop(child)
-	local.askToStopOutsideGroup()
 	graceOver := time.After(killGrace)
 	select {
 	case <-exited:
