@@ -137,7 +137,7 @@ func TestTheReadmeShowsTheDemo(t *testing.T) {
 
 func TestLinksLeadSomewhere(t *testing.T) {
 	pages, _ := filepath.Glob("*.md")
-	for _, page := range append(pages, "../README.md") {
+	for _, page := range append(pages, "../README.md", "../CHANGELOG.md") {
 		for _, link := range regexp.MustCompile(`\]\(([\w./-]+)#?([\w-]*)\)`).FindAllStringSubmatch(read(t, page), -1) {
 			target := strings.ReplaceAll(strings.ToLower(read(t, filepath.Join(filepath.Dir(page), link[1]))), ",", "")
 			if !strings.Contains(target, "# "+strings.ReplaceAll(link[2], "-", " ")) && link[2] != "" {
