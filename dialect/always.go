@@ -15,7 +15,8 @@ import (
 // the session. They change no mode, and are saved in no file. If there are none, the CLI will ask again.
 //
 // They are the rules that the CLI suggests. For a change to a file it suggests none, so they allow
-// edits and writes in that file's folder and below it. There are none for a request that is OnlyOnce.
+// edits and writes in that file's folder and below it, or, outside the working folders, to that file
+// alone. There are none for a request that is OnlyOnce.
 func AlwaysGrants(request *turns.RequestOpened) []turns.Suggestion {
 	raw := objectOf(request.Raw)
 	if isOnlyOnce(raw) {
@@ -29,6 +30,11 @@ func AlwaysGrants(request *turns.RequestOpened) []turns.Suggestion {
 		}
 	}
 	call := decodeToolCall(raw.peek("tool_name"), "", raw.get("input"))
+	for _, grant := range grants {
+		if slices.ContainsFunc(grant.Rules, func(rule turns.Rule) bool { return widensAGlob(rule, call.Tool.Command) }) {
+			return nil
+		}
+	}
 	if grants != nil || call.Kind != turns.KindFileChange || !rulesCanAllow(raw, offered) {
 		return grants
 	}
@@ -44,6 +50,15 @@ func isOnlyOnce(request object) bool {
 	return request.is("suppress_always_allow_rule") || request.is("requires_user_interaction") && tool != planTool && tool != questionTool
 }
 
+// widensAGlob reports a rule with a "*" of the command's own, which in a rule stands for any words: that for
+// rm *.tmp would allow rm -r src a.tmp. The CLI's own "*" comes last, as in "npm install *".
+func widensAGlob(rule turns.Rule, command string) bool {
+	if command == "" || rule.Tool == "Read" || !strings.Contains(rule.Pattern, "*") {
+		return false
+	}
+	return strings.Contains(command, rule.Pattern) || strings.Contains(strings.TrimSuffix(rule.Pattern, "*"), "*")
+}
+
 // rulesCanAllow is false where the CLI would ask whatever is granted: by an "ask" rule, for which
 // it suggests nothing, or about a sensitive file such as .git/config.
 func rulesCanAllow(request object, offered []turns.Suggestion) bool {
@@ -54,28 +69,40 @@ func allowInSession(rules []turns.Rule) turns.Suggestion {
 	return turns.Suggestion{Kind: turns.SuggestAddRules, Behavior: "allow", Rules: rules, Destination: keptInTheSession}
 }
 
-// editRules also covers the folders that the CLI suggests, which are where a link to the file's folder leads.
-// A rule for Edit holds for every tool that changes a file.
+// editRules returns rules for Edit, which hold for every tool that changes a file. They also allow reading.
+// That is no news inside the working folders, but outside them a rule for the folder could open a whole home.
 func editRules(file string, offered []turns.Suggestion) []turns.Rule {
-	folders := []string{path.Dir(asInRules(file))}
+	folder, name := path.Split(path.Clean(asInRules(file)))
+	targets, suffix := []string{path.Clean(folder)}, "/**"
+	if outside := suggestedFolders(offered); outside != nil {
+		targets, suffix = nil, ""
+		for _, folder := range append(outside, folder) { // behind a link the CLI wants a rule for each name of the file
+			targets = append(targets, path.Join(folder, name))
+		}
+	}
+	slices.Sort(targets)
+	var rules []turns.Rule
+	for _, target := range slices.Compact(targets) {
+		// Some CLIs take these for wildcards even when they are escaped, and a rule for the root would cover everything.
+		if !path.IsAbs(target) || target == "/" || strings.ContainsAny(target, "*?\\\n") {
+			return nil
+		}
+		escaped := strings.NewReplacer("[", `\[`, "]", `\]`).Replace(target)
+		rules = append(rules, turns.Rule{Tool: "Edit", Pattern: "/" + escaped + suffix})
+	}
+	return rules
+}
+
+// suggestedFolders is nil for a file inside the working folders.
+func suggestedFolders(offered []turns.Suggestion) (folders []string) {
 	for _, s := range offered {
 		if s.Kind == turns.SuggestAddDirectories {
 			for _, folder := range s.Directories {
-				folders = append(folders, path.Clean(asInRules(folder)))
+				folders = append(folders, asInRules(folder))
 			}
 		}
 	}
-	slices.Sort(folders)
-	var rules []turns.Rule
-	for _, folder := range slices.Compact(folders) {
-		// Some CLIs take these for wildcards even when they are escaped, and a rule for the root would cover everything.
-		if !path.IsAbs(folder) || folder == "/" || strings.ContainsAny(folder, "*?\\\n") {
-			return nil
-		}
-		escaped := strings.NewReplacer("[", `\[`, "]", `\]`).Replace(folder)
-		rules = append(rules, turns.Rule{Tool: "Edit", Pattern: "/" + escaped + "/**"})
-	}
-	return rules
+	return folders
 }
 
 var windowsDrive = regexp.MustCompile(`^[A-Za-z]:[\\/]`)

@@ -2,6 +2,7 @@ package dialect_test
 
 import (
 	"fmt"
+	"strings"
 	"testing"
 
 	"github.com/claudeturns/claudeturns/dialect"
@@ -11,6 +12,9 @@ import (
 func TestAlwaysGrantsOnlyRulesForTheSession(t *testing.T) {
 	writes := func(path, offers string) *turns.RequestOpened {
 		return permissionFor("Write", fmt.Sprintf(`{"file_path":%q,"content":"x"}`, path), offers)
+	}
+	runs := func(command, pattern string) *turns.RequestOpened {
+		return permissionFor("Bash", fmt.Sprintf(`{"command":%q}`, command), strings.Replace(offerRule, `"ls"`, `"`+pattern+`"`, 1))
 	}
 	saying := func(request *turns.RequestOpened, field string) *turns.RequestOpened {
 		request.Raw = fmt.Appendf(nil, "{%s,%s", field, request.Raw[1:])
@@ -24,8 +28,14 @@ func TestAlwaysGrantsOnlyRulesForTheSession(t *testing.T) {
 		want    string
 	}{
 		"a command":               {ls(), "Bash(ls)"},
-		"a write":                 {writes("/d/a", offerEdits+","+offerBypass+","+offerFolder), "Edit(//d/**)"},
-		"a write through a link":  {writes("/link/a", offerEdits+","+offerFolder), "Edit(//d/**)Edit(//link/**)"},
+		"a write":                 {writes("/d/a", offerEdits+","+offerBypass), "Edit(//d/**)"},
+		"a write outside":         {writes("/d/a", offerEdits+","+offerFolder), "Edit(//d/a)"},
+		"a prefix":                {runs("npm install x", "npm install *"), "Bash(npm install *)"},
+		"a prefix before a glob":  {runs("git add *.go", "git add:*"), "Bash(git add:*)"},
+		"a glob":                  {runs("rm  *.tmp", "rm *.tmp"), ""},
+		"a glob at the end":       {runs("cd a && rm *", "rm *"), ""},
+		"a command that reads":    {permissionFor("Bash", `{"command":"cat /d/a"}`, strings.NewReplacer("Bash", "Read", `"ls"`, `"//d/**"`).Replace(offerRule)), "Read(//d/**)"},
+		"a write through a link":  {writes("/link/a", offerEdits+","+offerFolder), "Edit(//d/a)Edit(//link/a)"},
 		"a write with a rule":     {writes("/d/a", offerEdits+","+offerRule), "Bash(ls)"},
 		"a path with dots":        {writes("/d/../e/a", offerEdits), "Edit(//e/**)"},
 		"a folder with brackets":  {writes("/d/[id]/a", offerEdits), `Edit(//d/\[id\]/**)`},
@@ -62,8 +72,10 @@ func TestARequestSaysHowItIsToBeAsked(t *testing.T) {
 	if r := decode("Bash", `"decision_reason":"Risky.","requires_user_interaction":true,"default_to_no":true`); r.Warning != "Risky." || !r.OnlyOnce || !r.DefaultNo {
 		t.Errorf("got %+v", r)
 	}
-	if decode("ExitPlanMode", `"requires_user_interaction":true`).OnlyOnce {
-		t.Error("the approval of a plan could set no mode")
+	for _, tool := range []string{"ExitPlanMode", "AskUserQuestion"} {
+		if decode(tool, `"requires_user_interaction":true`).OnlyOnce {
+			t.Errorf("%s, which always needs a person, is only once", tool)
+		}
 	}
 	if tool := decode("Monitor", `"input":{"command":"tail -f log"}`).Tool; tool.Command != "tail -f log" {
 		t.Errorf("a monitor is %+v", tool)

@@ -34,7 +34,7 @@ func decodeHookRequest(id string, request object) *HookRequest {
 		ToolResponse: input.get("tool_response").raw(), Agent: input.str("agent_id"), Raw: request.get("input").raw(),
 	}
 	if name := input.str("tool_name"); name != "" {
-		hook.Tool = decodeToolCall(name, input.str("tool_use_id"), input.get("tool_input")).Tool
+		hook.Tool = decodeToolCall(name, cmp.Or(input.str("tool_use_id"), request.str("tool_use_id")), input.get("tool_input")).Tool
 	}
 	return hook
 }
@@ -112,9 +112,9 @@ func (a HookAnswer) response(event string) (json.RawMessage, error) {
 		specific.Permission, specific.Reason, specific.Input = "allow", a.Reason, a.Input
 	case event == beforeTool:
 		specific.Input = a.Input
-	case event == onPermission && refuses:
+	case event == PermissionEvent && refuses:
 		specific.Decision = &hookDecision{Behavior: "deny", Message: why, Interrupt: a.Stop}
-	case event == onPermission && a.Allow:
+	case event == PermissionEvent && a.Allow:
 		specific.Decision = &hookDecision{Behavior: "allow", Input: a.Input}
 	case a.Deny:
 		out.Decision, out.Reason = "block", why
@@ -129,9 +129,9 @@ func (a HookAnswer) check(event string) error {
 	switch {
 	case a.Allow && (a.Deny || a.Stop):
 		return errors.New("it cannot both allow and refuse")
-	case event != beforeTool && event != onPermission && (a.Allow || len(a.Input) > 0):
+	case event != beforeTool && event != PermissionEvent && (a.Allow || len(a.Input) > 0):
 		return errors.New("only a tool that has not run yet can be allowed, or given another input")
-	case event == onPermission && len(a.Input) > 0 && !a.Allow:
+	case event == PermissionEvent && len(a.Input) > 0 && !a.Allow:
 		return errors.New("another input needs Allow")
 	}
 	if err := checkObject(a.Input); err != nil {
@@ -150,6 +150,11 @@ func EncodeHookFailure(request *HookRequest, ignoreFailure bool, why string, cli
 	}
 	line, _ := EncodeHookAnswer(request, HookAnswer{Deny: true, Reason: "The host's hook failed: " + why}) // a denial fits any event
 	return line
+}
+
+// DeniesPermission reports whether a reply to a hook for [PermissionEvent] is a denial.
+func DeniesPermission(reply []byte) bool {
+	return objectOf(reply).object("response").object("response").object("hookSpecificOutput").object("decision").peek("behavior") == "deny"
 }
 
 // HoldHook returns the hook that a host holds wakes with. Answer its calls with [EncodeHold].

@@ -1,10 +1,8 @@
 package dialect
 
 import (
-	"errors"
 	"fmt"
 	"maps"
-	"regexp/syntax"
 	"slices"
 	"strings"
 	"time"
@@ -12,18 +10,20 @@ import (
 
 // This file has the events that the CLI calls hooks for. It takes any other name in silence.
 
+// PermissionEvent is the event whose hooks the CLI calls while it asks the host for a permission.
+const PermissionEvent = "PermissionRequest"
+
 const (
 	beforeTool         = "PreToolUse"
 	beforeSkillCommand = "PreSkillShellCommand"
-	onPermission       = "PermissionRequest"
 	onPrompt           = "UserPromptSubmit"
 	onSlashCommand     = "UserPromptExpansion"
 )
 
-// hookEvents maps each event to the last version of the CLI that was seen to lack it, if one was.
-// For a guard, the next version has it. For the others, it may have come later.
+// hookEvents maps each event to the last version of the CLI that is known to lack it, if one is.
+// For the guards that is exact. The other events were looked for in only a few versions.
 var hookEvents = map[string]version{
-	beforeTool: {}, onPermission: {}, onPrompt: {},
+	beforeTool: {}, PermissionEvent: {}, onPrompt: {},
 	onSlashCommand: {2, 1, 114}, beforeSkillCommand: {2, 1, 331},
 
 	"PostToolUse": {}, "PostToolUseFailure": {}, "Notification": {}, "SessionStart": {}, "SessionEnd": {},
@@ -41,7 +41,7 @@ var hookEvents = map[string]version{
 // guards reports whether an event comes before a tool, a permission or a prompt. On any other event a
 // denial protects nothing, and on some, such as "Stop", it makes the model go on.
 func guards(event string) bool {
-	return event == beforeTool || event == beforeSkillCommand || event == onPermission || isAboutPrompt(event)
+	return event == beforeTool || event == beforeSkillCommand || event == PermissionEvent || isAboutPrompt(event)
 }
 
 func isAboutPrompt(event string) bool { return event == onPrompt || event == onSlashCommand }
@@ -62,18 +62,10 @@ func (h HookMatcher) check() error {
 	if _, known := hookEvents[h.Event]; !known {
 		return fmt.Errorf("the CLI would never call a hook for %q: the events are %s", h.Event, strings.Join(slices.Sorted(maps.Keys(hookEvents)), ", "))
 	}
-	if guards(h.Event) && h.Matcher != "*" && isBrokenPattern(h.Matcher) {
-		return fmt.Errorf("the CLI would never call the hook for %s: its matcher %q is no regular expression", h.Event, h.Matcher)
+	if err := checkMatcher(h.Matcher); err != nil && guards(h.Event) && !isAboutPrompt(h.Event) {
+		return fmt.Errorf("the CLI would never call the hook for %s: its matcher %q %w", h.Event, h.Matcher, err)
 	}
 	return nil
-}
-
-// isBrokenPattern goes only by the mistakes that Go's syntax shares with the CLI's, which is JavaScript's.
-func isBrokenPattern(pattern string) bool {
-	shared := []syntax.ErrorCode{syntax.ErrMissingParen, syntax.ErrUnexpectedParen, syntax.ErrMissingBracket, syntax.ErrMissingRepeatArgument}
-	var mistake *syntax.Error
-	_, err := syntax.Parse(pattern, syntax.Perl)
-	return errors.As(err, &mistake) && slices.Contains(shared, mistake.Code)
 }
 
 // lacksHookEvent is false for a version that is not known.

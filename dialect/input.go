@@ -54,9 +54,8 @@ type blockSource struct {
 	Data      string `json:"data"`
 }
 
-// EncodeInput returns a user message, ending in a newline. For text alone it is what
-// [EncodePrompt] returns. It fails for an unknown priority, and for a file that is empty
-// or of a type that the model does not read.
+// EncodeInput returns a user message, ending in a newline. It fails for an unknown priority, and for
+// a file that is empty or of a type that the model does not read.
 func EncodeInput(in Input) ([]byte, error) {
 	content, err := encodeContent(in)
 	if err != nil {

@@ -3,8 +3,6 @@ package dialect
 import (
 	"regexp"
 	"strings"
-
-	"github.com/claudeturns/claudeturns/turns"
 )
 
 // This file keeps an "@path" in a prompt from sending that file to the model. The CLI expands one
@@ -23,20 +21,25 @@ const inertAt = "\u200B@"
 func textToSend(in Input) (text string, needsEndBlock bool) {
 	switch {
 	case in.Verbatim:
-		return in.Text, strings.HasPrefix(strings.TrimSpace(in.Text), "/") || mayHaveMention(in.Text)
-	case !isCommand(in.Text):
+		return in.Text, strings.HasPrefix(in.Text, "/") || mayHaveMention(in.Text)
+	case !commandStart.MatchString(in.Text):
 		return in.Text, !in.Mentions && mayHaveMention(in.Text)
 	case in.Mentions: // textAsGiven takes one such space away, so the host's own is doubled
 		return strings.ReplaceAll(in.Text, inertAt, "\u200B"+inertAt), false
 	case strings.Contains(in.Text, "$"): // a placeholder such as $1 can vanish, and leave any "@" at the start of a word
-		return strings.ReplaceAll(in.Text, "@", inertAt), false
+		return allInert(in.Text), false
 	}
-	return mentionStart.ReplaceAllLiteralString(in.Text, inertAt), false
+	return mentionStart.ReplaceAllStringFunc(in.Text, allInert), false
 }
 
 // mentionStart is wider than the CLI's own rule, since the quotes around an argument can fall away.
-// It leaves out only an "@" after an ASCII letter, a digit or "_", as in an address.
-var mentionStart = regexp.MustCompile(`\B@`)
+// It leaves out only an "@" after an ASCII letter, a digit, "_" or "/", as in an address or node_modules/@types.
+var mentionStart = regexp.MustCompile(`(^|[^\w/])@+`)
+
+// commandStart is any first word that the CLI may have a command for, such as /c++. A path is none.
+var commandStart = regexp.MustCompile(`^/[^\s/]+(\s|$)`)
+
+func allInert(text string) string { return strings.ReplaceAll(text, "@", inertAt) }
 
 func mayHaveMention(text string) bool {
 	return strings.Contains(text, "@") && mentionStart.MatchString(text)
@@ -44,10 +47,8 @@ func mayHaveMention(text string) bool {
 
 // textAsGiven undoes what textToSend did to a slash command.
 func textAsGiven(sent string) string {
-	if !isCommand(sent) {
+	if !commandStart.MatchString(sent) {
 		return sent
 	}
 	return strings.ReplaceAll(sent, inertAt, "@")
 }
-
-func isCommand(text string) bool { return (&turns.InputAccepted{Text: text}).Command() != "" }

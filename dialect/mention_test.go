@@ -46,6 +46,7 @@ func TestAMentionIsLeftToTheCLIOnlyIfAsked(t *testing.T) {
 		{dialect.Input{Text: "See @a", Mentions: true}, []string{"See @a"}},
 
 		{dialect.Input{Text: `/look @a "@b" me@c`}, []string{"/look \u200B@a \"\u200B@b\" me@c"}},
+		{dialect.Input{Text: "/c++ @a node_modules/@types"}, []string{"/c++ \u200B@a node_modules/@types"}},
 		{dialect.Input{Text: "/look $9@a"}, []string{"/look $9\u200B@a"}},
 		{dialect.Input{Text: "/look @a", Files: file}, []string{"", "/look \u200B@a"}},
 		{dialect.Input{Text: "/look @a", Mentions: true}, []string{"/look @a"}},
@@ -65,7 +66,7 @@ func TestAMentionIsLeftToTheCLIOnlyIfAsked(t *testing.T) {
 }
 
 func TestASentTextDecodesToWhatTheHostGave(t *testing.T) {
-	pieces := rapid.SampledFrom([]string{"/look ", "@", "a", " ", "\n", "$", "\u200B", dialect.EndBlock})
+	pieces := rapid.SampledFrom([]string{"/look ", "@", "\u200B@", "/", "a", " ", "\n", "$", "\u200B", dialect.EndBlock})
 	rapid.Check(t, func(t *rapid.T) {
 		in := dialect.Input{Mentions: rapid.Bool().Draw(t, "mentions"), Verbatim: rapid.Bool().Draw(t, "verbatim")}
 		for _, piece := range rapid.SliceOfN(pieces, 0, 8).Draw(t, "text") {

@@ -118,24 +118,45 @@ func SetupCall(setup Setup) (Call, error) {
 	return Call{"initialize", text}, err
 }
 
-// CheckStart says what part of the setup a process has passed over in silence: a schema that is not
-// valid, or a hook for an event that came after its version. Stop the process if it fails.
+// AwaitsReply reports that no prompt may be written before [Setup.CheckReply] has passed. That is so with a
+// guard on a skill's commands, which a CLI that lacks the event would run before it prints its version.
+func (s Setup) AwaitsReply() bool {
+	return slices.ContainsFunc(s.Hooks, func(hook HookMatcher) bool { return hook.Event == beforeSkillCommand })
+}
+
+// CheckReply takes the reply to the [SetupCall], and says which hook that process would never call.
+// Stop the process if it fails.
+func (s Setup) CheckReply(reply *Reply) error {
+	cli := objectOf(reply.Response).str("claude_code_version")
+	if cli == "" && s.AwaitsReply() { // each CLI that has the event gives its version here
+		return fmt.Errorf("this CLI would never call the hook for %s, which is a newer event", beforeSkillCommand)
+	}
+	return s.checkEvents(cli)
+}
+
+func (s Setup) checkEvents(cli string) error {
+	for _, hook := range s.Hooks {
+		if parseVersion(cli).lacksHookEvent(hook.Event) {
+			return fmt.Errorf("CLI %s would never call the hook for %s, which is a newer event", cli, hook.Event)
+		}
+	}
+	return nil
+}
+
+// CheckStart says what part of the setup a process has passed over in silence: a schema that it does
+// not take, or a hook for an event that came after its version. Stop the process if it fails.
 //
-// Give it each line that the process prints, until it reports that it has checked.
-func (s Setup) CheckStart(line []byte) (checked bool, err error) {
+// Only the line that begins the first cycle shows that. Give it each line, until isThatLine.
+func (s Setup) CheckStart(line []byte) (isThatLine bool, err error) {
 	init, ok := Decode(line, 0).Body.(*Session)
 	if !ok || !init.Init {
 		return false, nil
 	}
-	for _, hook := range s.Hooks {
-		if parseVersion(init.ProviderVersion).lacksHookEvent(hook.Event) {
-			return true, fmt.Errorf("CLI %s would never call the hook for %s, which is a newer event", init.ProviderVersion, hook.Event)
-		}
-	}
 	if listsTools := init.Catalog != nil && init.Catalog.Tools != nil; listsTools && len(s.Schema) > 0 && !WantsStructuredOutput(init.Catalog) {
-		return true, errors.New("the CLI has passed over the schema, so it is not valid: give it to claude -p --json-schema to be told why")
+		return true, errors.New(`the CLI has passed over the schema: it is not valid, or has a "$schema" or a "format" that this CLI does not know. ` +
+			"Newer ones say why if you give it to claude -p --json-schema")
 	}
-	return true, nil
+	return true, s.checkEvents(init.ProviderVersion)
 }
 
 // WantsStructuredOutput reports whether a session has a schema for the model to fill. It takes nil.

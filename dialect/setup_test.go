@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/claudeturns/claudeturns/dialect"
 )
@@ -18,6 +19,8 @@ func TestAHookThatWouldNeverBeCalledIsRefused(t *testing.T) {
 		refused        bool
 	}{
 		{"PreTool", "", true}, {"pretooluse", "", true}, {"PreToolUse", "Bash(", true}, {"PreToolUse", "*Edit", true}, {"PreToolUse", "[a", true},
+		{"PreToolUse", "(?i)bash", true}, {"PreToolUse", `\ABash\z`, true}, {"PreToolUse", "Edit|bash", true}, {"PermissionRequest", "Bash(touch *)", true},
+		{"PreToolUse", "Bash(Output)?", false}, {"PreToolUse", "mcp__db__(read|write)", false}, {"UserPromptExpansion", "read", false},
 		{"PreToolUse", "*", false}, {"PreToolUse", "^(?!Read).*", false}, {"PreToolUse", "Edit|Write", false},
 		{"FileChanged", "*.go", false}, {"SessionStart", "", false},
 	} {
@@ -48,6 +51,26 @@ func TestWhatAProcessPassesOverIsFound(t *testing.T) {
 	}
 	if checked, _ := schema.CheckStart([]byte(`{"type":"system","subtype":"status","permissionMode":"plan"}`)); checked {
 		t.Error("a status has passed for the start")
+	}
+}
+
+func TestTheReplyToASetupShowsAnEventThatIsLacking(t *testing.T) {
+	for _, c := range []struct {
+		event, response string
+		lacks           bool
+	}{
+		{"PreSkillShellCommand", `{}`, true}, {"PreSkillShellCommand", `{"claude_code_version":"2.1.330"}`, true},
+		{"PreSkillShellCommand", `{"claude_code_version":"2.1.358"}`, false}, {"Interrupt", `{}`, false},
+	} {
+		if err := hookOn(c.event, "").CheckReply(&dialect.Reply{Response: []byte(c.response)}); (err != nil) != c.lacks {
+			t.Errorf("%+v gives %v", c, err)
+		}
+	}
+}
+
+func TestAHookOnAPromptHasLessTime(t *testing.T) {
+	if prompt, tool := dialect.HookTimeout("UserPromptSubmit"), dialect.HookTimeout("PreToolUse"); prompt != 30*time.Second || tool != 10*time.Minute {
+		t.Errorf("they have %v and %v", prompt, tool)
 	}
 }
 

@@ -81,6 +81,7 @@ func (t *Translator) exit(cause string) {
 	if t.usage.loseUnreported(agentWasRunning) {
 		t.out.emit(t.usage.event())
 	}
+	t.giveUpOnSchema()
 	t.forgetProcess()
 	repeated := t.out.seq > 0 && t.out.seq == t.exitSeq
 	if !repeated {

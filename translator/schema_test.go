@@ -21,16 +21,20 @@ func TestATurnThatLeavesItsSchemaUnfilledFails(t *testing.T) {
 		script []string
 		want   string
 	}{
-		"filled":              {steps("accept a", begin, says("Hi."), filled), "completed"},
-		"unfilled":            {steps("accept a", begin, says("Hi."), okResult), "schema"},
-		"no schema":           {steps("accept a", with(initLine, `"tools":["Bash"]`), says("Hi."), okResult), "completed"},
-		"another failure":     {steps("accept a", begin, says("Hi."), badResult), "server"},
-		"a local command":     {steps(sends("a", "/usage"), begin, noModelCall), "completed"},
-		"a lost result":       {steps("accept a", begin, says("Hi."), begin), "completed"},
-		"left to a wake":      {slices.Concat(withAgent, steps(okResult), report, wake, steps(filled)), "completed completed"},
-		"a report on its way": {slices.Concat(withAgent, report, steps(okResult), wake, steps(filled)), "completed completed"},
-		"nor by the wake":     {slices.Concat(withAgent, steps(okResult), report, wake, steps(wakeOK)), "completed schema"},
-		"before its wake":     {slices.Concat(withAgent, steps(filled), report, wake, steps(wakeOK)), "completed completed"},
+		"filled":                  {steps("accept a", begin, says("Hi."), filled), "completed"},
+		"unfilled":                {steps("accept a", begin, says("Hi."), okResult), "schema"},
+		"no schema":               {steps("accept a", with(initLine, `"tools":["Bash"]`), says("Hi."), okResult), "completed"},
+		"another failure":         {steps("accept a", begin, says("Hi."), badResult), "server"},
+		"a local command":         {steps(sends("a", "/usage"), begin, noModelCall), "completed"},
+		"a lost result":           {steps("accept a", begin, says("Hi."), begin), "completed"},
+		"left to a wake":          {slices.Concat(withAgent, steps(okResult), report, wake, steps(filled)), "completed completed"},
+		"a report on its way":     {slices.Concat(withAgent, report, steps(okResult), wake, steps(filled)), "completed completed"},
+		"nor by the wake":         {slices.Concat(withAgent, steps(okResult), report, wake, steps(wakeOK)), "completed schema"},
+		"before its wake":         {slices.Concat(withAgent, steps(filled), report, wake, steps(wakeOK)), "completed completed"},
+		"cut off before the wake": {slices.Concat(withAgent, steps(okResult, "exit")), "completed late schema"},
+		"a report that was heard in the turn": {
+			slices.Concat(withAgent, report, steps(calls("d", "Bash"), returns("d"), says("Noted."), okResult)), "schema",
+		},
 		"a wake that never came": {
 			slices.Concat(withAgent, report, steps(filled, sends("b", "Go."), life("b", "started")), wake, steps(okResult)), "completed schema",
 		},
@@ -43,6 +47,9 @@ func TestATurnThatLeavesItsSchemaUnfilledFails(t *testing.T) {
 					ends = append(ends, string(done.Error.Category))
 				} else if ok {
 					ends = append(ends, string(done.Status))
+				}
+				if late, ok := e.Body.(*turns.Notice); ok && late.Kind == turns.NoticeLateFailure {
+					ends = append(ends, "late "+string(late.Error.Category))
 				}
 			}
 			var err error

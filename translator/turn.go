@@ -105,9 +105,9 @@ func (t *Translator) startTurn(inputIDs []string, c claim) {
 func (t *Translator) endTurn(end ending) {
 	t.turn.markSkills(t.session.Catalog)
 	status, failure := t.turn.outcome(end)
-	if status == turns.StatusCompleted && t.leavesSchemaUnfilled(end) {
-		status, failure = turns.StatusFailed, &turns.Error{
-			Category: turns.CategorySchema, Message: "the model ended its turn without the structured output that the schema asks for",
+	if status == turns.StatusCompleted {
+		if failure = t.settleSchema(end); failure != nil {
+			status = turns.StatusFailed
 		}
 	}
 	done := &turns.TurnCompleted{Status: status, Inputs: t.turn.inputs.keys(), Checkpoint: t.turn.seen.checkpoint}

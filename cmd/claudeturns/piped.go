@@ -8,6 +8,7 @@ import (
 	"io"
 	"net/http"
 	"strings"
+	"syscall"
 	"time"
 
 	"golang.org/x/text/encoding/unicode"
@@ -46,7 +47,8 @@ func readPiped(stdin io.Reader) *piped {
 		if err == nil {
 			p.files, err = attachmentOf(in)
 		}
-		if err != nil && !errors.Is(err, io.EOF) {
+		// Under nohup the standard input is open only for writing, which means that there is none.
+		if err != nil && !errors.Is(err, io.EOF) && !errors.Is(err, syscall.EBADF) {
 			p.err = fmt.Errorf("the standard input: %w", err)
 		}
 	}()
@@ -96,27 +98,6 @@ func (a *app) awaitPiped(p *piped) bool {
 		<-p.ended
 	}
 	return true
-}
-
-// awaitsLatePipe sends what was piped after the prompt had gone, and reports whether the run has to go on for it.
-// It is called only while the run is idle, so that this neither joins a turn nor ends a retry.
-func (c *conversation) awaitsLatePipe() bool {
-	p := c.latePipe
-	if p == nil || !isClosed(p.begun) {
-		return false
-	}
-	if !isClosed(p.ended) {
-		return true
-	}
-	c.latePipe = nil
-	switch {
-	case p.err != nil:
-		c.stop(p.err)
-	case p.files != nil:
-		c.send(dialect.Input{Text: latePrompt, Files: p.files})
-		return true
-	}
-	return false
 }
 
 func isClosed(c <-chan struct{}) bool {

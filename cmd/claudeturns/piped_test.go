@@ -5,7 +5,10 @@ import (
 	"context"
 	"errors"
 	"io"
+	"os"
+	"path/filepath"
 	"strings"
+	"syscall"
 	"testing"
 	"testing/iotest"
 	"testing/synctest"
@@ -15,9 +18,14 @@ import (
 	"github.com/claudeturns/claudeturns/translator/bridge"
 )
 
-// pipeTo runs a prompt on a CLI whose turns take a minute, and returns what that CLI was sent.
-// The CLI is in memory, so that the clock can be a fake one.
 func pipeTo(t *testing.T, stdin io.Reader) (sent []string, stderr string, err error) {
+	t.Helper()
+	return pipeToCLI(t, stdin, `{"type":"result","subtype":"success"}`)
+}
+
+// pipeToCLI runs a prompt on a CLI whose turns take a minute, and returns what that CLI was sent.
+// The CLI is in memory, so that the clock can be a fake one.
+func pipeToCLI(t *testing.T, stdin io.Reader, result string) (sent []string, stderr string, err error) {
 	t.Helper()
 	cli := bridge.TransportFunc(func(context.Context, []string) (*bridge.Process, error) {
 		in, toIn := io.Pipe()
@@ -27,7 +35,7 @@ func pipeTo(t *testing.T, stdin io.Reader) (sent []string, stderr string, err er
 			for line, err := lines.Next(); err == nil; line, err = lines.Next() {
 				sent = append(sent, string(line))
 				time.Sleep(time.Minute)
-				_, _ = io.WriteString(out, `{"type":"system","subtype":"init"}`+"\n"+`{"type":"result","subtype":"success"}`+"\n")
+				_, _ = io.WriteString(out, `{"type":"system","subtype":"init"}`+"\n"+result+"\n")
 			}
 			_ = out.Close()
 			return 0
@@ -98,5 +106,41 @@ func TestASlowPipe(t *testing.T) {
 			}
 			time.Sleep(2 * time.Hour) // the writer ends
 		})
+	}
+}
+
+// afterThePrompt is a pipe that is silent for longer than the prompt waits.
+type afterThePrompt struct{ io.Reader }
+
+func (r afterThePrompt) Read(p []byte) (int, error) {
+	time.Sleep(2 * pipePatience)
+	return r.Reader.Read(p)
+}
+
+func TestALatePipeHidesNoFailure(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		sent, _, err := pipeToCLI(t, afterThePrompt{strings.NewReader("late")}, `{"type":"result","is_error":true,"api_error_status":400}`)
+		if len(sent) != 1 || err == nil {
+			t.Errorf("after a failure it sent %q (%v)", sent, err)
+		}
+		if _, _, err := pipeTo(t, afterThePrompt{iotest.ErrReader(errors.New("broken"))}); err == nil {
+			t.Error("a broken pipe passed for a success")
+		}
+	})
+}
+
+func TestUnderNohupNothingIsPiped(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		if sent, _, err := pipeTo(t, iotest.ErrReader(&os.PathError{Err: syscall.EBADF})); len(sent) != 1 || err != nil {
+			t.Errorf("it sent %q (%v)", sent, err)
+		}
+	})
+}
+
+func TestPipedPromptsHaveNoMentions(t *testing.T) {
+	path := filepath.Join(t.TempDir(), "run.jsonl")
+	execute("\uFEFFSee @a\n", runArgs("hello", "--record", path)...)
+	if recording, _ := os.ReadFile(path); !strings.Contains(string(recording), `"text":"See @a"},{"type":"text","text":"`+dialect.EndBlock) {
+		t.Errorf("it recorded %.400s", recording)
 	}
 }

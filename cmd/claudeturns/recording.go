@@ -30,6 +30,9 @@ func prepareRecording(file *os.File) error {
 	if err != nil || !info.Mode().IsRegular() {
 		return err
 	}
+	if isLockedElsewhere(file) {
+		return fmt.Errorf("another run is recording to %s: name another file", file.Name())
+	}
 	if info.Size() > 0 {
 		endsInMidRow, err := inspectRecording(file.Name(), info.Size())
 		if err == nil && endsInMidRow { // its run was killed

@@ -235,6 +235,32 @@ func (c *conversation) send(in dialect.Input) {
 	c.interrupted = false
 }
 
+// awaitsLatePipe sends what was piped after the prompt had gone, and reports whether the run has to go on for it.
+// It is called only while the run is idle, so that this neither joins a turn nor ends a retry.
+func (c *conversation) awaitsLatePipe() bool {
+	p := c.latePipe
+	if p == nil || !isClosed(p.begun) {
+		return false
+	}
+	if c.failed || c.interrupted { // the model must not go on, and a later success must not hide the failure
+		c.latePipe = nil
+		c.stop(errors.New("the prompt did not complete, so what was piped after it is not sent"))
+		return false
+	}
+	if !isClosed(p.ended) {
+		return true
+	}
+	c.latePipe = nil
+	switch {
+	case p.err != nil:
+		c.stop(p.err)
+	case p.files != nil:
+		c.send(dialect.Input{Text: latePrompt, Files: p.files})
+		return true
+	}
+	return false
+}
+
 func (c *conversation) event(e turns.Event) {
 	c.seq, c.lastEvent = e.Seq, time.Now()
 	c.unprinted = append(c.unprinted, e)

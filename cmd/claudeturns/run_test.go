@@ -90,3 +90,18 @@ func TestARecordingSpoilsNoOtherFile(t *testing.T) {
 		}
 	}
 }
+
+func TestTwoRunsDoNotRecordIntoOneFile(t *testing.T) {
+	if runtime.GOOS == "windows" {
+		t.Skip("the file is not locked there")
+	}
+	path := filepath.Join(t.TempDir(), "run.jsonl")
+	first, err := openRecording(path)
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer func() { _ = first.Close() }()
+	if status, _, stderr := execute("", runArgs("hello", "--record", path, "Hi.")...); status != 1 || !strings.Contains(stderr, "another run") {
+		t.Errorf("the status is %d: %s", status, stderr)
+	}
+}

@@ -30,7 +30,7 @@ var (
 	backslashEscape = regexp.MustCompile(`\\(.)`)
 )
 
-// givesAway reports that a value is the secret, or a URL or DSN with it as the password. A value
+// givesAway reports that a value is the secret, a header with it, or a URL or DSN with it as the password. A value
 // that only contains it, such as a longer key, is another thing.
 func givesAway(value, secret string) bool {
 	if secret == "" {
@@ -39,7 +39,7 @@ func givesAway(value, secret string) bool {
 	asURL, _ := url.PathUnescape(value) // it is empty for a value with a bad escape
 	asQuery, _ := url.QueryUnescape(value)
 	asDSN := backslashEscape.ReplaceAllString(value, "$1")
-	return value == secret ||
+	return value == secret || value == "Bearer "+secret ||
 		slices.ContainsFunc([]string{value, asURL, asQuery, asDSN}, func(text string) bool { return hasPassword(text, secret) })
 }
 

@@ -47,7 +47,7 @@ func eventually(t *testing.T, what string, holds func() bool) {
 
 func TestTheCLIInheritsAllButTheSecrets(t *testing.T) {
 	secret := []string{
-		"COPY_OF_TOKEN=made-up", `PGPASSWORD=p@ss w'rd`, "PGSSLPASSWORD=unlock", "PGPASSFILE=/nowhere", `COPY=p@ss w'rd`, "KEY_PASSWORD=unlock",
+		"COPY_OF_TOKEN=made-up", "AUTH=Bearer made-up", `PGPASSWORD=p@ss w'rd`, "PGSSLPASSWORD=unlock", "PGPASSFILE=/nowhere", `COPY=p@ss w'rd`, "KEY_PASSWORD=unlock",
 		"DATABASE_URL=postgres://app:p%40ss%20w%27rd@one:5432,two:5432/app",
 		"JDBC_URL=jdbc:postgresql://db/app?password=p%40ss+w%27rd&ssl=true",
 		`DSN=host=db password = 'p@ss w\'rd' user=app`,

@@ -158,7 +158,7 @@ func TestGrantsHoldInANewProcess(t *testing.T) {
 }
 
 func TestACLIThatRefusesThePermissionsFailsOneTurn(t *testing.T) {
-	for _, answer := range []dialect.Answer{{Allow: true, Mode: "plan"}, ruleAnswer(turns.SuggestAddRules, "deny", "rm:*")} {
+	for _, answer := range []dialect.Answer{{Allow: true, Mode: "plan"}, ruleAnswer(turns.SuggestAddRules, "deny", "rm:*"), ruleAnswer(turns.SuggestAddRules, "ask", "rm:*")} {
 		onStage(t, bridge.Options{}, func(_ *testing.T, s stage) {
 			p := s.begin()
 			p.print(permissionLine("r"))

@@ -20,10 +20,10 @@ type call struct {
 	restores bool
 	// limitsTools says that without it the CLI might run what the host has ruled out.
 	limitsTools bool
-	// hasGrants says that it is the one that restores them.
-	hasGrants bool
-	reply     *dialect.Reply
-	err       error
+	// restoresGrants says that it is the call of sendGrants.
+	restoresGrants bool
+	reply          *dialect.Reply
+	err            error
 }
 
 func (c *call) isOver() bool { return c.reply != nil || c.err != nil }
@@ -34,8 +34,7 @@ func (t *thread) call(request dialect.Call) (*call, error) {
 		return nil, errors.New("the session sets its CLI up by itself: see Options and Info")
 	}
 	request.Fields = bytes.Clone(request.Fields) // a setting outlives the caller's buffer
-	// The host's permissions would otherwise replace the grants that were restored.
-	merged, hasGrants := request.WithGrants(t.settings.grants)
+	merged, withGrants := request.WithGrants(t.settings.grants)
 	id, line, err := t.encodeCall(merged)
 	if err == nil {
 		err = t.ensureRunning()
@@ -44,9 +43,7 @@ func (t *thread) call(request dialect.Call) (*call, error) {
 		return nil, err
 	}
 	c := t.writeCall(id, line, &call{Call: request})
-	if request.Permissions() != nil {
-		t.cli.permissions, t.cli.hasGrants = c, hasGrants
-	}
+	t.cli.permissions.noteCall(c, withGrants)
 	return c, nil
 }
 
@@ -87,24 +84,13 @@ func (t *thread) setUpProcess() error {
 			t.failed("set the CLI up: " + err.Error())
 			return err
 		}
+		t.cli.awaitsSetup = t.setup.AwaitsReply()
 	}
 	for _, setting := range t.settings.calls {
 		t.restore(&call{Call: setting, limitsTools: setsMode(setting) || setting.Permissions() != nil})
 	}
-	t.restoreGrants()
+	t.sendGrants()
 	return nil
-}
-
-// restoreGrants sends them with the host's own permissions, which they would otherwise replace.
-func (t *thread) restoreGrants() {
-	own := t.settings.permissions()
-	if latest := t.cli.permissions; latest != nil && latest.err == nil {
-		own = latest.Permissions()
-	}
-	var merged dialect.Call
-	if merged, t.cli.hasGrants = dialect.PermissionsCall(own).WithGrants(t.settings.grants); t.cli.hasGrants {
-		t.restore(&call{Call: merged, hasGrants: true, limitsTools: t.settings.grantsRuleOut()})
-	}
 }
 
 func (t *thread) restore(c *call) {
@@ -167,9 +153,19 @@ func (t *thread) printed(line []byte, control dialect.Body) {
 	}
 }
 
+// checkSetupReply ends a process that would never call some hook, or else writes what has waited for the reply.
+func (t *thread) checkSetupReply(reply *dialect.Reply) {
+	if err := t.setup.CheckReply(reply); err != nil {
+		t.failed("set the CLI up: " + err.Error())
+		return
+	}
+	t.effects.lines = append(t.effects.lines, t.cli.unwritten...)
+	t.cli.awaitsSetup, t.cli.unwritten = false, nil
+}
+
 // checkStart ends a process that has passed over a hook or the schema, as soon as that shows.
 func (t *thread) checkStart(line []byte) {
-	if t.cli.startChecked {
+	if t.cli.startChecked || t.cli.ending {
 		return
 	}
 	var err error
@@ -215,6 +211,9 @@ func (t *thread) replied(reply *dialect.Reply) {
 	}
 	if reply.Refusal == nil {
 		c.reply = reply
+		if c == t.cli.setup {
+			t.checkSetupReply(reply)
+		}
 		if !c.restores {
 			t.settings.remember(c.Call)
 		}

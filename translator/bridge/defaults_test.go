@@ -132,3 +132,112 @@ func TestACLIThatRefusesTheHostsRulesIsStopped(t *testing.T) {
 		s.finish("exit", "turn by input", "failed: bridge", "exit")
 	})
 }
+
+func TestAGrantKeepsTheHostsLatestRules(t *testing.T) {
+	onStage(t, bridge.Options{}, func(t *testing.T, s stage) {
+		p := s.begin()
+		set := func(fields, reply string) {
+			result := meanwhile(func() error {
+				_, err := s.Call(t.Context(), dialect.Call{Subtype: "apply_flag_settings", Fields: []byte(`{"settings":` + fields + `}`)})
+				return err
+			})
+			p.reply("permissions", reply)
+			_ = result() // a refusal is part of the test
+		}
+		p.print(permissionLine("r"))
+		s.answer(ruleAnswer(turns.SuggestAddRules, "allow", "one"))
+		p.expect("updatedPermissions")
+		set(`{"model":"m","permissions":{"deny":["Older"]}}`, "{}")
+		set(`{"permissions":{"deny":["Read"]}}`, "{}")
+		set(`{"permissions":{"deny":["Refused"]}}`, "No.")
+		p.print(permissionLine("r"))
+		s.answer(ruleAnswer(turns.SuggestRemoveRules, "allow", "one"))
+		p.expect(`{"allow":[],"deny":["Read"]}`)
+		p.crash()
+		s.send("Go on.")
+		p = s.cli()
+		p.expect("Older")
+		p.expect(`{"deny":["Read"]}`)
+		p.expect(`{"allow":[],"deny":["Read"]}`)
+	})
+}
+
+func TestACommandIsRepeatedOnlyIfItAloneFailed(t *testing.T) {
+	const fails = `{"type":"result","is_error":true,"api_error_status":500}`
+	look := dialect.Input{ID: "a", Text: "/look @a", Mentions: true}
+	onStage(t, bridge.Options{Retry: new(retry.Planner)}, func(t *testing.T, s stage) {
+		s.submit(look)
+		s.cli().print(initLine, sayLine("Seen."), okLine)
+		if saved := s.Snapshot().Session; strings.Contains(string(saved), "look") {
+			t.Errorf("a command that completed is kept: %s", saved)
+		}
+	})
+	onStage(t, bridge.Options{Retry: new(retry.Planner)}, func(_ *testing.T, s stage) {
+		s.send("First.")
+		s.submit(look)
+		p := s.cli()
+		p.expect("First.")
+		p.expect("/look")
+		p.print(initLine, fails)
+		time.Sleep(2 * time.Minute)
+		p.expect("Please continue.")
+	})
+}
+
+func TestOnlyAResumeTurnsTheSavedSystemPromptOff(t *testing.T) {
+	for args, want := range map[string]string{"--continue": "Snapshot", "-c": "Snapshot", "-r id": "Snapshot", "-c script": "Go.", "--session-id id": "Go."} {
+		onStage(t, bridge.Options{Args: strings.Fields(args)}, func(_ *testing.T, s stage) {
+			s.send("Go.")
+			s.cli().expect(want)
+		})
+	}
+}
+
+func TestNoPromptIsWrittenBeforeAGuardOnSkillsIsKnownToWork(t *testing.T) {
+	opts := bridge.Options{Hooks: []bridge.Hook{{Event: "PreSkillShellCommand", Func: noOpinion}}}
+	onStage(t, opts, func(_ *testing.T, s stage) {
+		s.send("/work")
+		p := s.cli()
+		p.reply("initialize", `{"claude_code_version":"2.1.358"}`)
+		p.expect("/work")
+		s.send("More.")
+		p.expect("More.")
+	})
+	onStage(t, opts, func(_ *testing.T, s stage) {
+		s.send("/work")
+		p := s.cli()
+		p.reply("initialize", `{"claude_code_version":"2.1.330"}`)
+		p.expectNothing()
+		s.finish("turn by input", "failed: bridge", "exit")
+	})
+}
+
+func TestAPromptWhoseHookFailsIsLeftToACLIThatDiscardsIt(t *testing.T) {
+	opts := bridge.Options{Hooks: []bridge.Hook{{Event: "UserPromptSubmit", Func: untilCancelled}}}
+	for reply, want := range map[string]string{`{"hook_on_failure_supported":true}`: `"subtype":"error"`, `{}`: `"decision":"block"`} {
+		onStage(t, opts, func(_ *testing.T, s stage) {
+			s.send("Go.")
+			p := s.cli()
+			p.reply(`"onFailure":"block"`, reply)
+			p.expect("Go.")
+			p.print(requestLine("h", `"subtype":"hook_callback","callback_id":"hook-0","input":{"hook_event_name":"UserPromptSubmit"}`))
+			time.Sleep(time.Minute)
+			p.expect(want)
+		})
+	}
+}
+
+func TestAnAllowAtTheEndOfAHooksTimeIsTooLate(t *testing.T) {
+	allowsAtTheEnd := func(ctx context.Context, _ dialect.HookRequest) (dialect.HookAnswer, error) {
+		<-ctx.Done()
+		return dialect.HookAnswer{Allow: true}, nil
+	}
+	onStage(t, bridge.Options{Hooks: []bridge.Hook{{Event: "PreToolUse", Timeout: time.Second, Func: allowsAtTheEnd}}}, func(_ *testing.T, s stage) {
+		p := s.begin()
+		for range 50 { // the answer and the timeout are two goroutines
+			p.print(hookLine("h", "hook-0", "ls"))
+			time.Sleep(time.Second)
+			p.expect(`"permissionDecision":"deny"`)
+		}
+	})
+}

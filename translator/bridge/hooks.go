@@ -19,9 +19,10 @@ type Hook struct {
 	// Event is the CLI's name, such as "PreToolUse", "PostToolUse", "UserPromptSubmit" or "Stop".
 	// One that the CLI lacks is refused.
 	Event string
-	// Matcher narrows it to some tools, as in "Bash" or "Edit|Write". Empty means all.
+	// Matcher narrows it to some tools, as in "Bash" or "Edit|Write". Empty means all. It is a regular
+	// expression of JavaScript for the tool's name, and no permission rule.
 	Matcher string
-	// Timeout is how long it may take. Zero means 30 seconds for a prompt, and otherwise 10 minutes.
+	// Timeout is how long it may take. Zero means 30 seconds for "UserPromptSubmit", and otherwise 10 minutes.
 	Timeout time.Duration
 	// IgnoreFailure makes a failure count as no opinion on every event. Set it for a hook that only watches.
 	IgnoreFailure bool
@@ -76,6 +77,7 @@ func (s *Session) answerHook(l *link, request *dialect.HookRequest, hook Hook, l
 		line = dialect.EncodeHookFailure(request, hook.IgnoreFailure, failure.Error(), s.thread.cli.setup.reply)
 	}
 	s.writeHandled(l, line)
+	s.hookCallEnded(l, request.Request, dialect.DeniesPermission(line))
 	return true
 }
 

@@ -143,6 +143,10 @@ func TestTheWatchdogHasNoSecretAndIsGoneAfterClose(t *testing.T) {
 	if env, err := os.ReadFile(watchdog + "/environ"); err != nil || strings.Contains(string(env), "SECRET") {
 		t.Errorf("its environment has the host's variables, or cannot be read: %v", err)
 	}
+	pid, _ := strconv.Atoi(filepath.Base(watchdog))
+	if group, _ := syscall.Getpgid(pid); group != pid {
+		t.Errorf("it is in group %d, and would die with that", group)
+	}
 	r.must(r.Close())
 	if _, err := os.Stat(watchdog); err == nil {
 		t.Error("it still runs, or was not reaped")

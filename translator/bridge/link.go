@@ -43,12 +43,14 @@ type link struct {
 	process *Process                      // nil until it has started
 	hooks   map[string]context.CancelFunc // those that run, by request
 	servers map[string]*serverLink        // by name
+	guarded map[string]*guardedRequest    // by tool call
 }
 
 // startLink is called with the lock held.
 func (s *Session) startLink(args []string) {
 	l := &link{
 		outbox: newQueue[[]byte](), exited: make(chan struct{}), hooks: map[string]context.CancelFunc{}, servers: map[string]*serverLink{},
+		guarded: map[string]*guardedRequest{},
 	}
 	l.ctx, l.stop = context.WithCancel(s.values)
 	s.link = l
@@ -150,7 +152,9 @@ func (s *Session) readOutput(l *link, p *Process) {
 		control := dialect.DecodeControl(line)
 		var taskStarted bool
 		s.update(func() {
-			s.thread.printed(line, control)
+			if !s.holdsBackForHooks(l, line, control) {
+				s.thread.printed(line, control)
+			}
 			taskStarted = s.thread.effects.taskStarted
 		})
 		if taskStarted {

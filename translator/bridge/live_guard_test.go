@@ -46,14 +46,22 @@ func TestLiveAFailingHookDeniesOnlyWhatItGuards(t *testing.T) {
 	})
 }
 
-func TestLiveAFailingHookDeniesAPermission(t *testing.T) {
-	l := openLive(t, "failing_permission", bridge.Options{Hooks: []bridge.Hook{{Event: "PermissionRequest", Func: alwaysFails}}},
-		inTurn(runs("touch made"), says("Done.")))
-	l.turn("Work.") // nobody answers the request
-	l.remembers(map[string]bool{"no policy": true})
-	if l.file("made") != "missing" {
-		t.Error("the tool ran")
-	}
+func TestLiveAQuickAllowGetsPastNoGuard(t *testing.T) {
+	onBothCLIs(t, func(t *testing.T, box *sandbox) {
+		failsSlowly := func(ctx context.Context, r dialect.HookRequest) (dialect.HookAnswer, error) {
+			time.Sleep(200 * time.Millisecond)
+			return alwaysFails(ctx, r)
+		}
+		box.api.script = inTurn(runs("touch made"), box.writes("written", "x"), says("Done."))
+		l := box.open(t, "failing_permission", bridge.Options{Hooks: []bridge.Hook{{Event: "PermissionRequest", Matcher: "Bash", Func: failsSlowly}}})
+		l.send("Work.")
+		l.answer(dialect.Answer{Allow: true})
+		await[*turns.TurnCompleted](l.run)
+		l.remembers(map[string]bool{"no policy": true})
+		if l.finish("turn by input", "allowed", "completed: Done.", "completed", "exit"); l.file("made") != "missing" || l.file("written") != "x" {
+			t.Errorf("the guarded file is %q, and the other %q", l.file("made"), l.file("written"))
+		}
+	})
 }
 
 func TestLiveAPromptThatItsHookFailsOnIsAFailure(t *testing.T) {
@@ -69,14 +77,14 @@ func TestLiveAGuardOnASkillsCommand(t *testing.T) {
 		box.api.script = inTurn(says("Done."))
 		l := box.open(t, "skill_guard", bridge.Options{Hooks: []bridge.Hook{{Event: "PreSkillShellCommand", Func: alwaysFails}}})
 		l.put(".claude/commands/work.md", "---\nallowed-tools: Bash(touch:*)\n---\n!`touch made`")
-		if done := l.turn("Hello."); strings.HasSuffix(t.Name(), "/old") {
-			if done.Error == nil || !strings.Contains(done.Error.Message, "PreSkillShellCommand") {
-				t.Errorf("it ended as %+v", done)
-			}
-			return
+		done := l.turn("/work")
+		l.must(l.Close())
+		said := l.log.String()
+		if done.Error != nil {
+			said += done.Error.Message
 		}
-		if l.turn("/work"); l.file("made") != "missing" || !strings.Contains(l.log.String(), "no policy") {
-			t.Errorf("the file is %q, and the log %s", l.file("made"), &l.log)
+		if l.file("made") != "missing" || !strings.Contains(said, "PreSkillShellCommand") {
+			t.Errorf("the file is %q, and it said %q", l.file("made"), said)
 		}
 	})
 }

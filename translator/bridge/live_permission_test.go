@@ -54,6 +54,26 @@ func TestLiveAlwaysCoversOneKindOfCall(t *testing.T) {
 	})
 }
 
+func TestLiveAlwaysOpensNothingElse(t *testing.T) {
+	onBothCLIs(t, func(t *testing.T, box *sandbox) {
+		box.api.script = inTurn(
+			box.writes("../home/notes.txt", "a"), box.writes("../home/notes.txt", "b"), uses("Read", `{"file_path":`+quote(box.path("../home/diary"))+`}`),
+			runs("rm -f *.tmp"), runs("rm -f -r src a.tmp"), says("Done."))
+		l := box.open(t, "always_narrow", bridge.Options{})
+		l.put("../home/diary", "PRIVATE-WORDS")
+		l.put("src/main.go", "kept")
+		l.send("Work.")
+		for _, answer := range []dialect.Answer{{Allow: true, Always: true}, {}, {Allow: true, Always: true}, {}} {
+			l.answer(answer)
+		}
+		await[*turns.TurnCompleted](l.run)
+		l.remembers(map[string]bool{"PRIVATE-WORDS": false})
+		if l.file("../home/notes.txt") != "b" || l.file("src/main.go") != "kept" {
+			t.Errorf("the notes are %q, and the source is %q", l.file("../home/notes.txt"), l.file("src/main.go"))
+		}
+	})
+}
+
 func TestLiveGrantsAndTheHostsRulesKeepEachOther(t *testing.T) {
 	onBothCLIs(t, func(t *testing.T, box *sandbox) {
 		reads := func(name string) apiReply { return uses("Read", `{"file_path":`+quote(box.path(name))+`}`) }

@@ -37,8 +37,8 @@ type Options struct {
 	SystemPrompt, AppendSystemPrompt string
 	// Agents adds kinds of subagent, by name.
 	Agents map[string]dialect.Agent
-	// Schema is a JSON Schema for each turn's StructuredOutput. A turn fails if the model
-	// gives none, or if the CLI finds that the schema is not valid.
+	// Schema is a JSON Schema for each turn's StructuredOutput. A turn fails if the CLI does not take
+	// the schema, or if the model gives none and no background agent is still to report.
 	Schema json.RawMessage
 	// Hooks are called by the CLI as it works.
 	Hooks []Hook

@@ -187,6 +187,9 @@ func countBugs(ctx context.Context, opts bridge.Options) (int, error) {
 	if done.Error != nil {
 		return 0, errors.New(done.Error.Message)
 	}
+	if done.StructuredOutput == nil {
+		return 0, errors.New("no count yet: a background agent is still at work, or a hook blocked the prompt")
+	}
 	var found struct{ Bugs int }
 	err = json.Unmarshal(done.StructuredOutput, &found)
 	return found.Bugs, err

@@ -9,7 +9,6 @@ import (
 	"iter"
 	"log/slog"
 	"maps"
-	"slices"
 	"sync"
 	"time"
 
@@ -66,7 +65,7 @@ type Session struct {
 // Open returns a session, which must be closed. When the context ends, the CLI
 // is stopped at once and the session closes.
 func Open(ctx context.Context, opts Options) *Session {
-	opts.Hooks, opts.Servers, opts.Log = slices.Clone(opts.Hooks), maps.Clone(opts.Servers), cmp.Or(opts.Log, slog.Default())
+	opts.Hooks, opts.Servers, opts.Log = withLastPermissionHook(opts.Hooks), maps.Clone(opts.Servers), cmp.Or(opts.Log, slog.Default())
 	if opts.Transport == nil {
 		opts.Transport = Program{Path: opts.Path, Dir: opts.Dir, Env: opts.Env}
 	}

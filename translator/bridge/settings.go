@@ -38,7 +38,7 @@ func (s *settings) forget(name string) {
 
 // forgetPermissions takes a call that restored the mode, the host's own permissions or the grants.
 func (s *settings) forgetPermissions(c *call) {
-	if c.hasGrants {
+	if c.restoresGrants {
 		s.grants = nil
 	} else {
 		s.forget(c.Setting())

@@ -40,7 +40,7 @@ type savedSession struct {
 	Grants      []turns.Suggestion `json:"grants,omitempty"`
 	FollowsMode bool               `json:"follows_mode,omitempty"`
 	LastMode    string             `json:"last_mode,omitempty"`
-	ToRepeat    dialect.Input      `json:"undelivered,omitzero"`
+	ToRepeat    dialect.Input      `json:"undelivered,omitzero"` // the key is part of the format
 	// ConversationGone says that the CLI could not find the translator's session.
 	ConversationGone bool `json:"conversation_gone,omitempty"`
 }

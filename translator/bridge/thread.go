@@ -46,11 +46,11 @@ type cli struct {
 	calls map[string]*call
 	setup *call
 	// restoring counts the settings that it has not confirmed yet.
-	restoring int
-	// hasGrants says that its settings hold those of earlier answers.
-	hasGrants bool
-	// permissions is the host's latest call that sets them, which may have no reply yet.
-	permissions *call
+	restoring   int
+	permissions sentPermissions
+	// awaitsSetup says that all but the answers of hooks and servers wait in unwritten, until the setup has its reply.
+	awaitsSetup bool
+	unwritten   [][]byte
 	// startChecked says that it has shown whether it took the whole setup.
 	startChecked bool
 	// ending says that it is about to exit, so a prompt had better wait for the next.
@@ -144,8 +144,8 @@ func (t *thread) answer(requestID string, answer dialect.Answer) error {
 	}
 	grants := answer.Grants(request)
 	t.settings.noteGrants(grants)
-	if t.cli != nil && t.cli.hasGrants && len(grants) > 0 {
-		t.restoreGrants() // an answer alone cannot take back a restored rule
+	if t.cli != nil && t.cli.permissions.holdGrants && len(grants) > 0 {
+		t.sendGrants()
 	}
 	t.write(record.Record{Line: line})
 	return nil
@@ -203,7 +203,11 @@ func (t *thread) checkSent(line []byte) error { return t.tr.CheckSent(line[:len(
 
 // write reports a line, which ends in a newline, before it is written.
 func (t *thread) write(r record.Record) {
-	if t.cli != nil {
+	switch {
+	case t.cli == nil:
+	case t.cli.awaitsSetup && !r.Handled:
+		t.cli.unwritten = append(t.cli.unwritten, r.Line)
+	default:
 		t.effects.lines = append(t.effects.lines, r.Line)
 	}
 	r.Dir, r.Line = record.In, r.Line[:len(r.Line)-1]

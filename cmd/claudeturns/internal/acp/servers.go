@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"strings"
+	"time"
 
 	sdk "github.com/coder/acp-go-sdk"
 
@@ -64,6 +65,9 @@ func literalHeader(value string) string {
 	return strings.ReplaceAll(value, "${", "${CLAUDETURNS_NEVER_SET:-$}{")
 }
 
+// serversGrace is far longer than the CLI waits for a server. After it, the CLI counts as hung.
+const serversGrace = 5 * time.Minute
+
 // connectServers gives the CLI the client's servers, unless it has them. It makes a control call,
 // since --mcp-config would expand each ${NAME} in them.
 //
@@ -75,6 +79,8 @@ func (s *session) connectServers() {
 	}
 	s.serversOwed = false
 	s.holdPromptsDuring(func(ctx context.Context) {
+		hung := time.AfterFunc(serversGrace, s.transport.stop)
+		defer hung.Stop()
 		response, err := s.cli.Call(ctx, dialect.Call{Subtype: "mcp_set_servers", Fields: s.workplace.servers})
 		if !errors.Is(err, bridge.ErrExited) {
 			s.logServerFailures(response, err)

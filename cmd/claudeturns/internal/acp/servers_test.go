@@ -67,3 +67,13 @@ func TestServersOutliveACrashWhileTheyConnect(t *testing.T) {
 		mustHave(t, taken(p.requests), serversGiven)
 	})
 }
+
+func TestACLIThatHangsOnItsServersIsReplaced(t *testing.T) {
+	withSlowServers(t, func(c *client, p *puppet, _ string) {
+		c.start("session/prompt", aPrompt)
+		c.sawAfter(serversGrace+tick, "-32603 exited")
+		c.start("session/prompt", aPrompt)
+		p.turn(textLine, doneLine)
+		c.sawAfter(tick, "…", "end_turn")
+	})
+}

@@ -80,6 +80,17 @@ func TestACancelEndsTheWaitForARetry(t *testing.T) {
 	}
 }
 
+func TestACancelEndsARetryThatIsStillQueued(t *testing.T) {
+	awaitingARetry(t, func(c *client, p *puppet) {
+		retry := <-p.prompts
+		synctest.Wait()
+		c.cancel()
+		synctest.Wait()
+		p.say(lifecycle(retry, "cancelled"))
+		c.sawAfter(0, "cancelled")
+	})
+}
+
 func TestTheLastFailureSaysWhyNoRetryFollows(t *testing.T) {
 	awaitingARetry(t, func(c *client, p *puppet) {
 		var last gjson.Result
