@@ -21,12 +21,16 @@ func TestATurnThatLeavesItsSchemaUnfilledFails(t *testing.T) {
 		script []string
 		want   string
 	}{
-		"filled":                  {steps("accept a", begin, says("Hi."), filled), "completed"},
-		"unfilled":                {steps("accept a", begin, says("Hi."), okResult), "schema"},
-		"no schema":               {steps("accept a", with(initLine, `"tools":["Bash"]`), says("Hi."), okResult), "completed"},
-		"another failure":         {steps("accept a", begin, says("Hi."), badResult), "server"},
-		"a local command":         {steps(sends("a", "/usage"), begin, noModelCall), "completed"},
-		"a lost result":           {steps("accept a", begin, says("Hi."), begin), "completed"},
+		"filled":          {steps("accept a", begin, says("Hi."), filled), "completed"},
+		"unfilled":        {steps("accept a", begin, says("Hi."), okResult), "schema"},
+		"no schema":       {steps("accept a", with(initLine, `"tools":["Bash"]`), says("Hi."), okResult), "completed"},
+		"another failure": {steps("accept a", begin, says("Hi."), badResult), "server"},
+		"a local command": {steps(sends("a", "/usage"), begin, noModelCall), "completed"},
+		"a lost result":   {steps("accept a", begin, says("Hi."), begin), "completed"},
+		"an earlier turn's result": {
+			steps("accept a", begin, says("A."), "accept b", begin, says("B."), with(okResult, `"result":"A."`)),
+			"completed completed",
+		},
 		"left to a wake":          {slices.Concat(withAgent, steps(okResult), report, wake, steps(filled)), "completed completed"},
 		"a report on its way":     {slices.Concat(withAgent, report, steps(okResult), wake, steps(filled)), "completed completed"},
 		"nor by the wake":         {slices.Concat(withAgent, steps(okResult), report, wake, steps(wakeOK)), "completed schema"},

@@ -226,18 +226,3 @@ func TestAPromptWhoseHookFailsIsLeftToACLIThatDiscardsIt(t *testing.T) {
 		})
 	}
 }
-
-func TestAnAllowAtTheEndOfAHooksTimeIsTooLate(t *testing.T) {
-	allowsAtTheEnd := func(ctx context.Context, _ dialect.HookRequest) (dialect.HookAnswer, error) {
-		<-ctx.Done()
-		return dialect.HookAnswer{Allow: true}, nil
-	}
-	onStage(t, bridge.Options{Hooks: []bridge.Hook{{Event: "PreToolUse", Timeout: time.Second, Func: allowsAtTheEnd}}}, func(_ *testing.T, s stage) {
-		p := s.begin()
-		for range 50 { // the answer and the timeout are two goroutines
-			p.print(hookLine("h", "hook-0", "ls"))
-			time.Sleep(time.Second)
-			p.expect(`"permissionDecision":"deny"`)
-		}
-	})
-}

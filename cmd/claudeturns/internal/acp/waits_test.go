@@ -80,12 +80,11 @@ func TestACancelEndsTheWaitForARetry(t *testing.T) {
 	}
 }
 
-func TestACancelEndsARetryThatIsStillQueued(t *testing.T) {
+func TestWithdrawingAPromptEndsARetryThatIsStillQueued(t *testing.T) {
 	awaitingARetry(t, func(c *client, p *puppet) {
 		retry := <-p.prompts
 		synctest.Wait()
-		c.cancel()
-		synctest.Wait()
+		c.withdraw(c.calls)
 		p.say(lifecycle(retry, "cancelled"))
 		c.sawAfter(0, "cancelled")
 	})
