@@ -87,7 +87,8 @@ func fake(behaviour string) {
 		}
 		fmt.Println(okLine)
 	case "parent":
-		child := exec.Command(os.Args[0], "fake", "busy")
+		signal.Ignore(syscall.SIGTERM) // the child inherits this, so only a kill ends it
+		child := exec.Command("sleep", "90")
 		_ = child.Start()
 		say(strconv.Itoa(child.Process.Pid))
 		fmt.Println(okLine)
