@@ -55,12 +55,12 @@ func (s *session) cancelAll() {
 	}
 }
 
-// withdraw cancels one prompt, and lets the others go on.
+// withdraw cancels one prompt, and lets the others go on. The events say how its calls went.
 func (s *session) withdraw(p *prompt) {
 	s.markCancelled(p)
 	switch input := p.input; {
 	case p.stage == queued:
-		s.takeBack(func(ctx context.Context) { _, _ = s.cli.Withdraw(ctx, input) })
+		s.holdPromptsDuring(cancelGrace, func(ctx context.Context) { _, _ = s.cli.Withdraw(ctx, input) })
 	case p.stage == working, p.stage == awaitingAgents && s.inTurn:
 		s.interrupt(bridge.Interruption{StopAgents: true})
 	default:
@@ -80,17 +80,9 @@ func (s *session) markCancelled(p *prompt) {
 	})
 }
 
+// interrupt leaves it to the events to say how it went.
 func (s *session) interrupt(how bridge.Interruption) {
-	s.takeBack(func(ctx context.Context) { _, _ = s.cli.InterruptWith(ctx, how) })
-}
-
-// takeBack makes the calls of a cancel, and stops a CLI that does not reply in time. The events say how they went.
-func (s *session) takeBack(calls func(context.Context)) {
-	s.holdPromptsDuring(func(ctx context.Context) {
-		hung := time.AfterFunc(cancelGrace, s.transport.stop)
-		defer hung.Stop()
-		calls(ctx)
-	})
+	s.holdPromptsDuring(cancelGrace, func(ctx context.Context) { _, _ = s.cli.InterruptWith(ctx, how) })
 }
 
 // cancelBeforeClosing gives the CLI a moment to reply, so that it saves the turn as interrupted.

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"slices"
+	"time"
 
 	sdk "github.com/coder/acp-go-sdk"
 
@@ -12,12 +13,15 @@ import (
 )
 
 // holdPromptsDuring makes calls to the CLI in the background, and sends it no prompt until they are over.
-func (s *session) holdPromptsDuring(calls func(context.Context)) {
+// A CLI that has not replied within the grace counts as hung, and is stopped.
+func (s *session) holdPromptsDuring(grace time.Duration, calls func(context.Context)) {
 	over := make(chan struct{})
 	s.holds = append(s.holds, over)
 	go func() {
 		defer close(over)
+		hung := time.AfterFunc(grace, s.transport.stop)
 		calls(s.agent.life)
+		hung.Stop()
 		s.mu.Lock()
 		defer s.mu.Unlock()
 		s.holds = slices.DeleteFunc(s.holds, func(other chan struct{}) bool { return other == over })

@@ -78,9 +78,7 @@ func (s *session) connectServers() {
 		return
 	}
 	s.serversOwed = false
-	s.holdPromptsDuring(func(ctx context.Context) {
-		hung := time.AfterFunc(serversGrace, s.transport.stop)
-		defer hung.Stop()
+	s.holdPromptsDuring(serversGrace, func(ctx context.Context) {
 		response, err := s.cli.Call(ctx, dialect.Call{Subtype: "mcp_set_servers", Fields: s.workplace.servers})
 		if !errors.Is(err, bridge.ErrExited) {
 			s.logServerFailures(response, err)
