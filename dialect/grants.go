@@ -41,9 +41,9 @@ func (c Call) WithGrants(grants []turns.Suggestion) (Call, bool) {
 	if permissions == nil { // it was null
 		permissions = map[string]json.RawMessage{}
 	}
+	own := objectOf(c.Permissions())
 	for name, entries := range granted {
-		own := objectOf(c.Permissions()).strings(name)
-		permissions[name], _ = json.Marshal(append(append([]string{}, own...), entries...)) // strings always encode
+		permissions[name], _ = json.Marshal(append(append([]string{}, own.strings(name)...), entries...)) // strings always encode
 	}
 	// All of the rest was read as JSON a moment ago.
 	var fields map[string]json.RawMessage
