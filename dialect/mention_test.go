@@ -79,6 +79,13 @@ func TestASentTextDecodesToWhatTheHostGave(t *testing.T) {
 	})
 }
 
+func TestAZeroWidthSpaceOutsideACommandIsTheHostsOwn(t *testing.T) {
+	line, _ := dialect.EncodeInput(dialect.Input{Text: "\u200B@", Mentions: true})
+	if got := dialect.DecodeSent(line, 0).Body.(*dialect.Prompt).Text; got != "\u200B@" {
+		t.Errorf("it comes back as %+q", got)
+	}
+}
+
 func TestAHookSeesACommandAsTheHostGaveIt(t *testing.T) {
 	line := `{"type":"control_request","request_id":"h","request":{"subtype":"hook_callback","input":{"prompt":"/look \u200b@a"}}}`
 	if got := dialect.DecodeControl([]byte(line)).(*dialect.HookRequest).Prompt; got != "/look @a" {

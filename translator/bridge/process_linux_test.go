@@ -59,14 +59,21 @@ func TestAPromptJustAfterAKillStartsANewCLI(t *testing.T) {
 	}
 }
 
+// awaitDetachedChild returns the process id that the CLI says next, once that process leads a group of its own.
+func awaitDetachedChild(r *run) int {
+	r.t.Helper()
+	pid, err := strconv.Atoi(await[*turns.ItemCompleted](r).Item.Text)
+	r.must(err)
+	eventually(r.t, "the child left the group", func() bool { group, _ := syscall.Getpgid(pid); return group == pid })
+	return pid
+}
+
 // The child is in no group of the CLI's, and has its pipes under other numbers, so nothing ends it.
 func TestAChildThatKeepsThePipesDelaysNoExit(t *testing.T) {
 	for _, child := range []string{"sleep 60", "yes ''"} {
 		r := open(t, shell(`read -r line; setsid `+child+` 3>&1 >&2 2>/dev/null & say $!; read -r line`))
 		r.send("Go.")
-		pid, err := strconv.Atoi(await[*turns.ItemCompleted](r).Item.Text)
-		r.must(err)
-		eventually(t, "the child left the group", func() bool { group, _ := syscall.Getpgid(pid); return group == pid })
+		pid := awaitDetachedChild(r)
 		r.kill()
 		await[*turns.ProcessExited](r)
 		_ = syscall.Kill(pid, syscall.SIGKILL) // the one that writes has died of its closed pipe
@@ -76,9 +83,7 @@ func TestAChildThatKeepsThePipesDelaysNoExit(t *testing.T) {
 func TestABackgroundShellEndsAfterACrash(t *testing.T) {
 	r := open(t, shell(`read -r line; setsid sleep 60 >/dev/null 2>&1 & say $!; read -r line; echo '`+shellStarted+`'; say noted; read -r line`))
 	r.send("Go.")
-	pid, err := strconv.Atoi(await[*turns.ItemCompleted](r).Item.Text)
-	r.must(err)
-	eventually(t, "the shell left the group", func() bool { group, _ := syscall.Getpgid(pid); return group == pid })
+	pid := awaitDetachedChild(r)
 	r.send("Report it.")
 	await[*turns.ItemCompleted](r)
 	r.kill()
