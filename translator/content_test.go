@@ -98,7 +98,7 @@ func TestRequests(t *testing.T) {
 			Raw:  json.RawMessage(`{"subtype":"can_use_tool","tool_name":"Bash","tool_use_id":"c","input":{"command":"ls"}}`),
 		},
 		&turns.RequestOpened{Request: "h", Kind: turns.RequestOther, Subtype: "hook_callback", Raw: json.RawMessage(`{"subtype":"hook_callback"}`)})
-	want := translator.State{Seq: 7, Turn: "t1", Tasks: []string{"k"}, Requests: []string{"r", "h"}, Busy: true, Gate: translator.GateOpen, WakeMayFollow: true}
+	want := translator.State{Seq: 7, Turn: "t1", Tasks: []string{"k"}, Requests: []string{"r", "h"}, Busy: true, Gate: translator.GateOpen, BackgroundRuns: true, WakeMayFollow: true}
 	if diff := cmp.Diff(want, th.State()); diff != "" {
 		t.Error(diff)
 	}

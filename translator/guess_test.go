@@ -193,3 +193,29 @@ func TestSettledAndWakeMayFollow(t *testing.T) {
 		}
 	}
 }
+
+func TestBackgroundRuns(t *testing.T) {
+	shell := with(background("k", "c"), `"task_type":"local_bash"`)
+	inDrain := then(afterFailed, initLine, calls("c", "Bash"), shell, returns("c"), wakeOK)
+	waitedFor := then(afterFailed, initLine, calls("c", "Bash"), task("started", "k", `"task_type":"local_bash","is_backgrounded":false,"tool_use_id":"c"`))
+	for name, c := range map[string]struct {
+		script []string
+		want   bool
+	}{
+		"no work":                           {afterFailed, false},
+		"a shell that is shown":             {then(inTurn, shell, okResult), true},
+		"a shell that began in drain":       {inDrain, true},
+		"an agent that began in drain":      {then(afterFailed, background("k", "c")), true},
+		"a shell that its call waits for":   {waitedFor, false},
+		"a shell that outlives such a call": {then(waitedFor, returns("c")), true},
+		"a shell that has ended":            {then(inDrain, becomes("completed")), false},
+		"a shell whose process is gone":     {then(inDrain, "exit"), false},
+		"ambient work":                      {then(inTurn, with(shell, `"ambient":true`)), false},
+	} {
+		th := start(t, c.script...)
+		th.restore()
+		if got := th.State().BackgroundRuns; got != c.want {
+			t.Errorf("%s: BackgroundRuns is %t", name, got)
+		}
+	}
+}

@@ -161,6 +161,9 @@ type State struct {
 	// open request or background agent, shown or suppressed. A background shell does
 	// not count, since it may be a server that never ends.
 	Settled bool
+	// BackgroundRuns says that an agent or a shell still runs in the background, shown or
+	// suppressed, so that stopping the CLI would end it. Ambient work does not count.
+	BackgroundRuns bool
 	// WakeMayFollow says that the CLI may start a cycle by itself: background work
 	// still runs, or has ended and has had no wake yet. One may never come, so wait
 	// for it only briefly. A wake by a timer or a hook gives no such warning.
@@ -174,7 +177,7 @@ func (t *Translator) State() State {
 		Pending: t.inputs.pending.keys(), Tasks: t.tasks.running(), Requests: t.requests.open.keys(),
 		Busy: t.cycle.phase != idle, Gate: t.gate.position(),
 		SuppressUnacceptedTurnStart: t.gate == suppressing,
-		Settled:                     t.settled(), WakeMayFollow: t.wakes.mayFollow() || t.tasks.anyRuns(),
+		Settled:                     t.settled(), BackgroundRuns: t.tasks.anyRuns(), WakeMayFollow: t.wakes.mayFollow() || t.tasks.anyRuns(),
 	}
 }
 
