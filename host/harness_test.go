@@ -17,6 +17,7 @@ import (
 
 	"github.com/claudeturns/claudeturns/host"
 	"github.com/claudeturns/claudeturns/host/internal/scratch"
+	"github.com/claudeturns/claudeturns/host/internal/sqlstore"
 	"github.com/claudeturns/claudeturns/host/store"
 	"github.com/claudeturns/claudeturns/translator/bridge"
 	"github.com/claudeturns/claudeturns/turns"
@@ -63,6 +64,9 @@ func (s *site) connect() {
 	s.t.Cleanup(func() { s.must(db.Close()) })
 	s.db, s.store = db, threads
 }
+
+// sqlStore is the store with the methods that only a host calls.
+func (s *site) sqlStore() *sqlstore.Store { return (*sqlstore.Store)(s.store) }
 
 func openStore(ctx context.Context, d scratch.Database) (*sql.DB, *store.Store, error) {
 	db, err := sql.Open(d.Driver, d.Source)
@@ -222,7 +226,7 @@ func (s *site) expect(name, want string) {
 		case got == want:
 			return
 		case !strings.HasPrefix(want, got) || time.Since(start) > patience:
-			snapshot, _ := s.store.Snapshot(s.ctx, name)
+			snapshot, _ := s.sqlStore().Snapshot(s.ctx, name)
 			s.t.Fatalf("%s has %q, want %q. Its snapshot is %s", name, got, want, snapshot)
 		}
 	}

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"sync"
 
+	"github.com/claudeturns/claudeturns/host/internal/sqlstore"
 	"github.com/claudeturns/claudeturns/host/store"
 	"github.com/claudeturns/claudeturns/turns/retry/schedule"
 )
@@ -30,7 +31,7 @@ var (
 
 // Host runs threads. It is safe for concurrent use.
 type Host struct {
-	store     *store.Store
+	store     *sqlstore.Store
 	opts      Options
 	scheduler *schedule.Scheduler
 	followers followers
@@ -59,11 +60,11 @@ func Open(ctx context.Context, threads *store.Store, opts Options) (*Host, error
 		return nil, fmt.Errorf("open the host: %w", err)
 	}
 	h := &Host{
-		store: threads, opts: opts, scheduler: schedule.New(opts.Schedule), slots: make(chan struct{}, opts.MaxCLIs),
+		store: (*sqlstore.Store)(threads), opts: opts, scheduler: schedule.New(opts.Schedule), slots: make(chan struct{}, opts.MaxCLIs),
 		background: context.WithoutCancel(ctx), closed: make(chan struct{}), owners: map[string]*owner{},
 	}
 	h.closeOnce = sync.OnceValue(h.close)
-	leftOpen, err := threads.OwnedBy(ctx, opts.Name)
+	leftOpen, err := h.store.OwnedBy(ctx, opts.Name)
 	if err == nil {
 		err = h.shareStorm(ctx) // before any retry can leave
 	}
@@ -174,7 +175,7 @@ func (h *Host) findOrStart(name string) (o *owner, isStopping bool, err error) {
 }
 
 // whileStopped stops a thread, and keeps it from starting until change has had its lease.
-func (h *Host) whileStopped(ctx context.Context, name string, change func(*store.Lease) error) error {
+func (h *Host) whileStopped(ctx context.Context, name string, change func(*sqlstore.Lease) error) error {
 	if !h.opts.serves(name) {
 		return fmt.Errorf("%w: %q", ErrNotServed, name)
 	}

@@ -9,7 +9,7 @@ import (
 	"sync"
 	"time"
 
-	"github.com/claudeturns/claudeturns/host/store"
+	"github.com/claudeturns/claudeturns/host/internal/sqlstore"
 	"github.com/claudeturns/claudeturns/translator/bridge"
 	"github.com/claudeturns/claudeturns/turns"
 )
@@ -69,7 +69,7 @@ func (o *owner) run() {
 	o.end(err)
 }
 
-func (o *owner) acquire() (*store.Lease, error) {
+func (o *owner) acquire() (*sqlstore.Lease, error) {
 	ctx, cancel := context.WithTimeout(o.host.background, o.host.opts.Lease)
 	defer cancel()
 	return o.host.store.Acquire(ctx, o.name, o.host.opts.Name, o.host.opts.Lease)
@@ -79,7 +79,7 @@ func (o *owner) acquire() (*store.Lease, error) {
 // store the lease is left to lapse, which is what makes a host close the thread's open turn.
 func (o *owner) hold(life context.Context, w *writer) error {
 	defer w.watchdog.Stop()
-	state, err := o.host.reopen(life, o.name, func(b store.Batch) error { return w.append(life, b) })
+	state, err := o.host.reopen(life, o.name, func(b sqlstore.Batch) error { return w.append(life, b) })
 	if err != nil {
 		_ = w.lease.Abandon(life) // or else it lapses
 		return err
@@ -131,7 +131,7 @@ func (o *owner) isUnused() bool {
 	return o.madeThread && o.session.State().Seq == 0 && !o.cli.holdsSlot.Load() && !o.cli.waitsForSlot.Load()
 }
 
-func letGo(ctx context.Context, lease *store.Lease, isUnused bool) error {
+func letGo(ctx context.Context, lease *sqlstore.Lease, isUnused bool) error {
 	if isUnused {
 		return lease.Delete(ctx)
 	}

@@ -251,7 +251,7 @@ func TestAStormSeenByOneHoldsTheOthersRetries(t *testing.T) {
 	s.run(h.Thread("held"), "limit 3600")
 	s.startHost("stormy", shortLease, "one=throttle", "two=throttle")
 	s.eventually("the storm was stored", func() bool {
-		storm, err := s.store.MergeStorm(s.ctx, "", retry.Storm{})
+		storm, err := s.sqlStore().MergeStorm(s.ctx, "", retry.Storm{})
 		return err == nil && storm.Active(time.Now())
 	})
 	s.run(h.Thread("held"), "limit 2")

@@ -27,12 +27,12 @@ func TestASampleOfEachVersionGoesOn(t *testing.T) {
 	s := newEmptySite(t)
 	s.restore("testdata/threads-v1")
 	s.connect()
-	if storm, err := s.store.MergeStorm(s.ctx, "stormy", retry.Storm{}); err != nil || !storm.Active(sampleStorm) {
+	if storm, err := s.sqlStore().MergeStorm(s.ctx, "stormy", retry.Storm{}); err != nil || !storm.Active(sampleStorm) {
 		t.Errorf("the storm is %+v (%v)", storm, err)
 	}
 	policy := retry.Options{LongestOverdue: 200 * 365 * 24 * time.Hour}
 	pending := s.status(s.host(host.Options{Retry: policy, Serves: func(string) bool { return false }}).Thread("limited")).Retry
-	if due, err := s.store.Due(s.ctx, pending.At); pending.Attempt != 2 || !slices.ContainsFunc(due, func(t store.ThreadInfo) bool { return t.RetryAt.Equal(pending.At) }) {
+	if due, err := s.sqlStore().Due(s.ctx, pending.At); pending.Attempt != 2 || !slices.ContainsFunc(due, func(t store.ThreadInfo) bool { return t.RetryAt.Equal(pending.At) }) {
 		t.Errorf("the retry is %+v, and %+v are due (%v)", pending, due, err)
 	}
 	// With the old name and RetryNow, it does not matter what this machine's clock says.
@@ -91,7 +91,7 @@ func TestWriteASample(t *testing.T) {
 	for _, thread := range []string{"one", "two"} {
 		storm.Observe(thread, turns.Event{Seq: 1, Body: &turns.ProviderError{Error: turns.Error{Category: turns.CategoryRateLimit}}}, sampleStorm)
 	}
-	_, err = s.store.MergeStorm(s.ctx, "stormy", storm)
+	_, err = s.sqlStore().MergeStorm(s.ctx, "stormy", storm)
 	s.must(err)
 	s.send(s.host(host.Options{Name: "crashed"}).Thread("cut"), "stall 3")
 	s.eventually("it stalled", func() bool {

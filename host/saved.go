@@ -9,7 +9,7 @@ import (
 	"time"
 
 	"github.com/claudeturns/claudeturns/dialect"
-	"github.com/claudeturns/claudeturns/host/store"
+	"github.com/claudeturns/claudeturns/host/internal/sqlstore"
 	"github.com/claudeturns/claudeturns/translator"
 	"github.com/claudeturns/claudeturns/translator/bridge"
 	"github.com/claudeturns/claudeturns/turns"
@@ -54,12 +54,12 @@ func endsResume(e turns.Event) bool {
 }
 
 // batchOf returns a batch with no events yet.
-func (h *Host) batchOf(s saved) store.Batch {
+func (h *Host) batchOf(s saved) sqlstore.Batch {
 	planner := retry.Planner{Options: h.opts.Retry}
 	_ = planner.UnmarshalJSON(s.Bridge.Retry) // a planner has just written it
 	plan, _ := h.planOf(&planner)             // with no plan, its time is zero
 	data, _ := json.Marshal(s)                // its parts are bytes and valid JSON
-	return store.Batch{Snapshot: data, RetryAt: plan.At}
+	return sqlstore.Batch{Snapshot: data, RetryAt: plan.At}
 }
 
 func (h *Host) planOf(planner *retry.Planner) (retry.Plan, retry.Reason) {
@@ -118,7 +118,7 @@ func (r *reopened) asClosed() saved {
 }
 
 // reopen is for the holder of the lease. It closes what a crash left open, and stores that.
-func (h *Host) reopen(ctx context.Context, name string, write func(store.Batch) error) (*reopened, error) {
+func (h *Host) reopen(ctx context.Context, name string, write func(sqlstore.Batch) error) (*reopened, error) {
 	state, err := h.readSnapshot(ctx, name)
 	if err != nil {
 		return nil, err

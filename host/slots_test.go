@@ -57,7 +57,7 @@ func (s *site) fullHost() *host.Host {
 func (s *site) awaitWaiting(name string) {
 	s.t.Helper()
 	s.eventually(name+" waited for a slot", func() bool {
-		snapshot, _ := s.store.Snapshot(s.ctx, name)
+		snapshot, _ := s.sqlStore().Snapshot(s.ctx, name)
 		return strings.Contains(string(snapshot), `"unsent":true`)
 	})
 }

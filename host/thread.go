@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/claudeturns/claudeturns/dialect"
+	"github.com/claudeturns/claudeturns/host/internal/sqlstore"
 	"github.com/claudeturns/claudeturns/host/store"
 	"github.com/claudeturns/claudeturns/translator"
 	"github.com/claudeturns/claudeturns/translator/bridge"
@@ -147,8 +148,8 @@ func (t *Thread) Resume(ctx context.Context, from bridge.Resume) error {
 			return fmt.Errorf("resume thread %q: it has no conversation yet, so give a SessionID", t.name)
 		}
 	}
-	return t.host.whileStopped(ctx, t.name, func(lease *store.Lease) error {
-		state, err := t.host.reopen(ctx, t.name, func(b store.Batch) error { return lease.Append(ctx, b) })
+	return t.host.whileStopped(ctx, t.name, func(lease *sqlstore.Lease) error {
+		state, err := t.host.reopen(ctx, t.name, func(b sqlstore.Batch) error { return lease.Append(ctx, b) })
 		if err != nil {
 			return err
 		}
@@ -167,7 +168,7 @@ func (t *Thread) Delete(ctx context.Context) error {
 	if _, err := t.mustExist(ctx); err != nil {
 		return err
 	}
-	return t.host.whileStopped(ctx, t.name, func(lease *store.Lease) error { return lease.Delete(ctx) })
+	return t.host.whileStopped(ctx, t.name, func(lease *sqlstore.Lease) error { return lease.Delete(ctx) })
 }
 
 // lookUp returns the zero value if there is no such thread.

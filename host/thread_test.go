@@ -16,6 +16,7 @@ import (
 
 	"github.com/claudeturns/claudeturns/dialect"
 	"github.com/claudeturns/claudeturns/host"
+	"github.com/claudeturns/claudeturns/host/internal/sqlstore"
 	"github.com/claudeturns/claudeturns/host/store"
 	"github.com/claudeturns/claudeturns/translator/bridge"
 	"github.com/claudeturns/claudeturns/turns"
@@ -100,7 +101,7 @@ func TestAnIDIsSentOnce(t *testing.T) {
 		id, err := h.Thread("t").Submit(s.ctx, in)
 		if err == nil {
 			sent.Add(1)
-		} else if stored, _ := s.store.HasInput(s.ctx, "t", id); !errors.Is(err, host.ErrDuplicate) || !stored {
+		} else if stored, _ := s.sqlStore().HasInput(s.ctx, "t", id); !errors.Is(err, host.ErrDuplicate) || !stored {
 			t.Errorf("%q, %v, stored: %v", id, err, stored)
 		}
 	}
@@ -147,7 +148,7 @@ func TestSettingsAndTheConversationOutliveTheHost(t *testing.T) {
 	h := s.host(host.Options{})
 	s.run(h.Thread("t"), "hello")
 	s.must(h.Thread("t").SetModel(s.ctx, "haiku"))
-	if snapshot, err := s.store.Snapshot(s.ctx, "t"); !strings.Contains(string(snapshot), "haiku") {
+	if snapshot, err := s.sqlStore().Snapshot(s.ctx, "t"); !strings.Contains(string(snapshot), "haiku") {
 		t.Errorf("the call returned before it was stored: %s, %v", snapshot, err)
 	}
 	s.must(h.Close())
@@ -296,15 +297,15 @@ func TestASnapshotThatCannotBeReadIsKept(t *testing.T) {
 	s := newSite(t)
 	h := s.host(host.Options{Name: "a"})
 	for i, c := range [][2]string{{`{"format":2,"bridge":1}`, "newer release"}, {`{"format":1`, "damaged"}} {
-		lease, err := s.store.Acquire(s.ctx, fmt.Sprint(i), "a", time.Minute)
+		lease, err := s.sqlStore().Acquire(s.ctx, fmt.Sprint(i), "a", time.Minute)
 		s.must(err)
-		s.must(lease.Append(s.ctx, store.Batch{Snapshot: []byte(c[0])}))
+		s.must(lease.Append(s.ctx, sqlstore.Batch{Snapshot: []byte(c[0])}))
 		thread := h.Thread(fmt.Sprint(i))
 		_, err = thread.Send(s.ctx, "hello")
-		if kept, _ := s.store.Snapshot(s.ctx, fmt.Sprint(i)); err == nil || !strings.Contains(err.Error(), c[1]) || string(kept) != c[0] {
+		if kept, _ := s.sqlStore().Snapshot(s.ctx, fmt.Sprint(i)); err == nil || !strings.Contains(err.Error(), c[1]) || string(kept) != c[0] {
 			t.Errorf("%s gives %v, and is now %s", c[0], err, kept)
 		}
-		if due, _ := s.store.Due(s.ctx, time.Now()); len(due) != 1 || due[0].Owner != "" {
+		if due, _ := s.sqlStore().Due(s.ctx, time.Now()); len(due) != 1 || due[0].Owner != "" {
 			t.Errorf("no other host could try it: %+v", due)
 		}
 		s.must(thread.Delete(s.ctx))

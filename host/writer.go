@@ -8,6 +8,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/claudeturns/claudeturns/host/internal/sqlstore"
 	"github.com/claudeturns/claudeturns/host/store"
 	"github.com/claudeturns/claudeturns/translator/bridge"
 	"github.com/claudeturns/claudeturns/turns"
@@ -24,7 +25,7 @@ const (
 // while the one before was stored, so a busy store gets fewer and larger ones.
 type writer struct {
 	owner *owner
-	lease *store.Lease
+	lease *sqlstore.Lease
 	// kill stops the CLI at once. The watchdog calls it when the lease lapses, even if a write hangs.
 	kill     context.CancelFunc
 	watchdog *time.Timer
@@ -42,7 +43,7 @@ type writer struct {
 	deltasSince            int
 }
 
-func newWriter(o *owner, lease *store.Lease, kill context.CancelFunc) *writer {
+func newWriter(o *owner, lease *sqlstore.Lease, kill context.CancelFunc) *writer {
 	return &writer{owner: o, lease: lease, kill: kill, watchdog: time.AfterFunc(time.Until(lease.Deadline()), kill)}
 }
 
@@ -134,7 +135,7 @@ func (w *writer) storeEvents(life context.Context) error {
 	if w.deltasSince > maxDeltasAfterSnapshot || slices.ContainsFunc(w.batch, changesState) {
 		return w.storeWithSnapshot(life)
 	}
-	return w.appendBatch(life, store.Batch{})
+	return w.appendBatch(life, sqlstore.Batch{})
 }
 
 // storeWithSnapshot writes nothing if nothing has changed, but still checks the lease on this clock.
@@ -166,7 +167,7 @@ func (w *writer) storeLast(life context.Context, state *reopened) error {
 	return w.appendBatch(life, w.owner.host.batchOf(last))
 }
 
-func (w *writer) appendBatch(life context.Context, b store.Batch) error {
+func (w *writer) appendBatch(life context.Context, b sqlstore.Batch) error {
 	b.Events, w.batch = w.batch, nil
 	return w.append(life, b)
 }
@@ -175,11 +176,11 @@ func (w *writer) renewIfDue(life context.Context) error {
 	if time.Until(w.lease.Deadline()) > w.owner.host.opts.Lease*3/4 {
 		return nil
 	}
-	return w.append(life, store.Batch{})
+	return w.append(life, sqlstore.Batch{})
 }
 
 // append tries for as long as the lease lasts, so that a restart of the database ends no turn.
-func (w *writer) append(life context.Context, b store.Batch) error {
+func (w *writer) append(life context.Context, b sqlstore.Batch) error {
 	failure := store.ErrLeaseLost
 	for life.Err() == nil && time.Now().Before(w.lease.Deadline()) {
 		err := w.lease.Append(life, b)

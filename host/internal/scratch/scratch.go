@@ -1,4 +1,4 @@
-// Package scratch makes empty databases for the tests of host and store. Those link the drivers.
+// Package scratch makes empty databases for the tests of host and sqlstore. Those link the drivers.
 package scratch
 
 import (

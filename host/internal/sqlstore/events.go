@@ -1,4 +1,4 @@
-package store
+package sqlstore
 
 import (
 	"context"
@@ -14,9 +14,7 @@ import (
 // idOfThread is the id of the thread whose name is the first argument.
 const idOfThread = `(SELECT id FROM claudeturns_threads WHERE name = $1)`
 
-// Find returns one page of a thread's events, as [turns.Log.Find] does. Its cost follows the size of
-// the page and the number of types, and only the logarithm of the thread's length. A thread that
-// does not exist has no events.
+// Find returns one page of a thread's events, as [turns.Log.Find] does.
 func (s *Store) Find(ctx context.Context, thread string, q turns.Query) ([]turns.Event, error) {
 	if err := checkName(thread); err != nil {
 		return nil, err
