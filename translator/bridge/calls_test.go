@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/claudeturns/claudeturns/dialect"
+	"github.com/claudeturns/claudeturns/internal/fakecli"
 	"github.com/claudeturns/claudeturns/translator/bridge"
 	"github.com/claudeturns/claudeturns/turns"
 	"github.com/claudeturns/claudeturns/turns/retry"
@@ -28,11 +29,11 @@ func TestHowACallEnds(t *testing.T) {
 			return err
 		}
 		result := meanwhile(ask)
-		p.reply(`{"subtype":"ask","a":1}`, `{"b":2}`)
+		p.Reply(`{"subtype":"ask","a":1}`, `{"b":2}`)
 		s.must(result())
 
 		result = meanwhile(ask)
-		p.reply("ask", "Not now.")
+		p.Refuse("ask", "Not now.")
 		var refusal *dialect.Refusal
 		if err := result(); !errors.As(err, &refusal) || refusal.Message != "Not now." {
 			t.Errorf("a refusal is %v", err)
@@ -45,7 +46,7 @@ func TestHowACallEnds(t *testing.T) {
 		}
 		result = meanwhile(ask)
 		synctest.Wait()
-		p.crash()
+		p.Crash()
 		if err := result(); !errors.Is(err, bridge.ErrExited) || !strings.Contains(err.Error(), "status 1") {
 			t.Errorf("an exit is %v", err)
 		}
@@ -67,15 +68,20 @@ func TestAReplyOvertakesEventsThatAreNotRead(t *testing.T) {
 		p := s.begin()
 		result := meanwhile(func() error { return s.SetModel(t.Context(), "opus") })
 		for range 2000 {
-			p.write(sayLine("More."))
+			p.Write(fakecli.Say("More."))
 		}
-		p.reply("set_model", "{}")
+		p.Reply("set_model", "{}")
 		s.must(result())
 	})
 }
 
-func modeLine(mode string) string {
-	return `{"type":"system","subtype":"status","permissionMode":"` + mode + `"}`
+// replyOrRefuse takes a response that is no object for the text of an error.
+func replyOrRefuse(p *fakecli.CLI, holds, response string) {
+	if strings.HasPrefix(response, "{") {
+		p.Reply(holds, response)
+	} else {
+		p.Refuse(holds, response)
+	}
 }
 
 func TestSettingsAreMadeAgainInANewProcess(t *testing.T) {
@@ -83,39 +89,39 @@ func TestSettingsAreMadeAgainInANewProcess(t *testing.T) {
 		p := s.begin()
 		set := func(call dialect.Call, response string) {
 			result := meanwhile(func() error { _, err := s.Call(t.Context(), call); return err })
-			p.reply(call.Subtype, response)
+			replyOrRefuse(p, call.Subtype, response)
 			_ = result()
 		}
 		restart := func(prompt string, want ...string) {
 			t.Helper()
-			p.crash()
+			p.Crash()
 			s.send(prompt)
 			p = s.cli()
-			p.reply("Be brief.", "{}")
-			p.print(modeLine("default")) // before it has read the settings
+			p.Reply("Be brief.", "{}")
+			p.Print(fakecli.Mode("default")) // before it has read the settings
 			for _, text := range want {
-				p.reply(text, map[bool]string{true: "Gone.", false: "{}"}[text == "low"])
+				replyOrRefuse(p, text, map[bool]string{true: "Gone.", false: "{}"}[text == "low"])
 			}
-			p.expect(prompt)
+			p.Expect(prompt)
 		}
 		set(dialect.SetModelCall("haiku"), "{}")
 		set(dialect.SetEffortCall("low"), "{}")
 		set(dialect.SetModelCall("opus"), "{}")
 		set(dialect.SetModelCall("refused"), "No.")
 		set(dialect.MCPStatusCall(), "{}")
-		p.print(modeLine("acceptEdits")) // the host has set no mode
+		p.Print(fakecli.Mode("acceptEdits")) // the host has set no mode
 		restart("Go on.", "low", "opus")
 		if !strings.Contains(s.log.String(), "Gone.") {
 			t.Errorf("a refused setting left the log at %q", &s.log)
 		}
 
 		set(dialect.SetModeCall("plan"), "{}")
-		p.print(modeLine("plan"), modeLine("acceptEdits"))
+		p.Print(fakecli.Mode("plan"), fakecli.Mode("acceptEdits"))
 		s.send("/model")
 		id := s.send("/model haiku")
-		p.print(lifeLine(id, "cancelled"))
+		p.Print(fakecli.Lifecycle(id, "cancelled"))
 		restart("/model sonnet", "low", "opus", "acceptEdits")
-		p.print(initLine, okLine)
+		p.Print(fakecli.Init, fakecli.Done)
 		restart("Go on.", "low", "acceptEdits")
 	})
 }
@@ -126,12 +132,12 @@ func TestAModeFromAnAnswerHolds(t *testing.T) {
 	} {
 		onStage(t, bridge.Options{}, func(_ *testing.T, s stage) {
 			p := s.begin()
-			p.print(permissionLine("r"))
+			p.Print(fakecli.Permission("r"))
 			s.answer(answer)
-			p.print(modeLine("acceptEdits"))
-			p.crash()
+			p.Print(fakecli.Mode("acceptEdits"))
+			p.Crash()
 			s.send("Go on.")
-			s.cli().expect("set_permission_mode", "acceptEdits")
+			s.cli().Expect("set_permission_mode", "acceptEdits")
 		})
 	}
 }
@@ -143,17 +149,17 @@ func ruleAnswer(kind turns.SuggestionKind, behavior, command string) dialect.Ans
 func TestGrantsHoldInANewProcess(t *testing.T) {
 	onStage(t, bridge.Options{}, func(_ *testing.T, s stage) {
 		p := s.begin()
-		p.print(permissionLine("r"))
+		p.Print(fakecli.Permission("r"))
 		s.answer(ruleAnswer(turns.SuggestAddRules, "deny", "rm:*"))
-		p.expect("updatedPermissions")
-		p.crash()
+		p.Expect("updatedPermissions")
+		p.Crash()
 		s.send("Go on.")
 		p = s.cli()
-		p.reply(`{"deny":["Bash(rm:*)"]}`, "{}")
-		p.expect("Go on.")
-		p.print(initLine, permissionLine("r"))
+		p.Reply(`{"deny":["Bash(rm:*)"]}`, "{}")
+		p.Expect("Go on.")
+		p.Print(fakecli.Init, fakecli.Permission("r"))
 		s.answer(ruleAnswer(turns.SuggestRemoveRules, "deny", "rm:*"))
-		p.expect(`{"deny":[]}`)
+		p.Expect(`{"deny":[]}`)
 	})
 }
 
@@ -161,14 +167,14 @@ func TestACLIThatRefusesThePermissionsFailsOneTurn(t *testing.T) {
 	for _, answer := range []dialect.Answer{{Allow: true, Mode: "plan"}, ruleAnswer(turns.SuggestAddRules, "deny", "rm:*"), ruleAnswer(turns.SuggestAddRules, "ask", "rm:*")} {
 		onStage(t, bridge.Options{}, func(_ *testing.T, s stage) {
 			p := s.begin()
-			p.print(permissionLine("r"))
+			p.Print(fakecli.Permission("r"))
 			s.answer(answer)
-			p.print(modeLine("plan"), okLine)
-			p.crash()
+			p.Print(fakecli.Mode("plan"), fakecli.Done)
+			p.Crash()
 			s.send("Go on.")
-			s.cli().reply("control_request", "No.")
+			s.cli().Refuse("control_request", "No.")
 			s.send("Anyway.")
-			s.cli().expect("Anyway.")
+			s.cli().Expect("Anyway.")
 			s.finish("turn by input", "allowed", "completed", "exit", "turn by input", "failed: bridge", "exit", "dropped", "exit")
 		})
 	}
@@ -178,13 +184,13 @@ func TestAnUnusualEffortIsLookedUp(t *testing.T) {
 	onStage(t, bridge.Options{}, func(t *testing.T, s stage) {
 		result := meanwhile(func() error { return s.SetEffort(t.Context(), "max") })
 		p := s.cli()
-		p.reply("initialize", `{"models":[{"supportedEffortLevels":["max"]}]}`)
-		p.reply(`"effortLevel":"max"`, "{}")
+		p.Reply("initialize", `{"models":[{"supportedEffortLevels":["max"]}]}`)
+		p.Reply(`"effortLevel":"max"`, "{}")
 		s.must(result())
 		if s.SetEffort(t.Context(), "hihg") == nil {
 			t.Error("a misspelt level was taken")
 		}
-		p.expectNothing()
+		p.ExpectNothing()
 	})
 }
 
@@ -192,7 +198,7 @@ func TestARefusedInfoEndsNothing(t *testing.T) {
 	onStage(t, bridge.Options{}, func(t *testing.T, s stage) {
 		p := s.begin()
 		result := meanwhile(func() error { _, err := s.Info(t.Context()); return err })
-		if p.reply("initialize", "No."); result() == nil || s.PID() == 0 {
+		if p.Refuse("initialize", "No."); result() == nil || s.PID() == 0 {
 			t.Errorf("the refusal is lost, or process %d is gone", s.PID())
 		}
 	})
@@ -202,7 +208,7 @@ func TestAnInterruptCanDropTheQueue(t *testing.T) {
 	onStage(t, bridge.Options{}, func(t *testing.T, s stage) {
 		p := s.begin()
 		result := meanwhile(func() error { _, err := s.InterruptWith(t.Context(), bridge.Interruption{DropQueue: true}); return err })
-		p.reply(`"cancel_queued":true`, "{}")
+		p.Reply(`"cancel_queued":true`, "{}")
 		s.must(result())
 	})
 }
@@ -210,9 +216,9 @@ func TestAnInterruptCanDropTheQueue(t *testing.T) {
 func TestAPlanCanBeEdited(t *testing.T) {
 	onStage(t, bridge.Options{}, func(_ *testing.T, s stage) {
 		p := s.begin()
-		p.print(requestLine("r", `"subtype":"can_use_tool","tool_name":"ExitPlanMode","input":{"plan":"Old."}`))
+		p.Print(fakecli.PermissionFor("r", "ExitPlanMode", `"plan":"Old."`))
 		s.answer(dialect.Answer{Allow: true, Plan: "New."})
-		p.expect(`"plan":"New."`)
+		p.Expect(`"plan":"New."`)
 	})
 }
 
@@ -223,12 +229,13 @@ func TestNothingIsWrittenToACLIThatIsBeingEnded(t *testing.T) {
 	} {
 		onStage(t, bridge.Options{MaxSilence: time.Minute, Retry: new(retry.Planner)}, func(_ *testing.T, s stage) {
 			p := s.begin()
-			p.locked(func() { p.stays, p.ignoresStop = true, true })
+			p.Stay()
+			p.IgnoreStop()
 			await[*turns.TurnCompleted](s.run)
 			meanwhile(func() error { return act(s) })
-			p.expectNothing()
-			p.crash()
-			s.cli().expect(want)
+			p.ExpectNothing()
+			p.Crash()
+			s.cli().Expect(want)
 		})
 	}
 }
@@ -236,11 +243,11 @@ func TestNothingIsWrittenToACLIThatIsBeingEnded(t *testing.T) {
 func TestCallsDoNotKeepWaitWaiting(t *testing.T) {
 	onStage(t, bridge.Options{}, func(t *testing.T, s stage) {
 		p := s.begin()
-		p.print(shellStarted, okLine)
+		p.Print(fakecli.ShellStarted, fakecli.Done)
 		began := time.Now()
 		time.Sleep(400 * time.Millisecond)
 		meanwhile(func() error { _, err := s.ContextUse(t.Context()); return err })
-		p.reply("get_context_usage", "{}")
+		p.Reply("get_context_usage", "{}")
 		if _, err := s.Wait(t.Context()); err != nil || time.Since(began) != 500*time.Millisecond {
 			t.Errorf("it gave %v after %v", err, time.Since(began))
 		}
@@ -258,16 +265,16 @@ func TestInfoSetsAProcessUpOnce(t *testing.T) {
 		}
 		first, second := meanwhile(ask), meanwhile(ask)
 		p := s.cli()
-		p.reply(`{"subtype":"initialize"}`, `{"current_permission_mode":"plan"}`)
+		p.Reply(`{"subtype":"initialize"}`, `{"current_permission_mode":"plan"}`)
 		s.must(errors.Join(first(), second(), ask()))
-		p.expectNothing()
+		p.ExpectNothing()
 	})
 }
 
 func TestACLIThatRefusesItsSetupIsEnded(t *testing.T) {
 	onStage(t, bridge.Options{Hooks: []bridge.Hook{{Event: "PreToolUse", Func: noOpinion}}}, func(t *testing.T, s stage) {
 		s.send("Go.")
-		s.cli().reply("initialize", "Bad hooks.")
+		s.cli().Refuse("initialize", "Bad hooks.")
 		if done := await[*turns.TurnCompleted](s.run); !strings.Contains(done.Error.Message, "Bad hooks.") || s.PID() != 0 {
 			t.Errorf("the turn ended with %+v, and process %d runs", done.Error, s.PID())
 		}
@@ -278,16 +285,16 @@ func TestACLIThatRefusesItsSetupIsEnded(t *testing.T) {
 func TestAnInterruptStopsSparedAgentsOnlyIfAsked(t *testing.T) {
 	onStage(t, bridge.Options{SpareAgents: true}, func(t *testing.T, s stage) {
 		p := s.begin()
-		p.print(agentStarted, strings.Replace(shellStarted, `"k"`, `"shell"`, 1))
+		p.Print(fakecli.AgentStarted, strings.Replace(fakecli.ShellStarted, `"k"`, `"shell"`, 1))
 		for _, stop := range []bool{false, true} {
 			result := meanwhile(func() error {
 				_, err := s.InterruptWith(t.Context(), bridge.Interruption{StopAgents: stop})
 				return err
 			})
-			if p.reply(`{"subtype":"interrupt"}`, "{}"); stop {
-				p.reply(`"task_id":"k"`, "{}")
+			if p.Reply(`{"subtype":"interrupt"}`, "{}"); stop {
+				p.Reply(`"task_id":"k"`, "{}")
 			}
-			p.expectNothing()
+			p.ExpectNothing()
 			s.must(result())
 		}
 	})
@@ -297,18 +304,18 @@ func TestARequestThatNobodyCanAnswerIsRefused(t *testing.T) {
 	for _, refuse := range []bool{false, true} {
 		onStage(t, bridge.Options{RefuseOther: refuse}, func(_ *testing.T, s stage) {
 			p := s.begin()
-			p.print(requestLine("deep", `"input":`+strings.Repeat("[", 2000)))
-			p.expect(`"error","request_id":"deep"`)
+			p.Print(fakecli.Request("deep", `"input":`+strings.Repeat("[", 2000)))
+			p.Expect(`"error","request_id":"deep"`)
 			// With no hooks and no servers, their requests are the host's to answer too.
-			for _, line := range []string{requestLine("r", `"subtype":"elicitation"`), hookLine("r", "mine", ""), rpcLine("r", "mine", "{}")} {
-				if p.print(line); !refuse {
-					p.expectNothing()
+			for _, line := range []string{fakecli.Request("r", `"subtype":"elicitation"`), fakecli.Hook("r", "mine", ""), fakecli.MCPMessage("r", "mine", "{}")} {
+				if p.Print(line); !refuse {
+					p.ExpectNothing()
 					s.answer(dialect.Answer{})
 				}
-				p.expect(`"error","request_id":"r"`)
+				p.Expect(`"error","request_id":"r"`)
 			}
-			p.print(permissionLine("p"))
-			p.expectNothing()
+			p.Print(fakecli.Permission("p"))
+			p.ExpectNothing()
 			s.finish("turn by input", "diagnostic: the line nests over 1000 levels deep", "cancelled", "cancelled", "cancelled", "failed: exited", "cancelled", "exit")
 		})
 	}

@@ -4,13 +4,14 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/claudeturns/claudeturns/internal/fakecli"
 	"github.com/claudeturns/claudeturns/translator"
 	"github.com/claudeturns/claudeturns/translator/bridge"
 )
 
 func recovered(sessionID string) *translator.Translator {
 	tr := translator.New(translator.Options{})
-	tr.Received([]byte(initOf(sessionID)))
+	tr.Received([]byte(fakecli.InitOf(sessionID)))
 	tr.Exited(nil)
 	return tr
 }
@@ -47,13 +48,13 @@ func TestTheArgumentsOfEachProcess(t *testing.T) {
 			for i, want := range []string{c.first, c.second, c.third} {
 				s.send("Go.")
 				p := s.cli()
-				if p.args != want {
-					t.Errorf("%s: process %d has %q, want %q", name, i+1, p.args, want)
+				if argsOf(p) != want {
+					t.Errorf("%s: process %d has %q, want %q", name, i+1, argsOf(p), want)
 				}
-				if p.print(initOf("new")); i > 0 {
-					p.print(sayLine("Hi."))
+				if p.Print(fakecli.InitOf("new")); i > 0 {
+					p.Print(fakecli.Say("Hi."))
 				}
-				p.crash()
+				p.Crash()
 			}
 		})
 	}
@@ -63,28 +64,28 @@ func TestAConversationThatIsGoneStartsAfresh(t *testing.T) {
 	onStage(t, bridge.Options{Resume: bridge.Resume{SessionID: "old", Checkpoint: "c"}}, func(t *testing.T, s stage) {
 		s.send("One.")
 		p := s.cli()
-		p.print(`{"type":"result","is_error":true,"result":"No conversation found"}`)
+		p.Print(fakecli.NoConversation)
 		sent := meanwhile(func() error { _, err := s.Send("Two."); return err }) // before the exit that follows
-		p.expect(`"systemPromptSnapshot":false`)
-		p.expect("One.")
-		p.expectNothing()
-		p.crash()
+		p.Expect(`"systemPromptSnapshot":false`)
+		p.Expect("One.")
+		p.ExpectNothing()
+		p.Crash()
 		s.must(sent())
-		if p = s.cli(); p.args != "" {
-			t.Errorf("the arguments are %q", p.args)
+		if p = s.cli(); argsOf(p) != "" {
+			t.Errorf("the arguments are %q", argsOf(p))
 		}
-		p.expect("Two.")
+		p.Expect("Two.")
 	})
 }
 
 func TestARewindThatKeepsItsIDHappensOnce(t *testing.T) {
-	for _, saved := range []string{sayLine("Hi."), okLine} {
+	for _, saved := range []string{fakecli.Say("Hi."), fakecli.Done} {
 		onStage(t, bridge.Options{Translator: recovered("old"), Resume: bridge.Resume{Checkpoint: "c"}}, func(t *testing.T, s stage) {
 			s.send("Go.")
 			p := s.cli()
-			p.print(initOf("old"), saved)
-			p.crash()
-			if s.send("Go on."); s.cli().args != "--resume=old" {
+			p.Print(fakecli.InitOf("old"), saved)
+			p.Crash()
+			if s.send("Go on."); argsOf(s.cli()) != "--resume=old" {
 				t.Error("the second process rewinds too")
 			}
 		})

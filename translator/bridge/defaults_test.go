@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/claudeturns/claudeturns/dialect"
+	"github.com/claudeturns/claudeturns/internal/fakecli"
 	"github.com/claudeturns/claudeturns/translator/bridge"
 	"github.com/claudeturns/claudeturns/turns"
 	"github.com/claudeturns/claudeturns/turns/retry"
@@ -24,13 +25,13 @@ func TestAHookThatRunsOutOfTimeFails(t *testing.T) {
 	} {
 		onStage(t, bridge.Options{Hooks: []bridge.Hook{hook}}, func(t *testing.T, s stage) {
 			p := s.begin()
-			p.print(hookLine("h", "hook-0", "ls"))
+			p.Print(fakecli.Hook("h", "hook-0", "ls"))
 			time.Sleep(9 * time.Minute)
-			p.expectNothing()
+			p.ExpectNothing()
 			time.Sleep(time.Minute)
-			p.expect(want, "in time")
+			p.Expect(want, "in time")
 			time.Sleep(time.Hour)
-			if p.expectNothing(); strings.Count(s.log.String(), "in time") != 1 {
+			if p.ExpectNothing(); strings.Count(s.log.String(), "in time") != 1 {
 				t.Errorf("the log is %s", &s.log)
 			}
 		})
@@ -58,7 +59,7 @@ func TestASchemaThatTheCLIPassesOverFailsEachTurn(t *testing.T) {
 	onStage(t, bridge.Options{Schema: []byte("{}")}, func(_ *testing.T, s stage) {
 		for range 2 {
 			s.send("Go.")
-			s.cli().print(`{"type":"system","subtype":"init","tools":["Bash"]}`)
+			s.cli().Print(`{"type":"system","subtype":"init","tools":["Bash"]}`)
 			await[*turns.ProcessExited](s.run)
 		}
 		s.finish("turn by input", "failed: bridge", "exit", "turn by input", "failed: bridge", "exit")
@@ -74,20 +75,20 @@ func TestTheRetryOfACommandKeepsItsMentions(t *testing.T) {
 		onStage(t, bridge.Options{Retry: new(retry.Planner)}, func(_ *testing.T, s stage) {
 			s.submit(in)
 			p := s.cli()
-			p.hear()
-			p.print(initLine, `{"type":"result","is_error":true,"api_error_status":500}`)
+			p.Expect()
+			p.Print(fakecli.Init, fakecli.APIError(500))
 			time.Sleep(2 * time.Minute)
-			p.expect(want)
+			p.Expect(want)
 		})
 	}
 }
 
 // afterAGrant returns a CLI that has been given the grant of an earlier one.
-func afterAGrant(s stage) *puppet {
+func afterAGrant(s stage) *fakecli.CLI {
 	p := s.begin()
-	p.print(permissionLine("r"))
+	p.Print(fakecli.Permission("r"))
 	s.answer(ruleAnswer(turns.SuggestAddRules, "allow", "one"))
-	p.crash()
+	p.Crash()
 	s.send("Go on.")
 	return s.cli()
 }
@@ -95,22 +96,22 @@ func afterAGrant(s stage) *puppet {
 func TestAGrantKeepsTheRulesOfACallThatHasNoReplyYet(t *testing.T) {
 	onStage(t, bridge.Options{}, func(t *testing.T, s stage) {
 		p := afterAGrant(s)
-		p.reply("Bash(one)", "{}")
-		p.expect("Go on.")
-		p.print(initLine, permissionLine("r"))
+		p.Reply("Bash(one)", "{}")
+		p.Expect("Go on.")
+		p.Print(fakecli.Init, fakecli.Permission("r"))
 		meanwhile(func() error {
 			_, err := s.Call(t.Context(), dialect.PermissionsCall([]byte(`{"deny":["Read"]}`)))
 			return err
 		})
-		p.expect(`{"allow":["Bash(one)"],"deny":["Read"]}`)
+		p.Expect(`{"allow":["Bash(one)"],"deny":["Read"]}`)
 		s.answer(ruleAnswer(turns.SuggestAddRules, "allow", "two"))
-		p.expect(`{"allow":["Bash(one)","Bash(two)"],"deny":["Read"]}`)
+		p.Expect(`{"allow":["Bash(one)","Bash(two)"],"deny":["Read"]}`)
 	})
 }
 
 func TestACLIThatRefusesWhatOnlyAllowsGoesOn(t *testing.T) {
 	onStage(t, bridge.Options{}, func(t *testing.T, s stage) {
-		afterAGrant(s).reply("Bash(one)", "No.")
+		afterAGrant(s).Refuse("Bash(one)", "No.")
 		if synctest.Wait(); s.PID() == 0 || !strings.Contains(s.log.String(), "No.") {
 			t.Errorf("process %d runs, and the log is %s", s.PID(), &s.log)
 		}
@@ -124,11 +125,11 @@ func TestACLIThatRefusesTheHostsRulesIsStopped(t *testing.T) {
 			return err
 		})
 		p := s.cli()
-		p.reply("deny", "{}")
+		p.Reply("deny", "{}")
 		s.must(result())
-		p.crash()
+		p.Crash()
 		s.send("Go.")
-		s.cli().reply("deny", "No.")
+		s.cli().Refuse("deny", "No.")
 		s.finish("exit", "turn by input", "failed: bridge", "exit")
 	})
 }
@@ -141,33 +142,32 @@ func TestAGrantKeepsTheHostsLatestRules(t *testing.T) {
 				_, err := s.Call(t.Context(), dialect.Call{Subtype: "apply_flag_settings", Fields: []byte(`{"settings":` + fields + `}`)})
 				return err
 			})
-			p.reply("permissions", reply)
+			replyOrRefuse(p, "permissions", reply)
 			_ = result() // a refusal is part of the test
 		}
-		p.print(permissionLine("r"))
+		p.Print(fakecli.Permission("r"))
 		s.answer(ruleAnswer(turns.SuggestAddRules, "allow", "one"))
-		p.expect("updatedPermissions")
+		p.Expect("updatedPermissions")
 		set(`{"model":"m","permissions":{"deny":["Older"]}}`, "{}")
 		set(`{"permissions":{"deny":["Read"]}}`, "{}")
 		set(`{"permissions":{"deny":["Refused"]}}`, "No.")
-		p.print(permissionLine("r"))
+		p.Print(fakecli.Permission("r"))
 		s.answer(ruleAnswer(turns.SuggestRemoveRules, "allow", "one"))
-		p.expect(`{"allow":[],"deny":["Read"]}`)
-		p.crash()
+		p.Expect(`{"allow":[],"deny":["Read"]}`)
+		p.Crash()
 		s.send("Go on.")
 		p = s.cli()
-		p.expect("Older")
-		p.expect(`{"deny":["Read"]}`)
-		p.expect(`{"allow":[],"deny":["Read"]}`)
+		p.Expect("Older")
+		p.Expect(`{"deny":["Read"]}`)
+		p.Expect(`{"allow":[],"deny":["Read"]}`)
 	})
 }
 
 func TestACommandIsRepeatedOnlyIfItAloneFailed(t *testing.T) {
-	const fails = `{"type":"result","is_error":true,"api_error_status":500}`
 	look := dialect.Input{ID: "a", Text: "/look @a", Mentions: true}
 	onStage(t, bridge.Options{Retry: new(retry.Planner)}, func(t *testing.T, s stage) {
 		s.submit(look)
-		s.cli().print(initLine, sayLine("Seen."), okLine)
+		s.cli().Print(fakecli.Init, fakecli.Say("Seen."), fakecli.Done)
 		if saved := s.Snapshot().Session; strings.Contains(string(saved), "look") {
 			t.Errorf("a command that completed is kept: %s", saved)
 		}
@@ -176,11 +176,11 @@ func TestACommandIsRepeatedOnlyIfItAloneFailed(t *testing.T) {
 		s.send("First.")
 		s.submit(look)
 		p := s.cli()
-		p.expect("First.")
-		p.expect("/look")
-		p.print(initLine, fails)
+		p.Expect("First.")
+		p.Expect("/look")
+		p.Print(fakecli.Init, fakecli.APIError(500))
 		time.Sleep(2 * time.Minute)
-		p.expect("Please continue.")
+		p.Expect("Please continue.")
 	})
 }
 
@@ -188,7 +188,7 @@ func TestOnlyAResumeTurnsTheSavedSystemPromptOff(t *testing.T) {
 	for args, want := range map[string]string{"--continue": "Snapshot", "-c": "Snapshot", "-r id": "Snapshot", "-c script": "Go.", "--session-id id": "Go."} {
 		onStage(t, bridge.Options{Args: strings.Fields(args)}, func(_ *testing.T, s stage) {
 			s.send("Go.")
-			s.cli().expect(want)
+			s.cli().Expect(want)
 		})
 	}
 }
@@ -198,16 +198,16 @@ func TestNoPromptIsWrittenBeforeAGuardOnSkillsIsKnownToWork(t *testing.T) {
 	onStage(t, opts, func(_ *testing.T, s stage) {
 		s.send("/work")
 		p := s.cli()
-		p.reply("initialize", `{"claude_code_version":"2.1.358"}`)
-		p.expect("/work")
+		p.Reply("initialize", `{"claude_code_version":"2.1.358"}`)
+		p.Expect("/work")
 		s.send("More.")
-		p.expect("More.")
+		p.Expect("More.")
 	})
 	onStage(t, opts, func(_ *testing.T, s stage) {
 		s.send("/work")
 		p := s.cli()
-		p.reply("initialize", `{"claude_code_version":"2.1.330"}`)
-		p.expectNothing()
+		p.Reply("initialize", `{"claude_code_version":"2.1.330"}`)
+		p.ExpectNothing()
 		s.finish("turn by input", "failed: bridge", "exit")
 	})
 }
@@ -218,11 +218,11 @@ func TestAPromptWhoseHookFailsIsLeftToACLIThatDiscardsIt(t *testing.T) {
 		onStage(t, opts, func(_ *testing.T, s stage) {
 			s.send("Go.")
 			p := s.cli()
-			p.reply(`"onFailure":"block"`, reply)
-			p.expect("Go.")
-			p.print(requestLine("h", `"subtype":"hook_callback","callback_id":"hook-0","input":{"hook_event_name":"UserPromptSubmit"}`))
+			p.Reply(`"onFailure":"block"`, reply)
+			p.Expect("Go.")
+			p.Print(fakecli.PromptHook("h", "hook-0"))
 			time.Sleep(time.Minute)
-			p.expect(want)
+			p.Expect(want)
 		})
 	}
 }

@@ -11,6 +11,7 @@ import (
 	"testing/synctest"
 	"time"
 
+	"github.com/claudeturns/claudeturns/internal/fakecli"
 	"github.com/claudeturns/claudeturns/translator/bridge"
 	"github.com/claudeturns/claudeturns/turns"
 )
@@ -28,11 +29,11 @@ func (w *slowWriter) Write(p []byte) (int, error) {
 }
 
 // flood prints until the session stops reading for good, and counts the lines that were read.
-func (p *puppet) flood(line func(n int) string) *atomic.Int64 {
+func flood(p *fakecli.CLI, line func(n int) string) *atomic.Int64 {
 	count := new(atomic.Int64)
-	p.locked(func() { p.stays = true })
+	p.Stay()
 	go func() {
-		for n := 0; n < 1_000_000 && p.write(line(n)); n++ {
+		for n := 0; n < 1_000_000 && p.Write(line(n)); n++ {
 			count.Add(1)
 		}
 	}()
@@ -42,9 +43,9 @@ func (p *puppet) flood(line func(n int) string) *atomic.Int64 {
 
 func TestASlowConsumerLosesNothing(t *testing.T) {
 	onStage(t, bridge.Options{Record: io.Discard, MaxSilence: time.Minute}, func(t *testing.T, s stage) {
-		s.begin().crash() // the bound is lifted only for the rest of that process's output
+		s.begin().Crash() // the bound is lifted only for the rest of that process's output
 		await[*turns.ProcessExited](s.run)
-		s.begin().flood(func(n int) string { return sayLine(strconv.Itoa(n)) })
+		flood(s.begin(), func(n int) string { return fakecli.Say(strconv.Itoa(n)) })
 		time.Sleep(time.Hour) // a CLI that waits to print is not silent
 		for n := range 1000 {
 			got := await[*turns.ItemCompleted](s.run).Item.Text
@@ -59,9 +60,9 @@ func TestASlowConsumerLosesNothing(t *testing.T) {
 
 func TestTheBacklogIsBoundedInBytes(t *testing.T) {
 	const limit = 16
-	megabyte := sayLine(strings.Repeat("x", 1<<20))
+	megabyte := fakecli.Say(strings.Repeat("x", 1<<20))
 	onStage(t, bridge.Options{Record: io.Discard}, func(t *testing.T, s stage) {
-		read := s.begin().flood(func(int) string { return megabyte })
+		read := flood(s.begin(), func(int) string { return megabyte })
 		before := read.Load()
 		s.must(s.Close())
 		for range s.Events() {
@@ -76,13 +77,13 @@ func TestTheBacklogIsBoundedInBytes(t *testing.T) {
 func TestCloseReadsOnForACLIThatHasMoreToPrint(t *testing.T) {
 	onStage(t, bridge.Options{}, func(_ *testing.T, s stage) {
 		p := s.begin()
-		p.locked(func() { p.stays = true })
+		p.Stay()
 		closed := meanwhile(s.Close)
 		for range 1000 {
-			p.write(`{"type":"system","subtype":"notification","text":"Unread."}`)
+			p.Write(`{"type":"system","subtype":"notification","text":"Unread."}`)
 		}
-		p.print(okLine)
-		p.exit(0)
+		p.Print(fakecli.Done)
+		p.Exit(0)
 		s.must(closed())
 		s.finish("turn by input", "completed", "exit")
 	})
@@ -95,10 +96,10 @@ func TestASlowRecorderLosesNothing(t *testing.T) {
 		p, began := s.begin(), time.Now()
 		go func() {
 			for range lines {
-				p.write(sayLine("More."))
+				p.Write(fakecli.Say("More."))
 			}
-			p.write(okLine)
-			p.exit(0)
+			p.Write(fakecli.Done)
+			p.Exit(0)
 		}()
 		if done := await[*turns.TurnCompleted](s.run); done.Status != turns.StatusCompleted || time.Since(began) > 0 {
 			t.Errorf("the turn is %s after %v", done.Status, time.Since(began))
@@ -116,7 +117,7 @@ func TestAStuckRecorderStopsNothing(t *testing.T) {
 		onStage(t, bridge.Options{Record: recorder}, func(t *testing.T, s stage) {
 			p, began := s.begin(), time.Now()
 			s.must(s.Interrupt())
-			p.expect("interrupt")
+			p.Expect("interrupt")
 			s.cancel()
 			if await[*turns.ProcessExited](s.run); time.Since(began) > 0 {
 				t.Errorf("the exit took %v", time.Since(began))

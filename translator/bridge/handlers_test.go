@@ -4,7 +4,6 @@ import (
 	"bufio"
 	"context"
 	"errors"
-	"fmt"
 	"io"
 	"io/fs"
 	"runtime"
@@ -14,6 +13,7 @@ import (
 	"time"
 
 	"github.com/claudeturns/claudeturns/dialect"
+	"github.com/claudeturns/claudeturns/internal/fakecli"
 	"github.com/claudeturns/claudeturns/translator/bridge"
 	"github.com/claudeturns/claudeturns/turns"
 )
@@ -25,19 +25,6 @@ func noOpinion(context.Context, dialect.HookRequest) (dialect.HookAnswer, error)
 func untilCancelled(ctx context.Context, _ dialect.HookRequest) (dialect.HookAnswer, error) {
 	<-ctx.Done()
 	return dialect.HookAnswer{}, ctx.Err()
-}
-
-func hookLine(id, callback, command string) string {
-	return requestLine(id, fmt.Sprintf(`"subtype":"hook_callback","callback_id":%q,"input":{"hook_event_name":"PreToolUse",`+
-		`"tool_name":"Bash","tool_use_id":"c","tool_input":{"command":%q}}`, callback, command))
-}
-
-func cancelLine(id string) string {
-	return `{"type":"control_cancel_request","request_id":"` + id + `"}`
-}
-
-func rpcLine(id, server, message string) string {
-	return requestLine(id, fmt.Sprintf(`"subtype":"mcp_message","server_name":%q,"message":%s`, server, message))
 }
 
 func TestAHookHarmsNothingElse(t *testing.T) {
@@ -65,26 +52,26 @@ func TestAHookHarmsNothingElse(t *testing.T) {
 		s := openStage(t, bridge.Options{Hooks: []bridge.Hook{{Event: "PreToolUse", IgnoreFailure: true, Func: hook}}})
 		p := s.begin()
 		for range 1000 {
-			p.write(`{"type":"system","subtype":"notification","text":"Unread."}`)
+			p.Write(`{"type":"system","subtype":"notification","text":"Unread."}`)
 		}
-		p.print(`{"type":"assistant","message":{"content":[{"type":"tool_use","id":"c","name":"Bash","input":{"command":"ls"}}]}}`,
-			hookLine("withdrawn", "hook-0", "slow"), hookLine("left", "hook-0", "slow"))
+		p.Print(`{"type":"assistant","message":{"content":[{"type":"tool_use","id":"c","name":"Bash","input":{"command":"ls"}}]}}`,
+			fakecli.Hook("withdrawn", "hook-0", "slow"), fakecli.Hook("left", "hook-0", "slow"))
 		for command, words := range map[string]string{
 			"fails": "no policy", "panics": "panic: a bug", "exits": "ended", "contradicts": "both", "returns a nil pointer": "panic",
 		} {
-			p.print(hookLine("h", "hook-0", command))
-			if line := p.expect(`"error","request_id":"h"`, words); strings.Contains(line, ".go:") {
+			p.Print(fakecli.Hook("h", "hook-0", command))
+			if line := p.Expect(`"error","request_id":"h"`, words).Raw; strings.Contains(line, ".go:") {
 				t.Errorf("the CLI is sent a stack: %s", line)
 			}
 		}
-		p.print(hookLine("h", "unknown", "ls"))
-		p.expect(`"permissionDecision":"deny"`, "no hook")
-		p.print(hookLine("h", "hook-0", "ls"))
-		p.expect(`"success"`, "other")
-		if p.print(cancelLine("withdrawn")); len(cancelled) != 1 {
+		p.Print(fakecli.Hook("h", "unknown", "ls"))
+		p.Expect(`"permissionDecision":"deny"`, "no hook")
+		p.Print(fakecli.Hook("h", "hook-0", "ls"))
+		p.Expect(`"success"`, "other")
+		if p.Print(fakecli.CancelRequest("withdrawn")); len(cancelled) != 1 {
 			t.Errorf("%d calls are cancelled, want the one that was withdrawn", len(cancelled))
 		}
-		p.expectNothing()
+		p.ExpectNothing()
 		s.finish("turn by input", "failed: exited", "exit")
 		if strings.Contains(s.recording.String(), "canceled") || len(cancelled) != 2 || s.calls()[0].Tool.Command != "other" {
 			t.Errorf("%d calls are cancelled, and the item is %+v", len(cancelled), s.calls()[0].Tool)
@@ -104,8 +91,8 @@ func TestAGuardThatFailsDenies(t *testing.T) {
 		s := openStage(t, bridge.Options{Hooks: hooks})
 		hooks[0].Func = noOpinion // the session has its own copy
 		p := s.begin()
-		p.print(hookLine("h", "hook-0", "ls"))
-		p.expect(`"permissionDecision":"deny"`, "no policy")
+		p.Print(fakecli.Hook("h", "hook-0", "ls"))
+		p.Expect(`"permissionDecision":"deny"`, "no policy")
 	})
 }
 
@@ -115,7 +102,7 @@ func TestCloseLeavesAStuckHookBehind(t *testing.T) {
 		return dialect.HookAnswer{}, nil
 	}
 	onStage(t, bridge.Options{Hooks: []bridge.Hook{{Event: "PreToolUse", Func: stuck}}}, func(t *testing.T, s stage) {
-		s.begin().print(hookLine("h", "hook-0", "ls"))
+		s.begin().Print(fakecli.Hook("h", "hook-0", "ls"))
 		began := time.Now()
 		if s.finish("turn by input", "failed: exited", "exit"); time.Since(began) != 2*time.Second {
 			t.Errorf("it took %v", time.Since(began))
@@ -128,18 +115,18 @@ func TestOnlyDrainIsHeld(t *testing.T) {
 	onStage(t, bridge.Options{HoldWakes: true}, func(_ *testing.T, s stage) {
 		id := s.send("Go.")
 		p := s.cli()
-		p.expect("initialize", "UserPromptSubmit")
-		p.expect("Go.")
+		p.Expect("initialize", "UserPromptSubmit")
+		p.Expect("Go.")
 		ask := func(want string, before ...string) {
 			s.t.Helper()
-			p.print(append(before, requestLine("h", `"subtype":"hook_callback","callback_id":"claudeturns-hold","input":{"hook_event_name":"UserPromptSubmit"}`))...)
-			p.expect(`"request_id":"h","response":` + want)
+			p.Print(append(before, fakecli.PromptHook("h", "claudeturns-hold"))...)
+			p.Expect(`"request_id":"h","response":` + want)
 		}
-		ask("{}", lifeLine(id, "started"))
-		ask(`{"continue":false`, initLine, busyLine, lifeLine(id, "cancelled"))
+		ask("{}", fakecli.Lifecycle(id, "started"))
+		ask(`{"continue":false`, fakecli.Init, fakecli.Overloaded, fakecli.Lifecycle(id, "cancelled"))
 		id = s.send("Again.")
-		p.expect("Again.")
-		ask("{}", initLine, okLine, lifeLine(id, "started"))
+		p.Expect("Again.")
+		ask("{}", fakecli.Init, fakecli.Done, fakecli.Lifecycle(id, "started"))
 	})
 }
 
@@ -167,7 +154,7 @@ func TestAServerHarmsNothingElse(t *testing.T) {
 		heard := make(chan string, 100)
 		s := openStage(t, bridge.Options{Servers: map[string]bridge.Server{"calc": byMethod(heard)}})
 		p := s.begin()
-		ask := func(request, message string) { p.print(rpcLine(request, "calc", message)) }
+		ask := func(request, message string) { p.Print(fakecli.MCPMessage(request, "calc", message)) }
 		hears := func(want string) {
 			t.Helper()
 			for len(heard) > 1 {
@@ -180,29 +167,29 @@ func TestAServerHarmsNothingElse(t *testing.T) {
 		connect := func() {
 			t.Helper()
 			ask("a", `{"id":1,"method":"initialize"}`)
-			p.expect(`"subtype":"mcp_message","server_name":"calc","message":{"method":"notifications/progress"}`)
-			p.expect(`"request_id":"a"`, `{"mcp_response":{"id":1,"result":"five"}}`)
+			p.Expect(`"subtype":"mcp_message","server_name":"calc","message":{"method":"notifications/progress"}`)
+			p.Expect(`"request_id":"a"`, `{"mcp_response":{"id":1,"result":"five"}}`)
 		}
 		connect()
 		ask("b", `{"id":"x","method":"slow"}`)
 		ask("c", `{"method":"notifications/cancelled","params":{"requestId":"x"}}`)
-		p.expect(`"request_id":"c"`, `"result":{}`)
-		p.expect(`"request_id":"b"`, `"id":"x","error"`)
+		p.Expect(`"request_id":"c"`, `"result":{}`)
+		p.Expect(`"request_id":"b"`, `"id":"x","error"`)
 		hears("cancelled")
 		ask("d", `{"id":3,"method":"slow"}`)
-		p.print(cancelLine("d"))
+		p.Print(fakecli.CancelRequest("d"))
 		hears(`"notifications/cancelled","params":{"requestId":3}`)
-		p.expectNothing()
+		p.ExpectNothing()
 
 		for _, c := range [][2]string{{"panic", "panic: a bug"}, {"answer", "panic: a bug"}} {
 			ask("e", `{"id":4,"method":"`+c[0]+`"}`)
-			p.expect(`"request_id":"e"`, `"id":4,"error"`, c[1])
+			p.Expect(`"request_id":"e"`, `"id":4,"error"`, c[1])
 		}
 		connect()
 		ask("f", `{"id":5,"method":"garble"}`)
-		p.expect(`"request_id":"f"`, "no JSON-RPC")
-		p.print(rpcLine("g", "unknown", `{"id":6,"method":"answer"}`))
-		p.expect(`"error","request_id":"g"`)
+		p.Expect(`"request_id":"f"`, "no JSON-RPC")
+		p.Print(fakecli.MCPMessage("g", "unknown", `{"id":6,"method":"answer"}`))
+		p.Expect(`"error","request_id":"g"`)
 
 		connect()
 		s.finish("turn by input", "failed: exited", "exit")
@@ -218,13 +205,13 @@ func TestAServerThatTakesItsTimeIsNoSilence(t *testing.T) {
 		s := openStage(t, bridge.Options{MaxSilence: time.Minute, Servers: map[string]bridge.Server{"calc": byMethod(heard)}})
 		p := s.begin()
 		for range 1000 { // it is served though these are not read
-			p.write(sayLine("More."))
+			p.Write(fakecli.Say("More."))
 		}
-		p.print(rpcLine("a", "calc", `{"id":1,"method":"slow"}`))
+		p.Print(fakecli.MCPMessage("a", "calc", `{"id":1,"method":"slow"}`))
 		if time.Sleep(time.Hour); s.PID() == 0 {
 			t.Fatal("the CLI was ended")
 		}
-		p.print(rpcLine("b", "calc", `{"id":1,"method":"initialize"}`))
-		p.expect(`"request_id":"a"`, "reconnected")
+		p.Print(fakecli.MCPMessage("b", "calc", `{"id":1,"method":"initialize"}`))
+		p.Expect(`"request_id":"a"`, "reconnected")
 	})
 }

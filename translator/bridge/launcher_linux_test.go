@@ -11,6 +11,7 @@ import (
 	"syscall"
 	"testing"
 
+	"github.com/claudeturns/claudeturns/internal/fakecli"
 	"github.com/claudeturns/claudeturns/translator/bridge"
 	"github.com/claudeturns/claudeturns/turns"
 )
@@ -107,7 +108,7 @@ func openBusy(t *testing.T, opts bridge.Options) *run {
 }
 
 func TestABackgroundShellEndsAfterACrashBehindALauncher(t *testing.T) {
-	cli := shell(`read -r line; echo $$ >cli; setsid sleep 60 >/dev/null 2>&1 & say $!; read -r line; echo '` + shellStarted + `'; say noted; read -r line`)
+	cli := shell(`read -r line; echo $$ >cli; setsid sleep 60 >/dev/null 2>&1 & say $!; read -r line; echo '` + fakecli.ShellStarted + `'; say noted; read -r line`)
 	cli.Dir = t.TempDir()
 	r := open(t, launchers["setsid"].around(t, cli))
 	r.send("Go.")

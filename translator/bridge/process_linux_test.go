@@ -10,6 +10,7 @@ import (
 	"syscall"
 	"testing"
 
+	"github.com/claudeturns/claudeturns/internal/fakecli"
 	"github.com/claudeturns/claudeturns/translator/bridge"
 	"github.com/claudeturns/claudeturns/turns"
 )
@@ -20,7 +21,7 @@ func shell(script string) bridge.Options {
 	return bridge.Options{Path: "/bin/sh", Args: []string{"-c", say + script, "sh"}}
 }
 
-const answerEachLine = `while read -r line; do echo '` + initLine + `'; say $$; echo '` + okLine + `'; done`
+const answerEachLine = `while read -r line; do echo '` + fakecli.Init + `'; say $$; echo '` + fakecli.Done + `'; done`
 
 // startHost runs a session in another process, and returns that and the id of its CLI.
 func startHost(t *testing.T, opts bridge.Options) (host *exec.Cmd, cli int) {
@@ -81,7 +82,7 @@ func TestAChildThatKeepsThePipesDelaysNoExit(t *testing.T) {
 }
 
 func TestABackgroundShellEndsAfterACrash(t *testing.T) {
-	r := open(t, shell(`read -r line; setsid sleep 60 >/dev/null 2>&1 & say $!; read -r line; echo '`+shellStarted+`'; say noted; read -r line`))
+	r := open(t, shell(`read -r line; setsid sleep 60 >/dev/null 2>&1 & say $!; read -r line; echo '`+fakecli.ShellStarted+`'; say noted; read -r line`))
 	r.send("Go.")
 	pid := awaitDetachedChild(r)
 	r.send("Report it.")

@@ -15,6 +15,7 @@ import (
 	"time"
 
 	"github.com/claudeturns/claudeturns/fixtures"
+	"github.com/claudeturns/claudeturns/internal/fakecli"
 	"github.com/claudeturns/claudeturns/translator/bridge"
 	"github.com/claudeturns/claudeturns/turns"
 )
@@ -49,7 +50,7 @@ func host(path string, args []string) {
 const pipeLines = 700
 
 func fake(behaviour string) {
-	say := func(text string) { fmt.Println(sayLine(text)) }
+	say := func(text string) { fmt.Println(fakecli.Say(text)) }
 	stdin := bufio.NewScanner(os.Stdin)
 	stdin.Scan()
 	// The session's id is the process's, for the test to look for.
@@ -85,13 +86,13 @@ func fake(behaviour string) {
 		for n := range pipeLines {
 			say(strconv.Itoa(n))
 		}
-		fmt.Println(okLine)
+		fmt.Println(fakecli.Done)
 	case "parent":
 		signal.Ignore(syscall.SIGTERM) // the child inherits this, so only a kill ends it
 		child := exec.Command("sleep", "90")
 		_ = child.Start()
 		say(strconv.Itoa(child.Process.Pid))
-		fmt.Println(okLine)
+		fmt.Println(fakecli.Done)
 	}
 }
 

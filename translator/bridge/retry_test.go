@@ -2,13 +2,13 @@ package bridge_test
 
 import (
 	"encoding/json"
-	"fmt"
 	"testing"
 	"testing/synctest"
 	"time"
 	_ "time/tzdata" // for a machine that has no zones
 
 	"github.com/claudeturns/claudeturns/dialect"
+	"github.com/claudeturns/claudeturns/internal/fakecli"
 	"github.com/claudeturns/claudeturns/translator"
 	"github.com/claudeturns/claudeturns/translator/bridge"
 	"github.com/claudeturns/claudeturns/turns"
@@ -18,14 +18,10 @@ import (
 
 // In a bubble it is midnight in UTC at first.
 
-func limitLine(text string) string {
-	return fmt.Sprintf(`{"type":"result","is_error":true,"result":%q}`, text)
-}
-
 func TestWaitCoversARetry(t *testing.T) {
 	onStage(t, bridge.Options{Retry: new(retry.Planner)}, func(t *testing.T, s stage) {
 		p := s.begin()
-		p.print(limitLine("You've hit your limit · resets 3am (Europe/Oslo)"))
+		p.Print(fakecli.Failure("You've hit your limit · resets 3am (Europe/Oslo)"))
 		plan, why := s.PendingRetry()
 		if wait := time.Until(plan.At); why != "" || wait < 2*time.Hour || wait > 2*time.Hour+time.Minute {
 			t.Fatalf("the retry is in %v (%s)", wait, why)
@@ -38,8 +34,8 @@ func TestWaitCoversARetry(t *testing.T) {
 			return err
 		})
 		time.Sleep(time.Until(plan.At))
-		p.expect("Please continue.")
-		p.print(initLine, okLine)
+		p.Expect("Please continue.")
+		p.Print(fakecli.Init, fakecli.Done)
 		s.must(waited())
 		s.finish("turn by input", "failed: usage_limit", "retry: Please continue.", "turn by input", "completed", "exit")
 	})
@@ -48,14 +44,14 @@ func TestWaitCoversARetry(t *testing.T) {
 func TestAFarResetStaysDeclined(t *testing.T) {
 	onStage(t, bridge.Options{Retry: new(retry.Planner)}, func(t *testing.T, s stage) {
 		p := s.begin()
-		p.print(limitLine("You've hit your limit · resets 7am (UTC)"))
+		p.Print(fakecli.Failure("You've hit your limit · resets 7am (UTC)"))
 		for hour := range 9 {
 			if _, why := s.PendingRetry(); why != retry.ResetTooFar {
 				t.Errorf("after %d hours the reason is %q", hour, why)
 			}
 			time.Sleep(time.Hour)
 		}
-		p.expectNothing()
+		p.ExpectNothing()
 	})
 }
 
@@ -64,20 +60,20 @@ func TestThreadsShareASchedulerButNoRecorder(t *testing.T) {
 		scheduler := schedule.New(schedule.Options{})
 		var (
 			sessions []stage
-			puppets  []*puppet
+			clis     []*fakecli.CLI
 		)
 		for range 2 {
 			s := openStage(t, bridge.Options{Retry: new(retry.Planner), Scheduler: scheduler, Record: &slowWriter{delay: time.Hour}})
 			p := s.begin()
-			p.print(busyLine)
-			sessions, puppets = append(sessions, s), append(puppets, p)
+			p.Print(fakecli.Overloaded)
+			sessions, clis = append(sessions, s), append(clis, p)
 		}
 		time.Sleep(time.Minute)
-		puppets[0].expectNothing() // since their scheduler does not run
+		clis[0].ExpectNothing() // since their scheduler does not run
 		go func() { _ = scheduler.Run(t.Context()) }()
 		time.Sleep(time.Second)
-		for _, p := range puppets {
-			p.expect("Please continue.")
+		for _, p := range clis {
+			p.Expect("Please continue.")
 		}
 		for _, s := range sessions {
 			_ = s.Close() // it gives up on the recorder
@@ -89,7 +85,7 @@ func TestThreadsShareASchedulerButNoRecorder(t *testing.T) {
 func TestASnapshotCarriesAPlanToANewHost(t *testing.T) {
 	onStage(t, bridge.Options{Retry: new(retry.Planner)}, func(t *testing.T, s stage) {
 		s.send("Go.")
-		s.cli().print(initOf("saved"), busyLine)
+		s.cli().Print(fakecli.InitOf("saved"), fakecli.Overloaded)
 		snapshot := s.Snapshot()
 		s.must(s.Close())
 
@@ -102,10 +98,10 @@ func TestASnapshotCarriesAPlanToANewHost(t *testing.T) {
 		next.checker.AllowGaps = true
 		time.Sleep(time.Minute)
 		p := next.cli()
-		p.expect("initialize")
-		p.expect("Please continue.")
-		if await[*turns.InputAccepted](next.run); p.args != "--resume=saved" || next.events[0].Seq != snapshot.Seq+2 {
-			t.Errorf("the arguments are %q, and the numbers go from %d to %d", p.args, snapshot.Seq, next.events[0].Seq)
+		p.Expect("initialize")
+		p.Expect("Please continue.")
+		if await[*turns.InputAccepted](next.run); argsOf(p) != "--resume=saved" || next.events[0].Seq != snapshot.Seq+2 {
+			t.Errorf("the arguments are %q, and the numbers go from %d to %d", argsOf(p), snapshot.Seq, next.events[0].Seq)
 		}
 	})
 }
@@ -123,17 +119,17 @@ func TestAnUndeliveredInputIsRetriedAsItWas(t *testing.T) {
 			for _, file := range in.Files {
 				clear(file.Data)
 			}
-			s.cli().expect(want)
+			s.cli().Expect(want)
 			await[*turns.ProcessExited](s.run)
 			s.retryNow()
-			s.cli().expect(want)
+			s.cli().Expect(want)
 			await[*turns.InputDropped](s.run) // which restores the plan
 			time.Sleep(time.Second)
 			p := s.cli()
-			p.expect(want)
-			p.print(initLine, sayLine("Hm."), busyLine)
+			p.Expect(want)
+			p.Print(fakecli.Init, fakecli.Say("Hm."), fakecli.Overloaded)
 			s.retryNow()
-			p.expect(`"content":"Please continue."`) // the model has it by now
+			p.Expect(`"content":"Please continue."`) // the model has it by now
 		})
 	}
 }

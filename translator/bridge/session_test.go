@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/claudeturns/claudeturns/dialect"
+	"github.com/claudeturns/claudeturns/internal/fakecli"
 	"github.com/claudeturns/claudeturns/translator"
 	"github.com/claudeturns/claudeturns/translator/bridge"
 	"github.com/claudeturns/claudeturns/turns"
@@ -18,10 +19,10 @@ func TestPlainUseWritesOnlyThePrompt(t *testing.T) {
 	onStage(t, bridge.Options{}, func(t *testing.T, s stage) {
 		id := s.send("Hi.")
 		p := s.cli()
-		if line := p.hear() + "\n"; line != string(dialect.EncodePrompt(id, "Hi.")) || s.PID() != 7 {
+		if line := p.Expect().Raw + "\n"; line != string(dialect.EncodePrompt(id, "Hi.")) || s.PID() != fakecli.PID {
 			t.Errorf("process %d was written %s", s.PID(), line)
 		}
-		p.expectNothing()
+		p.ExpectNothing()
 	})
 }
 
@@ -30,8 +31,8 @@ func TestASessionThatRanNothingReportsNoExit(t *testing.T) {
 		s.must(s.Interrupt())
 		receipt, err := s.InterruptWith(t.Context(), bridge.Interruption{DropQueue: true})
 		withdrawn, _ := s.Withdraw(t.Context(), "a")
-		if s.finish(); err != nil || receipt.Queued != nil || withdrawn || len(s.events) != 2 || len(s.started) > 0 {
-			t.Errorf("%d events and %d processes (%v)", len(s.events), len(s.started), err)
+		if s.finish(); err != nil || receipt.Queued != nil || withdrawn || len(s.events) != 2 || len(s.clis.Started()) > 0 {
+			t.Errorf("%d events and %d processes (%v)", len(s.events), len(s.clis.Started()), err)
 		}
 	})
 }
@@ -40,19 +41,19 @@ func TestAnInputThatCannotBeSentIsRefused(t *testing.T) {
 	onStage(t, bridge.Options{Translator: translator.New(translator.Options{MaxLineBytes: 1000})}, func(t *testing.T, s stage) {
 		s.submit(dialect.Input{ID: "mine", Text: "Go."})
 		p := s.cli()
-		p.expect(`"uuid":"mine"`)
-		p.print(initLine, permissionLine("r"))
+		p.Expect(`"uuid":"mine"`)
+		p.Print(fakecli.Init, fakecli.Permission("r"))
 		if err := s.Answer("r", dialect.Answer{Message: strings.Repeat("x", 1000)}); err == nil {
 			t.Error("an answer over the limit was taken")
 		}
-		p.print(okLine)
+		p.Print(fakecli.Done)
 		before := s.State().Seq
 		for _, in := range []dialect.Input{{Text: strings.Repeat("x", 1000)}, {ID: "mine"}, {Priority: "soon"}} {
 			if id, err := s.Submit(in); !errors.Is(err, bridge.ErrBadInput) || id != "" || s.State().Seq != before {
 				t.Errorf("%.40q, %q: got %q and %v", in.Text, in.ID, id, err)
 			}
 		}
-		p.expectNothing()
+		p.ExpectNothing()
 	})
 }
 
@@ -76,17 +77,17 @@ func TestBadOptionsStartNothing(t *testing.T) {
 func TestAPromptJustAfterAnExitWaitsForTheLastOutput(t *testing.T) {
 	onStage(t, bridge.Options{}, func(_ *testing.T, s stage) {
 		p := s.begin()
-		p.locked(func() { p.stays = true })
-		p.die(1)
+		p.Stay()
+		p.Die(1)
 		synctest.Wait()
 		sent := meanwhile(func() error { _, err := s.Send("Again."); return err })
 		time.Sleep(time.Second)
-		p.print(sayLine("Last."), okLine)
-		p.exit(1)
+		p.Print(fakecli.Say("Last."), fakecli.Done)
+		p.Exit(1)
 		s.must(sent())
 		p = s.cli()
-		p.expect("Again.")
-		p.print(initLine, okLine)
+		p.Expect("Again.")
+		p.Print(fakecli.Init, fakecli.Done)
 		s.finish("turn by input", "completed: Last.", "completed", "exit", "turn by input", "completed", "exit")
 	})
 }
@@ -104,7 +105,7 @@ func TestConcurrentPromptsAreWrittenInTheOrderOfTheirEvents(t *testing.T) {
 		senders.Wait()
 		p := s.cli()
 		for range 50 {
-			p.expect(await[*turns.InputAccepted](s.run).Input)
+			p.Expect(await[*turns.InputAccepted](s.run).Input)
 		}
 	})
 }
@@ -118,17 +119,17 @@ func TestHowCloseEndsTheCLI(t *testing.T) {
 	}{
 		"it gets time":              {bridge.Options{}, nil, 3 * time.Second},
 		"a hook may be called":      {bridge.Options{Hooks: hook}, nil, 0},
-		"a wake may call a hook":    {bridge.Options{Hooks: hook}, []string{shellStarted, okLine}, 0},
-		"no hook will be called":    {bridge.Options{Hooks: hook}, []string{busyLine}, 3 * time.Second},
-		"a wake would be held":      {bridge.Options{HoldWakes: true}, []string{busyLine}, 0},
-		"a wake would not be held":  {bridge.Options{HoldWakes: true}, []string{okLine}, 3 * time.Second},
+		"a wake may call a hook":    {bridge.Options{Hooks: hook}, []string{fakecli.ShellStarted, fakecli.Done}, 0},
+		"no hook will be called":    {bridge.Options{Hooks: hook}, []string{fakecli.Overloaded}, 3 * time.Second},
+		"a wake would be held":      {bridge.Options{HoldWakes: true}, []string{fakecli.Overloaded}, 0},
+		"a wake would not be held":  {bridge.Options{HoldWakes: true}, []string{fakecli.Done}, 3 * time.Second},
 		"the turn may yet go badly": {bridge.Options{HoldWakes: true}, nil, 0},
-		"wakes are only suppressed": {bridge.Options{}, []string{busyLine}, 3 * time.Second},
+		"wakes are only suppressed": {bridge.Options{}, []string{fakecli.Overloaded}, 3 * time.Second},
 	} {
 		onStage(t, c.opts, func(t *testing.T, s stage) {
 			p := s.begin()
-			p.locked(func() { p.stays = true })
-			p.print(c.lines...)
+			p.Stay()
+			p.Print(c.lines...)
 			began := time.Now()
 			if s.must(s.Close()); time.Since(began) != c.after {
 				t.Errorf("%s: it was stopped after %v, want %v", name, time.Since(began), c.after)
@@ -143,17 +144,17 @@ func TestWait(t *testing.T) {
 		each [][]string
 		want time.Duration
 	}{
-		"a turn":                  {[][]string{{okLine}}, time.Second},
-		"a shell may never end":   {[][]string{{shellStarted, okLine}}, 1500 * time.Millisecond},
-		"a wake that never comes": {[][]string{{agentStarted, okLine}, nil, {taskEnded}}, 3500 * time.Millisecond},
-		"a wake":                  {[][]string{{agentStarted, okLine}, {taskEnded, initLine}, {sayLine("Woken."), okLine}}, 3 * time.Second},
+		"a turn":                  {[][]string{{fakecli.Done}}, time.Second},
+		"a shell may never end":   {[][]string{{fakecli.ShellStarted, fakecli.Done}}, 1500 * time.Millisecond},
+		"a wake that never comes": {[][]string{{fakecli.AgentStarted, fakecli.Done}, nil, {fakecli.TaskEnded}}, 3500 * time.Millisecond},
+		"a wake":                  {[][]string{{fakecli.AgentStarted, fakecli.Done}, {fakecli.TaskEnded, fakecli.Init}, {fakecli.Say("Woken."), fakecli.Done}}, 3 * time.Second},
 	} {
 		onStage(t, bridge.Options{}, func(t *testing.T, s stage) {
 			p, began := s.begin(), time.Now()
 			go func() {
 				for _, lines := range c.each {
 					time.Sleep(time.Second)
-					p.write(strings.Join(lines, "\n"))
+					p.Write(strings.Join(lines, "\n"))
 				}
 			}()
 			if state, err := s.Wait(t.Context()); err != nil || time.Since(began) != c.want || state.Seq != s.State().Seq {
@@ -169,17 +170,17 @@ func TestSilence(t *testing.T) {
 		p := s.begin()
 		survives := func(what string, d time.Duration, lines ...string) {
 			t.Helper()
-			p.print(lines...)
+			p.Print(lines...)
 			if time.Sleep(d); s.PID() == 0 {
 				t.Fatalf("it was ended during %s", what)
 			}
 		}
 		survives("a pause", limit-time.Second)
 		survives("a pause after a line", limit-time.Second, `{"type":"keep_alive"}`)
-		survives("a request", time.Hour, permissionLine("r"))
+		survives("a request", time.Hour, fakecli.Permission("r"))
 		s.must(s.Answer("r", dialect.Answer{Allow: true}))
-		survives("a hook", time.Hour, hookLine("h", "hook-0", ""))
-		survives("idleness", time.Hour, cancelLine("h"), okLine)
+		survives("a hook", time.Hour, fakecli.Hook("h", "hook-0", ""))
+		survives("idleness", time.Hour, fakecli.CancelRequest("h"), fakecli.Done)
 		s.send("Go on.")
 		began := time.Now()
 		await[*turns.ProcessExited](s.run)
@@ -192,7 +193,7 @@ func TestSilence(t *testing.T) {
 
 func TestASuppressedWakeCanHangToo(t *testing.T) {
 	onStage(t, bridge.Options{MaxSilence: time.Minute}, func(t *testing.T, s stage) {
-		s.begin().print(busyLine, initLine)
+		s.begin().Print(fakecli.Overloaded, fakecli.Init)
 		if time.Sleep(2 * time.Minute); s.PID() != 0 {
 			t.Error("it still runs")
 		}

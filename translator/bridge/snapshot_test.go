@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/claudeturns/claudeturns/dialect"
+	"github.com/claudeturns/claudeturns/internal/fakecli"
 	"github.com/claudeturns/claudeturns/translator"
 	"github.com/claudeturns/claudeturns/translator/bridge"
 	"github.com/claudeturns/claudeturns/turns"
@@ -25,11 +26,11 @@ func snapshotAfterASilence(t *testing.T) (saved bridge.Snapshot) {
 	t.Helper()
 	onStage(t, bridge.Options{Retry: new(retry.Planner), MaxSilence: time.Minute}, func(_ *testing.T, s stage) {
 		p := s.begin()
-		p.print(permissionLine("r"))
+		p.Print(fakecli.Permission("r"))
 		answer := ruleAnswer(turns.SuggestAddRules, "deny", "rm:*")
 		answer.Mode = "plan"
 		s.answer(answer)
-		p.print(modeLine("plan"), okLine)
+		p.Print(fakecli.Mode("plan"), fakecli.Done)
 		s.submit(dialect.Input{ID: "a", Text: "Look.", Files: []dialect.File{{MediaType: "image/png", Data: []byte("png")}}})
 		await[*turns.ProcessExited](s.run)
 		stored, err := json.Marshal(s.Snapshot())
@@ -51,9 +52,9 @@ func TestASnapshotHoldsWhatTheSessionKnows(t *testing.T) {
 			t.Fatal(why)
 		}
 		p := s.cli()
-		p.expect(`"mode":"plan"`)
-		p.expect("Bash(rm:*)")
-		p.expect("Look.", "cG5n")
+		p.Expect(`"mode":"plan"`)
+		p.Expect("Bash(rm:*)")
+		p.Expect("Look.", "cG5n")
 	})
 }
 
@@ -85,13 +86,13 @@ func TestASnapshotKnowsThatItsConversationIsGone(t *testing.T) {
 	onStage(t, bridge.Options{Retry: new(retry.Planner)}, func(_ *testing.T, s stage) {
 		s.send("Zero.")
 		p := s.cli()
-		p.print(initOf("old"), okLine)
-		p.crash()
+		p.Print(fakecli.InitOf("old"), fakecli.Done)
+		p.Crash()
 		await[*turns.ProcessExited](s.run)
 		s.send("One.")
 		p = s.cli()
-		p.print(`{"type":"result","is_error":true,"result":"No conversation found"}`)
-		p.crash()
+		p.Print(fakecli.NoConversation)
+		p.Crash()
 		await[*turns.ProcessExited](s.run)
 		saved = s.Snapshot()
 	})
@@ -101,7 +102,7 @@ func TestASnapshotKnowsThatItsConversationIsGone(t *testing.T) {
 		synctest.Test(t, func(t *testing.T) {
 			s := openStage(t, opts)
 			s.send("Two.")
-			if args := s.cli().args; args != want {
+			if args := argsOf(s.cli()); args != want {
 				t.Errorf("the arguments are %q, want %q", args, want)
 			}
 		})

@@ -10,6 +10,7 @@ import (
 
 	"github.com/claudeturns/claudeturns/dialect"
 	"github.com/claudeturns/claudeturns/fixtures"
+	"github.com/claudeturns/claudeturns/internal/fakecli"
 	"github.com/claudeturns/claudeturns/translator/bridge"
 	"github.com/claudeturns/claudeturns/turns"
 	"github.com/claudeturns/claudeturns/turns/retry"
@@ -27,7 +28,7 @@ func withRecording(t *testing.T, name string, opts bridge.Options, test func(*te
 		t.Fatal(err)
 	}
 	synctest.Test(t, func(t *testing.T) {
-		opts.Transport = standIn(recording)
+		opts.Transport = &fakecli.Transport{Script: func(c *fakecli.CLI) { c.Play(recording, c.Number) }}
 		test(t, openFor(t, month, opts))
 	})
 }

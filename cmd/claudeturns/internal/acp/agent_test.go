@@ -126,7 +126,7 @@ func TestASessionIsNotOpenedAgainUnderItsNewID(t *testing.T) {
 	dir := t.TempDir()
 	withPuppet(t, Options{ConfigDir: saveSessions(t, dir, 1)}, "", func(c *client, p *puppet) {
 		c.start("session/prompt", aPrompt)
-		p.turn(strings.Replace(initLine, `"s"`, `"s0"`, 1), textLine, doneLine)
+		p.turn(initAs("s0"), textLine, doneLine)
 		c.answer()
 		c.session = "s0"
 		mustHave(t, c.call("session/load", folder(dir)).Raw, "-32602", "/clear")

@@ -7,6 +7,7 @@ import (
 	"testing/synctest"
 	"time"
 
+	"github.com/claudeturns/claudeturns/internal/fakecli"
 	"github.com/claudeturns/claudeturns/translator/bridge"
 )
 
@@ -35,7 +36,7 @@ func TestACancelledPromptEndsAsCancelledWhateverTheCLISays(t *testing.T) {
 		id := <-p.prompts
 		c.cancel()
 		synctest.Wait()
-		p.say(lifecycle(id, "cancelled"))
+		p.say(fakecli.Lifecycle(id, "cancelled"))
 		c.sawAfter(0, "cancelled")
 	})
 }
@@ -59,7 +60,7 @@ func TestWithdrawingTheRunningPromptSparesAQueuedOne(t *testing.T) {
 		first := p.begin()
 		c.start("session/prompt", aPrompt)
 		c.withdraw(c.calls - 1)
-		p.say(doneLine, lifecycle(first, "completed"))
+		p.say(doneLine, fakecli.Lifecycle(first, "completed"))
 		p.turn(textLine, doneLine)
 		c.sawAfter(tick, "agent: Hi.", "cancelled", "agent: Hi.", "end_turn")
 		p.gotOnly("interrupt")
@@ -81,7 +82,7 @@ func TestWithdrawingASlashCommandLeavesARetry(t *testing.T) {
 		c.start("session/prompt", `"prompt":[{"type":"text","text":"/usage"}]`)
 		id := <-p.prompts
 		c.withdraw(c.calls)
-		p.say(lifecycle(id, "cancelled"))
+		p.say(fakecli.Lifecycle(id, "cancelled"))
 		p.turn(textLine, doneLine)
 		c.sawAfter(tick, "cancelled", "agent: Hi.", "end_turn")
 	})
@@ -90,7 +91,7 @@ func TestWithdrawingASlashCommandLeavesARetry(t *testing.T) {
 func TestACancelStopsTheAgentsOfAPromptThatWorks(t *testing.T) {
 	withPuppet(t, Options{}, "", func(c *client, p *puppet) {
 		c.start("session/prompt", aPrompt)
-		p.begin(agentStarts)
+		p.begin(fakecli.AgentStarted)
 		c.cancel()
 		p.gotOnly("interrupt+queue", "stop_task")
 	})
@@ -128,10 +129,10 @@ func TestAPromptIsHeldUntilTheCancelBeforeItIsOver(t *testing.T) {
 				cancel(c)
 				c.start("session/prompt", aPrompt)
 				p.gotNoPrompt()
-				p.say(lifecycle(first, "started"), initLine, textLine)
+				p.say(fakecli.Lifecycle(first, "started"), initLine, textLine)
 				p.gotNoPrompt()
 				taken(p.calls)
-				p.say(doneLine, lifecycle(first, "completed"))
+				p.say(doneLine, fakecli.Lifecycle(first, "completed"))
 				p.turn(textLine, doneLine)
 				c.sawAfter(tick, "agent: Hi.", "cancelled", "agent: Hi.", "end_turn")
 				p.gotOnly()
@@ -146,7 +147,7 @@ func TestAPromptIsHeldUntilTheCancelBeforeItIsOver(t *testing.T) {
 				c.start("session/prompt", aPrompt)
 				receipt := <-p.late
 				p.slow.Store(false)
-				p.say(doneLine, lifecycle(first, "completed"))
+				p.say(doneLine, fakecli.Lifecycle(first, "completed"))
 				p.gotNoPrompt()
 				p.say(receipt)
 				p.turn(textLine, doneLine)
@@ -212,7 +213,7 @@ func TestACLIThatObeysACancelIsKept(t *testing.T) {
 		first := p.begin()
 		c.cancel()
 		synctest.Wait()
-		p.say(doneLine, lifecycle(first, "completed"))
+		p.say(doneLine, fakecli.Lifecycle(first, "completed"))
 		c.start("session/prompt", aPrompt)
 		p.begin()
 		c.sawAfter(time.Hour, "agent: Hi.", "cancelled")
@@ -221,11 +222,11 @@ func TestACLIThatObeysACancelIsKept(t *testing.T) {
 
 func TestAHungSessionDelaysNoOtherAndCanBeClosed(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		hung, good, next := newPuppet(t), newPuppet(t), make(chan *puppet, 2)
+		hung, good, next := newPuppet(t, ""), newPuppet(t, ""), make(chan *puppet, 2)
 		next <- hung
 		next <- good
 		c := open(t, "", "", Options{CLI: bridge.Options{Transport: bridge.TransportFunc(func(ctx context.Context, args []string) (*bridge.Process, error) {
-			return (<-next).start(ctx, args, ""), nil
+			return (<-next).Start(ctx, args)
 		})}})
 		hungID, goodID := c.session, c.call("session/new", folder(t.TempDir())).Get("result.sessionId").Str
 		c.start("session/prompt", aPrompt)
@@ -240,7 +241,7 @@ func TestAHungSessionDelaysNoOtherAndCanBeClosed(t *testing.T) {
 		id := good.begin()
 		c.cancel()
 		synctest.Wait()
-		good.say(doneLine, lifecycle(id, "completed"))
+		good.say(doneLine, fakecli.Lifecycle(id, "completed"))
 		mustHave(t, c.untilText(fmt.Sprintf(`"id":%d,`, c.calls)).Raw, "cancelled")
 		if waited := time.Since(before); waited > 0 {
 			t.Errorf("the other session waited for %v", waited)

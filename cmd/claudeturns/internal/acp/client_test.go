@@ -1,7 +1,6 @@
 package acp
 
 import (
-	"bytes"
 	"context"
 	"encoding/json"
 	"fmt"
@@ -18,6 +17,7 @@ import (
 
 	"github.com/claudeturns/claudeturns/dialect"
 	"github.com/claudeturns/claudeturns/fixtures"
+	"github.com/claudeturns/claudeturns/internal/fakecli"
 	"github.com/claudeturns/claudeturns/translator/bridge"
 )
 
@@ -28,8 +28,9 @@ type client struct {
 	t       *testing.T
 	toAgent io.WriteCloser
 	heard   chan gjson.Result
-	// starts has the arguments of each CLI, and written the lines that any was sent.
-	starts, written chan string
+	// clis play its recording, and starts has the arguments of each.
+	clis   *fakecli.Transport
+	starts chan string
 	// reply is its answer to each request of the agent's. Without one it does not answer.
 	reply   string
 	session string
@@ -39,43 +40,30 @@ type client struct {
 	notes []string
 }
 
-type lineSink chan<- string
-
-func (s lineSink) Write(p []byte) (int, error) {
-	s <- string(p)
-	return len(p), nil
-}
-
 // standIn plays a sample or a file of the test data, with the next of its processes at each start.
-func (c *client) standIn(name string) bridge.TransportFunc {
+func (c *client) standIn(name string) bridge.Transport {
 	recording, err := fixtures.Sample(name)
 	if err != nil {
 		if recording, err = os.ReadFile(testdata + name + ".wire.jsonl"); err != nil {
 			c.t.Fatal(err)
 		}
 	}
-	return func(ctx context.Context, args []string) (*bridge.Process, error) {
-		c.starts <- strings.Join(args, " ")
-		fromHost, stdin, _ := os.Pipe()
-		stdout, toHost, _ := os.Pipe()
-		context.AfterFunc(ctx, func() { _ = fromHost.Close() })
-		cli := fixtures.StandIn{Stdin: io.TeeReader(fromHost, lineSink(c.written)), Stdout: toHost, Stderr: io.Discard}
-		if slices.ContainsFunc(args, func(arg string) bool { return strings.HasPrefix(arg, "--resume") }) {
-			cli.Process = 1
+	c.clis = &fakecli.Transport{Script: func(cli *fakecli.CLI) {
+		c.starts <- strings.Join(cli.Args, " ")
+		process := 0
+		if slices.ContainsFunc(cli.Args, func(arg string) bool { return strings.HasPrefix(arg, "--resume") }) {
+			process = 1
 		}
-		return &bridge.Process{Stdin: stdin, Stdout: stdout, Wait: func() int {
-			status, _ := cli.Play(bytes.NewReader(recording))
-			_ = toHost.Close()
-			return status
-		}}, nil
-	}
+		cli.Play(recording, process)
+	}}
+	return c.clis
 }
 
 func connect(t *testing.T, recording string, opts Options) *client {
 	t.Helper()
 	in, toAgent := io.Pipe()
 	fromAgent, out := io.Pipe()
-	c := &client{t: t, toAgent: toAgent, heard: make(chan gjson.Result, 1000), starts: make(chan string, 100), written: make(chan string, 1000)}
+	c := &client{t: t, toAgent: toAgent, heard: make(chan gjson.Result, 1000), starts: make(chan string, 100)}
 	if opts.CLI.Log = slog.New(slog.DiscardHandler); recording != "" {
 		opts.CLI.Transport = c.standIn(recording)
 	}
@@ -212,8 +200,10 @@ func (c *client) saw(want ...string) {
 
 // sent returns what the CLIs were sent so far.
 func (c *client) sent() (lines string) {
-	for len(c.written) > 0 {
-		lines += <-c.written
+	for _, cli := range c.clis.Started() {
+		for _, line := range cli.Heard() {
+			lines += line.Raw + "\n"
+		}
 	}
 	return lines
 }

@@ -1,140 +1,104 @@
 package acp
 
 import (
-	"bufio"
-	"context"
-	"fmt"
-	"io"
 	"strings"
 	"sync/atomic"
 	"testing"
 	"testing/synctest"
 	"time"
 
-	"github.com/tidwall/gjson"
-
-	"github.com/claudeturns/claudeturns/translator/bridge"
+	"github.com/claudeturns/claudeturns/internal/fakecli"
 )
 
-// puppet is a CLI that accepts every control call, and prints what the test tells it to.
+// puppet runs fake CLIs that accept every control call, and print what the test tells them to.
 type puppet struct {
-	t *testing.T
+	fakecli.Transport
 	// prompts has the id of each prompt, calls the subtype of each control call, and answers the whole lines.
 	prompts, calls, answers chan string
 	// starts has the arguments of each start, and requests each control call in full.
 	starts, requests chan string
-	out              chan string
 	// While it is slow, its replies wait in late. It also stays when its input ends.
 	slow atomic.Bool
 	late chan string
 }
 
-func newPuppet(t *testing.T) *puppet {
-	p := &puppet{t: t}
-	for _, lines := range []*chan string{&p.prompts, &p.calls, &p.answers, &p.starts, &p.requests, &p.out, &p.late} {
+// newPuppet takes the fields of its reply to each control call.
+func newPuppet(t *testing.T, info string) *puppet {
+	p := new(puppet)
+	p.T, p.Settle, p.Script = t, synctest.Wait, func(cli *fakecli.CLI) { p.listen(cli, info) }
+	for _, lines := range []*chan string{&p.prompts, &p.calls, &p.answers, &p.starts, &p.requests, &p.late} {
 		*lines = make(chan string, 100)
 	}
 	return p
 }
 
-const (
-	initLine = `{"type":"system","subtype":"init","session_id":"s","cwd":"/w"}`
-	textLine = `{"type":"assistant","message":{"content":[{"type":"text","text":"Hi."}]}}`
-	doneLine = `{"type":"result","result":"Hi."}`
-	busyLine = `{"type":"result","is_error":true,"api_error_status":529,"result":"API Error: 529 Overloaded"}`
-	// crash is no line: the process ends.
-	crash = "crash"
-)
+var initLine, textLine, doneLine = initAs("s"), fakecli.Say("Hi."), fakecli.Result("Hi.")
 
-// withPuppet runs a test on a fake clock. info is the CLI's answer to each control call.
+func initAs(session string) string { return fakecli.With(fakecli.InitOf(session), `"cwd":"/w"`) }
+
+// withPuppet runs a test on a fake clock.
 func withPuppet(t *testing.T, opts Options, info string, test func(*client, *puppet)) {
 	synctest.Test(t, func(t *testing.T) {
-		p := newPuppet(t)
-		opts.CLI.Transport = bridge.TransportFunc(func(ctx context.Context, args []string) (*bridge.Process, error) {
-			return p.start(ctx, args, info), nil
-		})
+		p := newPuppet(t, info)
+		opts.CLI.Transport = p
 		c := open(t, "", "", opts)
 		<-p.calls // initialize
 		test(c, p)
 	})
 }
 
-func (p *puppet) start(ctx context.Context, args []string, info string) *bridge.Process {
-	p.starts <- strings.Join(args, " ")
-	fromHost, stdin := io.Pipe()
-	stdout, toHost := io.Pipe()
-	ctx, end := context.WithCancel(ctx)
-	go func() {
-		for lines := bufio.NewScanner(fromHost); lines.Scan(); {
-			switch m := gjson.Parse(lines.Text()); m.Get("type").Str {
-			case "user":
-				p.prompts <- m.Get("uuid").Str
-			case "control_response":
-				p.answers <- m.Raw
-			case "control_request":
-				p.calls <- m.Get("request.subtype").Str + map[bool]string{true: "+queue"}[m.Get("request.cancel_queued").Bool()]
-				p.requests <- m.Get("request").Raw
-				replies := p.out
-				if p.slow.Load() {
-					replies = p.late
-				}
-				replies <- fmt.Sprintf(`{"type":"control_response","response":{"subtype":"success","request_id":%s,"response":{%s}}}`, m.Get("request_id").Raw, info)
+func (p *puppet) listen(cli *fakecli.CLI, info string) {
+	p.starts <- strings.Join(cli.Args, " ")
+	for line := range cli.Lines {
+		switch line.Kind {
+		case fakecli.Prompt:
+			p.prompts <- line.ID
+		case fakecli.Answer:
+			p.answers <- line.Raw
+		case fakecli.Call:
+			if strings.Contains(line.Raw, `"cancel_queued":true`) {
+				line.Text += "+queue"
+			}
+			p.calls <- line.Text
+			p.requests <- line.Raw
+			if reply := fakecli.Response(line.ID, "{"+info+"}"); p.slow.Load() {
+				p.late <- reply
+			} else {
+				cli.Write(reply)
 			}
 		}
-		if !p.slow.Load() {
-			end()
-		}
-	}()
-	return &bridge.Process{Stdin: stdin, Stdout: stdout, Wait: func() int {
-		defer end()
-		defer func() { _, _ = toHost.Close(), fromHost.Close() }()
-		for {
-			select {
-			case line := <-p.out:
-				if line == crash {
-					return 1
-				}
-				_, _ = fmt.Fprintln(toHost, line)
-			case <-ctx.Done():
-				return 0
-			}
-		}
-	}}
+	}
+	if p.slow.Load() {
+		cli.Wait()
+	}
 }
 
 // say returns once the agent has taken the lines in.
-func (p *puppet) say(lines ...string) {
-	for _, line := range lines {
-		p.out <- line
-	}
-	synctest.Wait()
-}
+func (p *puppet) say(lines ...string) { p.Latest().Print(lines...) }
 
-func lifecycle(id, state string) string {
-	return fmt.Sprintf(`{"type":"command_lifecycle","command_uuid":%q,"state":%q}`, id, state)
-}
+func (p *puppet) crash() { p.Latest().Crash() }
 
 // begin starts the turn of the next prompt.
 func (p *puppet) begin(lines ...string) (id string) {
 	id = <-p.prompts
-	p.say(lifecycle(id, "queued"), lifecycle(id, "started"), initLine)
+	p.say(fakecli.Lifecycle(id, "queued"), fakecli.Lifecycle(id, "started"), initLine)
 	p.say(lines...)
 	return id
 }
 
 // turn is the whole turn of the next prompt.
-func (p *puppet) turn(lines ...string) { p.say(lifecycle(p.begin(lines...), "completed")) }
+func (p *puppet) turn(lines ...string) { p.say(fakecli.Lifecycle(p.begin(lines...), "completed")) }
 
 // gotOnly waits for a day, and checks that the CLI got no further prompt, and just these calls.
 func (p *puppet) gotOnly(calls ...string) {
-	p.t.Helper()
+	p.T.Helper()
 	time.Sleep(24 * time.Hour)
 	var got []string
 	for len(p.calls) > 0 {
 		got = append(got, <-p.calls)
 	}
 	if len(p.prompts) > 0 || strings.Join(got, " ") != strings.Join(calls, " ") {
-		p.t.Errorf("it got %d prompts and the calls %q, want none and %q", len(p.prompts), got, calls)
+		p.T.Fatalf("it got %d prompts and the calls %q, want none and %q", len(p.prompts), got, calls)
 	}
 }
 
@@ -157,8 +121,8 @@ func taken(lines chan string) (all string) {
 }
 
 func (p *puppet) gotNoPrompt() {
-	p.t.Helper()
+	p.T.Helper()
 	if taken(p.prompts) != "" {
-		p.t.Fatal("it got a prompt too soon")
+		p.T.Fatalf("it got a prompt too soon")
 	}
 }

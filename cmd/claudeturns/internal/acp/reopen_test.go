@@ -4,6 +4,8 @@ import (
 	"strings"
 	"testing"
 	"time"
+
+	"github.com/claudeturns/claudeturns/internal/fakecli"
 )
 
 // withSavedSession runs a test from where s0 is open with a further folder and a server. s1 is saved too.
@@ -18,8 +20,6 @@ func withSavedSession(t *testing.T, test func(c *client, p *puppet, root string)
 		test(c, p, root)
 	})
 }
-
-func initAs(id string) string { return strings.Replace(initLine, `"s"`, `"`+id+`"`, 1) }
 
 func mustLack(t *testing.T, got, part string) {
 	t.Helper()
@@ -49,7 +49,7 @@ func TestARestartCancelsPromptsKeepsOptionsAndDropsGrants(t *testing.T) {
 		c.call("session/set_config_option", `"configId":"model","value":"small"`)
 		c.reply = choose("allow_always")
 		c.start("session/prompt", aPrompt)
-		p.say(lifecycle(<-p.prompts, "started"), initAs("s0"), strings.Replace(asks("Bash", `"command":"make"`), `"input"`,
+		p.say(fakecli.Lifecycle(<-p.prompts, "started"), initAs("s0"), strings.Replace(fakecli.PermissionFor("r", "Bash", `"command":"make"`), `"input"`,
 			`"permission_suggestions":[{"type":"addRules","behavior":"allow","destination":"session","rules":[{"toolName":"Bash","ruleContent":"make"}]}],"input"`, 1))
 		c.untilText("request_permission")
 		mustHave(t, <-p.answers, "updatedPermissions")
@@ -91,7 +91,7 @@ func TestTheSameWorkplaceOrARefusalLeavesTheCLIRunning(t *testing.T) {
 		c.call("session/resume", folder(root))
 		c.call("session/resume", workingIn(c.dir, "", "relative"))
 		c.call("session/resume", workingIn(c.dir, `{"type":"acp","name":"a","serverId":"a"}`))
-		p.say(textLine, doneLine, lifecycle(id, "completed"))
+		p.say(textLine, doneLine, fakecli.Lifecycle(id, "completed"))
 		c.sawAfter(time.Minute, "-32602", "-32602", "-32602", "agent: Hi.", "end_turn")
 	})
 	withPuppet(t, Options{ConfigDir: t.TempDir()}, "", func(c *client, p *puppet) {

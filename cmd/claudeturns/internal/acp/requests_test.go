@@ -4,16 +4,14 @@ import (
 	"fmt"
 	"strings"
 	"testing"
-)
 
-func asks(tool, input string) string {
-	return fmt.Sprintf(`{"type":"control_request","request_id":"r","request":{"subtype":"can_use_tool","tool_name":%q,"input":{%s}}}`, tool, input)
-}
+	"github.com/claudeturns/claudeturns/internal/fakecli"
+)
 
 func TestARequestShowsThatAnEditReplacesAll(t *testing.T) {
 	withPuppet(t, Options{}, "", func(c *client, p *puppet) {
 		c.start("session/prompt", aPrompt)
-		p.begin(asks("Edit", `"file_path":"/w/a.go","old_string":"false","new_string":"true","replace_all":true`))
+		p.begin(fakecli.PermissionFor("r", "Edit", `"file_path":"/w/a.go","old_string":"false","new_string":"true","replace_all":true`))
 		mustHave(t, c.untilText("request_permission").Get("params.toolCall.title").Str, "at every occurrence")
 	})
 }
@@ -21,8 +19,8 @@ func TestARequestShowsThatAnEditReplacesAll(t *testing.T) {
 func TestARequestThatTheCLIGivesUpIsWithdrawn(t *testing.T) {
 	withPuppet(t, Options{}, "", func(c *client, p *puppet) {
 		c.start("session/prompt", aPrompt)
-		p.begin(asks("Bash", `"command":"make"`))
-		p.say(`{"type":"control_cancel_request","request_id":"r"}`)
+		p.begin(fakecli.PermissionFor("r", "Bash", `"command":"make"`))
+		p.say(fakecli.CancelRequest("r"))
 		c.sawAfter(0, "…session/request_permission", "…$/cancel_request…")
 	})
 }
@@ -37,7 +35,7 @@ func TestAnAnswerGrantsNoMoreThanItSays(t *testing.T) {
 		withPuppet(t, Options{}, "", func(c *client, p *puppet) {
 			c.reply = choose(option)
 			c.start("session/prompt", aPrompt)
-			p.begin(asks("ExitPlanMode", `"plan":"Do it."`))
+			p.begin(fakecli.PermissionFor("r", "ExitPlanMode", `"plan":"Do it."`))
 			c.untilText("request_permission")
 			mustHave(t, <-p.answers, want)
 		})

@@ -29,7 +29,8 @@ func withSlowServers(t *testing.T, test func(c *client, p *puppet, reply string)
 
 func TestServersReachEachCLIAsTheyAreGiven(t *testing.T) {
 	withSlowServers(t, func(c *client, p *puppet, reply string) {
-		p.say(reply, crash)
+		p.say(reply)
+		p.crash()
 		for _, cli := range []string{"first", "second"} {
 			mustHave(t, taken(p.requests), serversGiven, `"a":{"type":"stdio","command":"/bin/a","args":["${A}"],"env":{"KEY":"${B}"}}`,
 				`"b":{"type":"http","url":"http://b.invalid/${C}","headers":{"Key":"${CLAUDETURNS_NEVER_SET:-$}{D}"}}`)
@@ -60,7 +61,7 @@ func TestServersOutliveACrashWhileTheyConnect(t *testing.T) {
 	withSlowServers(t, func(c *client, p *puppet, _ string) {
 		c.start("session/prompt", aPrompt)
 		taken(p.requests)
-		p.say(crash)
+		p.crash()
 		c.sawAfter(0, "-32603 exited")
 		c.start("session/prompt", aPrompt)
 		p.turn(textLine, doneLine)

@@ -5,6 +5,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/claudeturns/claudeturns/internal/fakecli"
 	"github.com/claudeturns/claudeturns/turns"
 	"github.com/tidwall/gjson"
 )
@@ -15,7 +16,7 @@ func TestAModelIsShownAsTheChoiceThatStandsForIt(t *testing.T) {
 	withPuppet(t, Options{}, models, func(c *client, p *puppet) {
 		for _, step := range [][2]string{{"small-1", "small"}, {"big-1", "big"}, {"other-1", "other-1"}} {
 			c.start("session/prompt", aPrompt)
-			p.turn(strings.Replace(initLine, "{", `{"model":"`+step[0]+`",`, 1), textLine, doneLine)
+			p.turn(fakecli.With(initLine, `"model":"`+step[0]+`"`), textLine, doneLine)
 			if got := c.untilText("config_option_update").Get("params.update.configOptions.1.currentValue").Str; got != step[1] {
 				t.Errorf("%s is shown as %s", step[0], got)
 			}
@@ -47,7 +48,7 @@ func TestChoosingAnAliasHidesNoLaterChange(t *testing.T) {
 	withPuppet(t, Options{}, models, func(c *client, p *puppet) {
 		turnOn := func(model string) {
 			c.start("session/prompt", aPrompt)
-			p.turn(strings.Replace(initLine, "{", `{"model":"`+model+`",`, 1), textLine, doneLine)
+			p.turn(fakecli.With(initLine, `"model":"`+model+`"`), textLine, doneLine)
 		}
 		turnOn("big-1")
 		c.answer()

@@ -8,18 +8,15 @@ import (
 	"time"
 
 	"github.com/tidwall/gjson"
-)
 
-const (
-	agentStarts = `{"type":"system","subtype":"task_started","task_id":"a","task_type":"local_agent","is_backgrounded":true}`
-	agentEnds   = `{"type":"system","subtype":"task_notification","task_id":"a","status":"completed"}`
+	"github.com/claudeturns/claudeturns/internal/fakecli"
 )
 
 // awaitingARetry runs a test from where a prompt has failed and its retry is announced.
 func awaitingARetry(t *testing.T, test func(*client, *puppet)) {
 	withPuppet(t, Options{Retry: true}, "", func(c *client, p *puppet) {
 		c.start("session/prompt", aPrompt)
-		p.turn(busyLine)
+		p.turn(fakecli.Overloaded)
 		c.sawAfter(tick, "agent_thought: …Attempt 2 is at …")
 		test(c, p)
 	})
@@ -58,7 +55,7 @@ func TestAPromptThatBeginsWithAPathIsNoCommand(t *testing.T) {
 		p.begin()
 		c.start("session/prompt", withAPath)
 		synctest.Wait()
-		p.say(busyLine)
+		p.say(fakecli.Overloaded)
 		c.sawAfter(0, "-32603 overloaded")
 	})
 }
@@ -67,7 +64,7 @@ func TestACancelEndsTheWaitForARetry(t *testing.T) {
 	for _, dropped := range []bool{false, true} {
 		awaitingARetry(t, func(c *client, p *puppet) {
 			if dropped {
-				p.say(lifecycle(<-p.prompts, "cancelled"))
+				p.say(fakecli.Lifecycle(<-p.prompts, "cancelled"))
 				c.sawAfter(tick)
 			}
 			c.cancel()
@@ -85,7 +82,7 @@ func TestWithdrawingAPromptEndsARetryThatIsStillQueued(t *testing.T) {
 		retry := <-p.prompts
 		synctest.Wait()
 		c.withdraw(c.calls)
-		p.say(lifecycle(retry, "cancelled"))
+		p.say(fakecli.Lifecycle(retry, "cancelled"))
 		c.sawAfter(0, "cancelled")
 	})
 }
@@ -94,7 +91,7 @@ func TestTheLastFailureSaysWhyNoRetryFollows(t *testing.T) {
 	awaitingARetry(t, func(c *client, p *puppet) {
 		var last gjson.Result
 		for !last.Get("error").Exists() {
-			p.turn(busyLine)
+			p.turn(fakecli.Overloaded)
 			last = c.untilText("529")
 		}
 		mustHave(t, last.Raw, "No retry follows (attempts_used).")
@@ -113,30 +110,31 @@ func TestAFailureOfControlCodesAloneIsAnnounced(t *testing.T) {
 func TestAPromptWaitsForItsAgentAndTheWake(t *testing.T) {
 	for name, end := range map[string]func(*client, *puppet){
 		"a wake": func(c *client, p *puppet) {
-			p.say(agentEnds)
+			p.say(fakecli.TaskEnded)
 			c.sawAfter(wakeGrace / 2)
 			p.say(initLine, textLine, doneLine)
 			c.sawAfter(tick, "agent: Hi.", "end_turn")
 		},
 		"a report that follows the news of its end": func(c *client, p *puppet) {
-			p.say(`{"type":"system","subtype":"task_updated","task_id":"a","patch":{"status":"completed"}}`)
+			p.say(`{"type":"system","subtype":"task_updated","task_id":"k","patch":{"status":"completed"}}`)
 			c.sawAfter(wakeGrace / 2)
-			p.say(agentEnds, initLine, textLine, doneLine)
+			p.say(fakecli.TaskEnded, initLine, textLine, doneLine)
 			c.sawAfter(tick, "agent: Hi.", "end_turn")
 		},
 		"an exit right after the wake": func(c *client, p *puppet) {
-			p.say(agentEnds, initLine, textLine, doneLine, crash)
+			p.say(fakecli.TaskEnded, initLine, textLine, doneLine)
+			p.crash()
 			c.sawAfter(time.Minute, "agent: Hi.", "end_turn")
 		},
-		"no wake":  func(c *client, p *puppet) { p.say(agentEnds); c.sawAfter(wakeGrace+tick, "end_turn") },
+		"no wake":  func(c *client, p *puppet) { p.say(fakecli.TaskEnded); c.sawAfter(wakeGrace+tick, "end_turn") },
 		"a cancel": func(c *client, p *puppet) { c.cancel(); c.sawAfter(0, "cancelled"); p.gotOnly() },
-		"a crash":  func(c *client, p *puppet) { p.say(crash); c.sawAfter(time.Minute, "…-32603 exited") },
+		"a crash":  func(c *client, p *puppet) { p.crash(); c.sawAfter(time.Minute, "…-32603 exited") },
 		"a prompt": func(c *client, _ *puppet) { c.start("session/prompt", aPrompt); c.sawAfter(0, "end_turn") },
 	} {
 		t.Run(name, func(t *testing.T) {
 			withPuppet(t, Options{}, "", func(c *client, p *puppet) {
 				c.start("session/prompt", aPrompt)
-				p.turn(agentStarts, textLine, doneLine)
+				p.turn(fakecli.AgentStarted, textLine, doneLine)
 				c.sawAfter(time.Minute, "agent: Hi.")
 				end(c, p)
 			})
@@ -147,11 +145,11 @@ func TestAPromptWaitsForItsAgentAndTheWake(t *testing.T) {
 func TestAPromptThatNeverStartsIsAnswered(t *testing.T) {
 	withPuppet(t, Options{}, "", func(c *client, p *puppet) {
 		c.start("session/prompt", aPrompt)
-		p.say(lifecycle(<-p.prompts, "cancelled"))
+		p.say(fakecli.Lifecycle(<-p.prompts, "cancelled"))
 		mustHave(t, c.answer().Raw, "send it again")
 		c.start("session/prompt", aPrompt)
 		<-p.prompts
-		p.say(crash)
+		p.crash()
 		mustHave(t, c.answer().Raw, `"category":"exited"`, "The next prompt resumes")
 	})
 }
@@ -162,9 +160,9 @@ func TestEachPromptEndsWithItsOwnTurn(t *testing.T) {
 		first := p.begin(textLine)
 		c.start("session/prompt", aPrompt)
 		synctest.Wait()
-		p.say(doneLine, lifecycle(first, "completed"))
+		p.say(doneLine, fakecli.Lifecycle(first, "completed"))
 		c.sawAfter(time.Minute, "agent: Hi.", "end_turn")
-		p.turn(busyLine)
+		p.turn(fakecli.Overloaded)
 		c.sawAfter(0, "-32603 overloaded")
 	})
 }
@@ -175,7 +173,7 @@ func TestAFailureIsNotHeldBehindAQueuedPrompt(t *testing.T) {
 		p.begin()
 		c.start("session/prompt", aPrompt)
 		synctest.Wait()
-		p.say(busyLine)
+		p.say(fakecli.Overloaded)
 		c.sawAfter(0, "-32603 overloaded")
 	})
 }
@@ -184,7 +182,7 @@ func TestAFailureOutsideAnyPromptIsShown(t *testing.T) {
 	withPuppet(t, Options{}, "", func(c *client, p *puppet) {
 		c.start("session/prompt", aPrompt)
 		p.turn(doneLine)
-		p.say(initLine, textLine, busyLine)
+		p.say(initLine, textLine, fakecli.Overloaded)
 		c.sawAfter(tick, "agent: Hi.", "end_turn", "agent: Hi.", "agent_thought: …529…")
 	})
 }
@@ -201,10 +199,8 @@ func TestPromptsReachTheCLIInTheirOrder(t *testing.T) {
 		c := open(t, "hello", "", Options{})
 		const line = `{"jsonrpc":"2.0","id":%d,"method":"session/prompt","params":{"sessionId":%q,"prompt":[{"type":"text","text":"Prompt %[1]d"}]}}`
 		c.write(fmt.Sprintf(line, 7, c.session) + "\n" + fmt.Sprintf(line, 8, c.session))
-		sent := ""
-		for !strings.Contains(sent, "Prompt ") {
-			sent += <-c.written
-		}
+		c.untilText("agent_message_chunk")
+		sent := c.sent()
 		if _, first, _ := strings.Cut(sent, "Prompt "); !strings.HasPrefix(first, "7") {
 			t.Fatalf("the CLI got %s", sent)
 		}
