@@ -29,7 +29,7 @@ func decodeAssistant(o object) *Assistant {
 			return a
 		}
 	}
-	a.addText(turns.KindMessage, strings.Clone(content.peek()))
+	a.addText(turns.KindMessage, strings.Clone(content.Text))
 	for block := range content.elements {
 		var buf [8]field
 		a.addBlock(block.split(buf[:0]))
@@ -75,7 +75,7 @@ func (a *Assistant) addText(kind turns.ItemKind, text string) {
 func decodeUser(o object) Body {
 	var buf [4]field
 	content := o.get("message").split(buf[:0]).get("content")
-	u, text := &User{UUID: o.str("uuid")}, content.peek()
+	u, text := &User{UUID: o.str("uuid")}, content.Text
 	for element := range content.elements {
 		var buf [8]field
 		switch block := element.split(buf[:0]); block.peek("type") {
@@ -142,8 +142,8 @@ func commandOutput(uuid, output string) Body {
 
 // contentText returns a string, or the text blocks of a list, one to a line.
 func contentText(content value) string {
-	if !content.isArray() {
-		return strings.Clone(content.peek())
+	if !content.IsArray() {
+		return strings.Clone(content.Text)
 	}
 	var parts []string
 	for element := range content.elements {

@@ -94,7 +94,7 @@ func decodeReply(o object) Body {
 			w.Inputs = []string{id}
 		}
 		return w
-	case reply.get("cancelled").isArray():
+	case reply.get("cancelled").IsArray():
 		return &Withdrawal{Request: o.str("request_id"), Inputs: reply.strings("cancelled"), WholeQueue: true}
 	}
 	return nil

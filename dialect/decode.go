@@ -4,8 +4,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/tidwall/gjson"
-
+	"github.com/claudeturns/claudeturns/internal/jsonwalk"
 	"github.com/claudeturns/claudeturns/turns"
 )
 
@@ -55,8 +54,7 @@ func DecodeFields(fields []Field) Message {
 	)
 	o := object(buf[:0])
 	for _, f := range fields {
-		parsed := gjson.Parse(f.JSON)
-		o = append(o, field{f.Key, valueOf(&parsed)})
+		o = append(o, field{f.Key, value{jsonwalk.Of(f.JSON)}})
 	}
 	m.decode(o)
 	return m
@@ -67,7 +65,7 @@ func (m *Message) unwrap(method string, params object) {
 	switch method {
 	case "sdk/message":
 		inner := params.object("message")
-		if parent := params.get("parent_tool_use_id"); parent.peek() != "" && inner.peek("parent_tool_use_id") == "" {
+		if parent := params.get("parent_tool_use_id"); parent.Text != "" && inner.peek("parent_tool_use_id") == "" {
 			inner = append(inner, field{"parent_tool_use_id", parent})
 		}
 		m.decode(inner)

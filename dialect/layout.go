@@ -3,8 +3,7 @@ package dialect
 import (
 	"unicode/utf8"
 
-	"github.com/tidwall/gjson"
-
+	"github.com/claudeturns/claudeturns/internal/jsonwalk"
 	"github.com/claudeturns/claudeturns/turns"
 )
 
@@ -63,7 +62,7 @@ func (c *cursor) takeDelta() (Delta, bool) {
 		case plain:
 			return Delta{Kind: layout.kind, Index: index, Text: string(quoted[1 : len(quoted)-1])}, true
 		}
-		return Delta{Kind: layout.kind, Index: index, Text: gjson.ParseBytes(quoted).Str}, true
+		return Delta{Kind: layout.kind, Index: index, Text: jsonwalk.Of(string(quoted)).Text}, true
 	}
 	return Delta{}, false
 }
@@ -133,7 +132,7 @@ func (c *cursor) takeString() (quoted []byte, plain bool) {
 		return nil, false
 	}
 	quoted, *c = text[:end+1], text[end+1:]
-	if !plain && (!gjson.ValidBytes(quoted) || !utf8.Valid(quoted)) {
+	if !plain && (!jsonwalk.Valid(quoted) || !utf8.Valid(quoted)) {
 		return nil, false
 	}
 	return quoted, plain

@@ -1,7 +1,6 @@
 package dialect
 
 import (
-	"bytes"
 	"encoding/json"
 	"math"
 	"slices"
@@ -9,12 +8,12 @@ import (
 	"strings"
 	"time"
 
-	"github.com/tidwall/gjson"
+	"github.com/claudeturns/claudeturns/internal/jsonwalk"
 )
 
 // object is a JSON object that has been split into its fields in one pass.
-// Looking a key up in it is cheaper than scanning the text again, and its
-// getters do not coerce as gjson's do: "12" and true are not numbers.
+// Looking a key up in it is cheaper than scanning the text again. Its
+// getters do not coerce: "12" and true are not numbers.
 type object []field
 
 type field struct {
@@ -22,29 +21,15 @@ type field struct {
 	value
 }
 
-// value is the part of a gjson.Result that is needed, at half the size.
-type value struct {
-	kind gjson.Type
-	text string // a string's content, or the source of anything else
-}
+// value is a JSON value, read by the dialect's rule that one of the wrong type is absent.
+type value struct{ jsonwalk.Value }
 
-func valueOf(r *gjson.Result) value {
-	if r.Type == gjson.String {
-		return value{r.Type, r.Str}
-	}
-	return value{r.Type, r.Raw}
-}
-
-func (v value) isObject() bool { return v.kind == gjson.JSON && v.text[0] == '{' }
-func (v value) isArray() bool  { return v.kind == gjson.JSON && v.text[0] == '[' }
+func (v value) isObject() bool { return v.IsObject() }
 
 // split appends an object's fields to buf, which a hot caller keeps on its stack.
 func (v value) split(buf object) object {
-	if v.isObject() {
-		gjson.Result{Type: gjson.JSON, Raw: v.text}.ForEach(func(key, r gjson.Result) bool {
-			buf = append(buf, field{key.Str, valueOf(&r)})
-			return true
-		})
+	for key, inner := range v.Fields {
+		buf = append(buf, field{key, value{inner}})
 	}
 	return buf
 }
@@ -56,52 +41,24 @@ func (v value) object() object {
 	return v.split(make(object, 0, 8))
 }
 
-// elements ranges over an array, and over nothing for any other value.
 func (v value) elements(yield func(value) bool) {
-	if v.isArray() {
-		gjson.Result{Type: gjson.JSON, Raw: v.text}.ForEach(func(_, r gjson.Result) bool { return yield(valueOf(&r)) })
-	}
-}
-
-// peek returns a string that may be part of the line, and so keep it alive.
-func (v value) peek() string {
-	if v.kind != gjson.String {
-		return ""
-	}
-	return v.text
+	v.Elements(func(element jsonwalk.Value) bool { return yield(value{element}) })
 }
 
 // raw returns a compact copy of the value's JSON, or nil for null.
 func (v value) raw() json.RawMessage {
-	switch v.kind {
-	case gjson.Null:
+	switch {
+	case !v.Exists() || v.JSON == "null":
 		return nil
-	case gjson.String:
-		return json.RawMessage(quote(v.text))
+	case v.IsString():
+		return json.RawMessage(quote(v.Text))
 	}
-	text := []byte(v.text)
-	if isCompact(text) { // as the CLI prints it
-		return text
-	}
-	var out bytes.Buffer
-	if json.Compact(&out, text) != nil {
-		return nil
-	}
-	return out.Bytes()
-}
-
-func isCompact(text []byte) bool {
-	for c := range punctuation(text) {
-		if c <= ' ' {
-			return false
-		}
-	}
-	return true
+	return v.Compact()
 }
 
 // mentions is a cheap test of whether a large object is worth splitting.
 func (v value) mentions(words ...string) bool {
-	return slices.ContainsFunc(words, func(word string) bool { return strings.Contains(v.text, word) })
+	return slices.ContainsFunc(words, func(word string) bool { return strings.Contains(v.JSON, word) })
 }
 
 // get returns the last field with the key, as the CLI's own parser would.
@@ -114,17 +71,18 @@ func (o object) get(key string) value {
 	return value{}
 }
 
-func (o object) peek(key string) string    { return o.get(key).peek() }
+// peek returns a string that is part of the line, and so keeps it alive. str returns a copy.
+func (o object) peek(key string) string    { return o.get(key).Text }
 func (o object) str(key string) string     { return strings.Clone(o.peek(key)) }
-func (o object) is(key string) bool        { return o.get(key).kind == gjson.True }
-func (o object) isNot(key string) bool     { return o.get(key).kind == gjson.False }
-func (o object) hasString(key string) bool { return o.get(key).kind == gjson.String }
+func (o object) is(key string) bool        { return o.get(key).JSON == "true" }
+func (o object) isNot(key string) bool     { return o.get(key).JSON == "false" }
+func (o object) hasString(key string) bool { return o.get(key).IsString() }
 func (o object) object(key string) object  { return o.get(key).object() }
 
 func (o object) strings(key string) []string {
 	var list []string
 	for v := range o.get(key).elements {
-		if s := v.peek(); s != "" {
+		if s := v.Text; s != "" {
 			list = append(list, strings.Clone(s))
 		}
 	}
@@ -137,10 +95,10 @@ const maxNumber = 1e15
 // number returns a field that is a number from 0 to maxNumber.
 func (o object) number(key string) (float64, bool) {
 	v := o.get(key)
-	if v.kind != gjson.Number {
+	if !v.IsNumber() {
 		return 0, false
 	}
-	n, err := strconv.ParseFloat(v.text, 64)
+	n, err := strconv.ParseFloat(v.JSON, 64)
 	if err != nil || n < 0 || n > maxNumber {
 		return 0, false
 	}

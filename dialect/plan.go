@@ -1,9 +1,8 @@
 package dialect
 
 import (
+	"encoding/json"
 	"strings"
-
-	"github.com/tidwall/gjson"
 
 	"github.com/claudeturns/claudeturns/turns"
 )
@@ -31,11 +30,10 @@ func ChangesPlan(call *turns.Tool) bool {
 
 // Plan returns what the call did to a plan, or nil.
 func (r ToolResult) Plan(call *turns.Tool) *PlanChange {
-	if r.Failed || !ChangesPlan(call) || !gjson.ValidBytes(call.Input) {
+	if r.Failed || !ChangesPlan(call) || !json.Valid(call.Input) {
 		return nil
 	}
-	input := gjson.ParseBytes(call.Input)
-	in, detail := valueOf(&input).object(), r.detail.object()
+	in, detail := objectOf(call.Input), r.detail.object()
 	switch call.Name {
 	case "TodoWrite":
 		return wholePlan(in.get("todos"), "content", false)
@@ -56,7 +54,7 @@ func (r ToolResult) Plan(call *turns.Tool) *PlanChange {
 }
 
 func wholePlan(list value, textKey string, shared bool) *PlanChange {
-	if !list.isArray() {
+	if !list.IsArray() {
 		return nil
 	}
 	change := &PlanChange{Steps: []turns.Step{}, Whole: true, Shared: shared}

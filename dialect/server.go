@@ -17,8 +17,8 @@ func resultText(content value) (text string, failed bool) {
 		block := content.object()
 		return blockText(block), strings.HasSuffix(block.peek("type"), "_error") || block.count("return_code") != 0
 	}
-	if !content.isArray() {
-		return strings.Clone(content.peek()), false
+	if !content.IsArray() {
+		return strings.Clone(content.Text), false
 	}
 	var lines []string
 	for element := range content.elements {

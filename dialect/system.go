@@ -55,7 +55,7 @@ func decodeInit(o object) *Session {
 // decodeCatalog leaves a list nil if the line lacks it, and empty if it is empty.
 func decodeCatalog(o object) *turns.Catalog {
 	c := &turns.Catalog{Commands: names(o.get("slash_commands")), Skills: names(o.get("skills")), Tools: names(o.get("tools"))}
-	if servers := o.get("mcp_servers"); servers.isArray() {
+	if servers := o.get("mcp_servers"); servers.IsArray() {
 		c.Servers = []turns.Server{}
 		for element := range servers.elements {
 			server := element.object()
@@ -70,12 +70,12 @@ func decodeCatalog(o object) *turns.Catalog {
 
 // names reads a list of names, or of objects that have one.
 func names(list value) []string {
-	if !list.isArray() {
+	if !list.IsArray() {
 		return nil
 	}
 	found := []string{}
 	for element := range list.elements {
-		if name := cmp.Or(element.peek(), element.object().peek("name")); name != "" {
+		if name := cmp.Or(element.Text, element.object().peek("name")); name != "" {
 			found = append(found, strings.Clone(name))
 		}
 	}

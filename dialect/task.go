@@ -88,7 +88,7 @@ func endStatus(status string) turns.Status {
 
 // decodeWorkflow counts the agents of each phase. Each report lists all of them.
 func decodeWorkflow(progress value) *turns.Workflow {
-	if !progress.isArray() {
+	if !progress.IsArray() {
 		return nil
 	}
 	w, places := new(turns.Workflow), map[int]int{}

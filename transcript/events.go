@@ -5,13 +5,15 @@ import (
 	"strings"
 
 	"github.com/claudeturns/claudeturns/dialect"
+	"github.com/claudeturns/claudeturns/internal/jsonwalk"
 	"github.com/claudeturns/claudeturns/turns"
 )
 
 // tryEvent takes a line of a file of events.
 func (r *reader) tryEvent(e *entry) (taken bool, err error) {
 	var event turns.Event
-	isEvent := !overLimits(e.Line) && event.UnmarshalJSON(e.Line) == nil && event.Seq != 0
+	withinLimits := len(e.Line) <= dialect.MaxLineBytes && !jsonwalk.TooWide(e.Line)
+	isEvent := withinLimits && event.UnmarshalJSON(e.Line) == nil && event.Seq != 0
 	if !isEvent || r.kind == undecided && !event.Type().Known() {
 		return false, nil
 	}
@@ -19,16 +21,6 @@ func (r *reader) tryEvent(e *entry) (taken bool, err error) {
 		return true, err
 	}
 	return true, r.playback.use.give(nil, event)
-}
-
-// overLimits holds a line of events to the limits of any other line.
-func overLimits(line []byte) bool {
-	const harmless = 1 << 20 // too short to have too many fields
-	if len(line) < harmless {
-		return false
-	}
-	bad, _ := dialect.Decode(line, 0).Body.(*dialect.Invalid)
-	return bad != nil && bad.Code == turns.CodeTooLarge
 }
 
 // notAnEvent is none of the thread's events, so it has no number.

@@ -9,9 +9,8 @@ import (
 	"time"
 	"unicode/utf8"
 
-	"github.com/tidwall/gjson"
-
 	"github.com/claudeturns/claudeturns/dialect"
+	"github.com/claudeturns/claudeturns/internal/jsonwalk"
 	"github.com/claudeturns/claudeturns/transcript/internal/frame"
 	"github.com/claudeturns/claudeturns/transcript/internal/session"
 	"github.com/claudeturns/claudeturns/translator/record"
@@ -225,7 +224,7 @@ func (r *reader) tryMessage(e *entry) (taken bool, err error) {
 func ownTime(line []byte) time.Time {
 	for _, path := range [...]string{"timestamp", "written_at"} {
 		if bytes.Contains(line, []byte(path)) {
-			if at, err := time.Parse(time.RFC3339, gjson.GetBytes(line, path).Str); err == nil {
+			if at, err := time.Parse(time.RFC3339, jsonwalk.GetBytes(line, path).Text); err == nil {
 				return at.UTC()
 			}
 		}

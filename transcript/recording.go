@@ -6,9 +6,8 @@ import (
 	"errors"
 	"fmt"
 
-	"github.com/tidwall/gjson"
-
 	"github.com/claudeturns/claudeturns/dialect"
+	"github.com/claudeturns/claudeturns/internal/jsonwalk"
 	"github.com/claudeturns/claudeturns/transcript/internal/frame"
 	"github.com/claudeturns/claudeturns/translator/record"
 )
@@ -53,9 +52,9 @@ func (r *reader) tryRecord(e *entry) (taken bool, err error) {
 func (r *reader) isRecord(rec record.Record, row []byte) bool {
 	switch rec.Dir {
 	case record.Start, record.In, record.Out, record.Stderr, record.Error, record.Exit:
-		return r.recorded || gjson.GetBytes(row, "line").Exists() || gjson.GetBytes(row, "bytes").Exists()
+		return r.recorded || jsonwalk.GetBytes(row, "line").Exists() || jsonwalk.GetBytes(row, "bytes").Exists()
 	}
-	return r.recorded && !gjson.GetBytes(row, "type").Exists()
+	return r.recorded && !jsonwalk.GetBytes(row, "type").Exists()
 }
 
 func (r *reader) recordedLine(e *entry) error {

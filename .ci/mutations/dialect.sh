@@ -1,10 +1,8 @@
 tests=(./dialect)
 mutate 'a wording contradicts a status' dialect/categories.go '(firm == "" || slices.Contains(w.narrows, firm) && e.status != 401)' 'true'
-mutate 'a line may have any number of fields' dialect/parse.go 'case tooWide(text):' 'case false:'
+mutate 'a line may have any number of fields' internal/jsonwalk/parse.go 'case TooWide(text):' 'case false:'
 mutate 'a read error is swallowed' dialect/reader.go 'r.failed = err' ''
-mutate 'a layout takes any string' dialect/layout.go '!plain && (!gjson.ValidBytes(quoted) || !utf8.Valid(quoted))' '!plain && !utf8.Valid(quoted)'
-
-tests=(./dialect)
+mutate 'a layout takes any string' dialect/layout.go '!plain && (!jsonwalk.Valid(quoted) || !utf8.Valid(quoted))' '!plain && !utf8.Valid(quoted)'
 mutate 'a mention is expanded' dialect/mention.go '!in.Mentions && mayHaveMention(in.Text)' 'false'
 mutate 'any text loses its zero-width spaces' dialect/mention.go 'if !commandStart.MatchString(sent) {' 'if false {'
 mutate 'always widens a glob' dialect/always.go 'return widensAGlob(rule, call.Tool.Command)' 'return false'

@@ -3,13 +3,13 @@
 package redact
 
 import (
+	"bytes"
 	"encoding/json"
 	"slices"
 	"strings"
 
-	"github.com/tidwall/gjson"
-
 	"github.com/claudeturns/claudeturns/dialect"
+	"github.com/claudeturns/claudeturns/internal/jsonwalk"
 	"github.com/claudeturns/claudeturns/transcript/internal/recent"
 	"github.com/claudeturns/claudeturns/translator/record"
 	"github.com/claudeturns/claudeturns/turns"
@@ -68,25 +68,20 @@ func (r *Redactor) Record(in record.Record) (out record.Record, known bool) {
 func (r *Redactor) junk(line string) []byte { return []byte(r.text(line)) }
 
 // parse returns nothing for a line that is no JSON object, or is over a limit.
-func parse(line []byte, m dialect.Message) (root gjson.Result) {
-	bad, _ := m.Body.(*dialect.Invalid)
-	if overLimit := bad != nil && (bad.Code == turns.CodeTooLarge || bad.Code == turns.CodeTooDeep); overLimit {
-		return root
-	}
-	if text := strings.TrimSpace(string(line)); strings.HasPrefix(text, "{") && gjson.Valid(text) {
-		return gjson.Parse(strings.ToValidUTF8(text, "\uFFFD"))
+func parse(line []byte) (root jsonwalk.Value) {
+	if len(line) <= dialect.MaxLineBytes {
+		root, _ = jsonwalk.ParseObject(bytes.TrimSpace(line))
 	}
 	return root
 }
 
 func (r *Redactor) sent(line []byte) []byte {
-	m := dialect.DecodeSent(line, 0)
-	root := parse(line, m)
+	root := parse(line)
 	if !root.IsObject() {
 		return r.junk(string(line))
 	}
-	_, isPrompt := m.Body.(*dialect.Prompt)
-	w := walker{Redactor: r, draft: new(draft), fields: lineFields, instead: func(key string, _ gjson.Result, s string) (string, bool) {
+	_, isPrompt := dialect.DecodeSent(line, 0).Body.(*dialect.Prompt)
+	w := walker{Redactor: r, draft: new(draft), fields: lineFields, instead: func(key string, _ jsonwalk.Value, s string) (string, bool) {
 		if isPrompt && (key == "content" || key == "text") {
 			return r.prompt(s), true
 		}
@@ -97,13 +92,13 @@ func (r *Redactor) sent(line []byte) []byte {
 }
 
 func (r *Redactor) printed(line []byte) []byte {
-	m := dialect.Decode(line, 0)
-	root := parse(line, m)
+	root := parse(line)
 	if !root.IsObject() {
 		return r.junk(string(line))
 	}
+	m := dialect.Decode(line, 0)
 	r.followStream(m)
-	w := walker{Redactor: r, draft: new(draft), fields: lineFields, instead: func(key string, object gjson.Result, s string) (string, bool) {
+	w := walker{Redactor: r, draft: new(draft), fields: lineFields, instead: func(key string, object jsonwalk.Value, s string) (string, bool) {
 		switch {
 		case (key == "text" || key == "thinking") && m.Delta.Text != "":
 			return fragment(s), true
@@ -156,10 +151,10 @@ func (r *Redactor) Event(e turns.Event) ([]byte, error) {
 		start = string(r.deltas[b.Item.ID])
 		delete(r.deltas, b.Item.ID)
 	}
-	w := walker{Redactor: r, draft: new(draft), fields: eventFields, instead: func(key string, object gjson.Result, s string) (string, bool) {
+	w := walker{Redactor: r, draft: new(draft), fields: eventFields, instead: func(key string, object jsonwalk.Value, s string) (string, bool) {
 		var failure turns.Error
 		switch {
-		case key == "message" && json.Unmarshal([]byte(object.Raw), &failure) == nil && failure.Category != "":
+		case key == "message" && json.Unmarshal([]byte(object.JSON), &failure) == nil && failure.Category != "":
 			return errorWording(failure), true
 		case key != "text":
 			return "", false
@@ -170,6 +165,6 @@ func (r *Redactor) Event(e turns.Event) ([]byte, error) {
 		}
 		return start + r.text(s), true
 	}}
-	w.object(asText, gjson.ParseBytes(line))
+	w.object(asText, jsonwalk.Of(string(line)))
 	return w.bytes(), nil
 }

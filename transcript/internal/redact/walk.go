@@ -4,7 +4,7 @@ import (
 	"encoding/json"
 	"strings"
 
-	"github.com/tidwall/gjson"
+	"github.com/claudeturns/claudeturns/internal/jsonwalk"
 )
 
 // draft is redacted JSON in pieces, so that one string can be exchanged.
@@ -37,12 +37,12 @@ type walker struct {
 	*draft
 	fields map[string]rule
 	// instead can give a string's stand-in, where that depends on more than its key.
-	instead func(key string, object gjson.Result, s string) (standIn string, ok bool)
+	instead func(key string, object jsonwalk.Value, s string) (standIn string, ok bool)
 }
 
-func (w walker) value(key string, how rule, object, v gjson.Result) {
+func (w walker) value(key string, how rule, object, v jsonwalk.Value) {
 	// The input of an event is an id, and that of its tool an object. A form's content is one too.
-	if how == asPayload || key == "input" && v.Type == gjson.JSON || key == "content" && v.IsObject() && !v.Get("type").Exists() {
+	if how == asPayload || key == "input" && (v.IsObject() || v.IsArray()) || key == "content" && v.IsObject() && !v.Get("type").Exists() {
 		w.fields, w.instead, how = toolFields, nil, asText
 	}
 	switch {
@@ -50,25 +50,27 @@ func (w walker) value(key string, how rule, object, v gjson.Result) {
 		w.object(how, v)
 	case v.IsArray():
 		w.add("[")
-		for i, element := range v.Array() {
-			w.add(strings.Repeat(",", min(i, 1)))
+		separator := ""
+		for element := range v.Elements {
+			w.add(separator)
 			w.value(key, how, object, element)
+			separator = ","
 		}
 		w.add("]")
-	case v.Type == gjson.String:
-		w.string(key, how, object, v.Str)
-	case v.Type == gjson.Number && how != asCount:
+	case v.IsString():
+		w.string(key, how, object, v.Text)
+	case v.IsNumber() && how != asCount:
 		w.add("0")
 	default:
-		w.add(v.Raw)
+		w.add(v.JSON)
 	}
 }
 
-func (w walker) object(how rule, object gjson.Result) {
+func (w walker) object(how rule, object jsonwalk.Value) {
 	w.add("{")
 	separator := ""
-	object.ForEach(func(name, v gjson.Result) bool {
-		key, inner := name.Str, w.fields[name.Str]
+	for key, v := range object.Fields {
+		inner := w.fields[key]
 		if how == byModel || how == byWindow {
 			key, inner = w.standIn(how, key), asText
 		}
@@ -77,12 +79,11 @@ func (w walker) object(how rule, object gjson.Result) {
 			w.value(key, inner, object, v)
 			separator = ","
 		}
-		return true
-	})
+	}
 	w.add("}")
 }
 
-func (w walker) string(key string, how rule, object gjson.Result, s string) {
+func (w walker) string(key string, how rule, object jsonwalk.Value, s string) {
 	if w.instead != nil {
 		if standIn, ok := w.instead(key, object, s); ok {
 			w.add(quoted(standIn))

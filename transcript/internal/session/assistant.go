@@ -4,9 +4,8 @@ import (
 	"cmp"
 	"strings"
 
-	"github.com/tidwall/gjson"
-
 	"github.com/claudeturns/claudeturns/dialect"
+	"github.com/claudeturns/claudeturns/internal/jsonwalk"
 	"github.com/claudeturns/claudeturns/transcript/internal/recent"
 )
 
@@ -37,7 +36,7 @@ func (c *Converter) assistantRow(r *Row) {
 	c.history.moveToCurrent(r)
 	c.joinRemoved(c.queue.takeRemovedBy(c.now))
 
-	stop := gjson.Get(r.message, "stop_reason").Str
+	stop := jsonwalk.Get(r.message, "stop_reason").Text
 	if isNew := c.usage.noteRoot(r, a, stop); isNew {
 		c.cycle.settle() // the model could not have been called while a call was open
 	}

@@ -8,9 +8,8 @@ import (
 	"strings"
 	"time"
 
-	"github.com/tidwall/gjson"
-
 	"github.com/claudeturns/claudeturns/dialect"
+	"github.com/claudeturns/claudeturns/internal/jsonwalk"
 	"github.com/claudeturns/claudeturns/transcript/internal/recent"
 	"github.com/claudeturns/claudeturns/turns"
 )
@@ -29,7 +28,7 @@ type call struct {
 
 func (c *Converter) noteCall(item *turns.Item) {
 	tool := item.Tool
-	input := func(key string) string { return gjson.GetBytes(tool.Input, key).Str }
+	input := func(key string) string { return jsonwalk.GetBytes(tool.Input, key).Text }
 	noted := call{tool: tool.Name, description: cmp.Or(tool.Description, tool.Command), delegation: item.Kind == turns.KindDelegation}
 	switch {
 	case noted.delegation:
@@ -61,41 +60,41 @@ func firstGroup(pattern *regexp.Regexp, text string) string {
 func (c *Converter) callReturned(r *Row, result dialect.ToolResult) {
 	key, at := recent.KeyOf(result.CallID), cmp.Or(r.at, c.now)
 	noted, _ := c.calls.Get(key)
-	detail := func(path string) gjson.Result {
+	detail := func(path string) jsonwalk.Value {
 		if first, _, _ := strings.Cut(path, "."); !strings.Contains(r.detail, first) {
-			return gjson.Result{} // cheaper than a search through a large one
+			return jsonwalk.Value{} // cheaper than a search through a large one
 		}
-		return gjson.Get(r.detail, path)
+		return jsonwalk.Get(r.detail, path)
 	}
 	started := line{CallID: result.CallID, Description: noted.description}
 	switch {
-	case noted.delegation || detail("isAsync").Bool():
-		agent := detail("agentId").Str
-		if !detail("isAsync").Bool() && !agentStarted.MatchString(result.Output) {
+	case noted.delegation || detail("isAsync").AsBool():
+		agent := detail("agentId").Text
+		if !detail("isAsync").AsBool() && !agentStarted.MatchString(result.Output) {
 			if f := c.finishDelegation(result.CallID, agent); !result.Failed {
 				c.expectAnswer(f)
 			}
 			break
 		}
 		started.TaskID, started.TaskType = cmp.Or(agent, firstGroup(agentStarted, result.Output)), "local_agent"
-		started.Description = cmp.Or(detail("description").Str, noted.description)
+		started.Description = cmp.Or(detail("description").Text, noted.description)
 	case result.Failed:
 	case noted.tool == "SendMessage":
-		started.TaskID, started.TaskType = detail("resumedAgentId").Str, "local_agent"
+		started.TaskID, started.TaskType = detail("resumedAgentId").Text, "local_agent"
 	case noted.tool == "Monitor":
-		started.TaskID, started.TaskType = detail("taskId").Str, "local_bash"
+		started.TaskID, started.TaskType = detail("taskId").Text, "local_bash"
 	case noted.tool == "Workflow":
-		started.TaskID, started.TaskType = detail("taskId").Str, "local_workflow"
+		started.TaskID, started.TaskType = detail("taskId").Text, "local_workflow"
 	case slices.Contains([]string{"TaskStop", "KillShell", "KillBash"}, noted.tool):
-		c.endRunningTask(at, report{id: cmp.Or(detail("task_id").Str, noted.task), status: "stopped"})
+		c.endRunningTask(at, report{id: cmp.Or(detail("task_id").Text, noted.task), status: "stopped"})
 	case slices.Contains([]string{"TaskOutput", "BashOutput", "AgentOutputTool"}, noted.tool):
 		c.endRunningTask(at, report{
-			id:      cmp.Or(detail("task.task_id").Str, detail("shellId").Str, noted.task),
-			status:  cmp.Or(detail("task.status").Str, detail("status").Str, tag(result.Output, "status")),
-			summary: detail("task.result").Str,
+			id:      cmp.Or(detail("task.task_id").Text, detail("shellId").Text, noted.task),
+			status:  cmp.Or(detail("task.status").Text, detail("status").Text, tag(result.Output, "status")),
+			summary: detail("task.result").Text,
 		})
 	default:
-		started.TaskID, started.TaskType = cmp.Or(detail("backgroundTaskId").Str, firstGroup(commandStarted, result.Output)), "local_bash"
+		started.TaskID, started.TaskType = cmp.Or(detail("backgroundTaskId").Text, firstGroup(commandStarted, result.Output)), "local_bash"
 	}
 	c.calls.Delete(key)
 	if started.TaskID != "" {

@@ -111,7 +111,7 @@ func (c *Converter) read(r *Row) {
 		c.sidechainRow(r)
 		return
 	}
-	if r.kind == "progress" && r.get("data.type").Str == "agent_progress" {
+	if r.kind == "progress" && r.get("data.type").Text == "agent_progress" {
 		c.progressRow(r)
 		return
 	}
@@ -141,7 +141,7 @@ func (c *Converter) isSidechain(r *Row) bool {
 		c.history.startAnew()
 	case !c.sawAgent && r.sidechain:
 		// An older CLI can begin a session's file with an agent that it warms up.
-		isWarmUp := r.content().Str == "Warmup" && !agentFileName.MatchString(path.Base(c.files.place.Name))
+		isWarmUp := r.content().Text == "Warmup" && !agentFileName.MatchString(path.Base(c.files.place.Name))
 		c.ownAgent = r.agentID != "" && !isWarmUp
 	}
 	c.sawAgent = c.sawAgent || r.saysSidechain || r.kind == "assistant"

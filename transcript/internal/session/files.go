@@ -11,9 +11,8 @@ import (
 	"strings"
 	"time"
 
-	"github.com/tidwall/gjson"
-
 	"github.com/claudeturns/claudeturns/dialect"
+	"github.com/claudeturns/claudeturns/internal/jsonwalk"
 	"github.com/claudeturns/claudeturns/transcript/internal/frame"
 	"github.com/claudeturns/claudeturns/transcript/internal/recent"
 )
@@ -60,7 +59,7 @@ func (l *files) add(name, agent string) {
 	f := &agentFile{fsys: l.place.FS, name: name, agent: agent}
 	l.list, l.byAgent[agent] = append(l.list, f), f
 	meta, _ := fs.ReadFile(l.place.FS, path.Join(path.Dir(name), "agent-"+agent+".meta.json")) // older CLIs write none
-	if f.call = gjson.GetBytes(meta, "toolUseId").Str; f.call != "" {
+	if f.call = jsonwalk.GetBytes(meta, "toolUseId").Text; f.call != "" {
 		l.byCall[f.call] = f
 	}
 }

@@ -5,8 +5,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/tidwall/gjson"
-
+	"github.com/claudeturns/claudeturns/internal/jsonwalk"
 	"github.com/claudeturns/claudeturns/transcript/internal/recent"
 )
 
@@ -82,7 +81,7 @@ func TestSpeech(t *testing.T) {
 		"<task-notification><task-id>k</task-id></task-notification>":                   "from task-notification",
 		"A peer wrote:\n<agent-message from=\"x\">Hi</agent-message>":                   "from peer",
 	} {
-		s := speechOf(gjson.ParseBytes(encode(text)))
+		s := speechOf(jsonwalk.Of(string(encode(text))))
 		got := s.text
 		if origin := s.wakeOrigin(""); origin != "" {
 			got = "from " + origin

@@ -5,7 +5,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/tidwall/gjson"
+	"github.com/claudeturns/claudeturns/internal/jsonwalk"
 )
 
 // maxQueued is far more than a CLI's queue holds.
@@ -55,10 +55,10 @@ type removal struct {
 }
 
 // queuedText is the text of a prompt as the queue's rows have it.
-func queuedText(content gjson.Result) string {
+func queuedText(content jsonwalk.Value) string {
 	var texts []string
-	for _, block := range content.Array() {
-		if text := block.Str + block.Get("text").Str; text != "" && !isEndBlock(text) {
+	for block := range content.AsList {
+		if text := block.Text + block.Get("text").Text; text != "" && !isEndBlock(text) {
 			texts = append(texts, text)
 		}
 	}

@@ -1,17 +1,12 @@
 package session
 
 import (
-	"bytes"
-	"encoding/json"
 	"strings"
 	"time"
-	"unicode/utf8"
-
-	"github.com/tidwall/gjson"
 
 	"github.com/claudeturns/claudeturns/dialect"
+	"github.com/claudeturns/claudeturns/internal/jsonwalk"
 	"github.com/claudeturns/claudeturns/transcript/internal/recent"
-	"github.com/claudeturns/claudeturns/turns"
 )
 
 // Row is a row of a session file, split once into the fields that most rows have.
@@ -61,43 +56,24 @@ func streamName(key string) string {
 // ParseRow returns nil unless text is a valid JSON object with a type, within the limits of a
 // line. The row shares no memory with it.
 func ParseRow(text []byte, number int) *Row {
-	if !isValidObject(text) {
+	if len(text) > dialect.MaxLineBytes {
 		return nil
 	}
-	if bytes.IndexByte(text, '\n') >= 0 { // parts of it go into lines
-		var oneLine bytes.Buffer
-		_ = json.Compact(&oneLine, text) // it is valid
-		text = oneLine.Bytes()
+	root, err := jsonwalk.ParseObject(text)
+	if err != nil {
+		return nil
 	}
-	return splitRow(validText(text), number)
+	if strings.Contains(root.JSON, "\n") { // parts of it go into lines
+		root.JSON = string(root.Compact())
+	}
+	return splitRow(root, number)
 }
 
-func validText(text []byte) string {
-	if utf8.Valid(text) {
-		return string(text)
+func splitRow(root jsonwalk.Value, number int) *Row {
+	r := &Row{text: root.JSON, number: number}
+	for key, value := range root.Fields {
+		r.set(key, value)
 	}
-	return strings.ToValidUTF8(string(text), "\uFFFD")
-}
-
-// isValidObject leaves to the dialect what may be too deep for gjson, or too large.
-func isValidObject(text []byte) bool {
-	const fewBytes, fewBrackets = 1 << 20, 1000
-	if !bytes.HasPrefix(text, []byte("{")) {
-		return false
-	}
-	if len(text) < fewBytes && bytes.Count(text, []byte("{"))+bytes.Count(text, []byte("[")) < fewBrackets {
-		return gjson.ValidBytes(text)
-	}
-	bad, _ := dialect.Decode(text, 0).Body.(*dialect.Invalid)
-	return bad == nil || bad.Code == turns.CodeUnknownMessage
-}
-
-func splitRow(text string, number int) *Row {
-	r := &Row{text: text, number: number}
-	gjson.Parse(text).ForEach(func(key, value gjson.Result) bool {
-		r.set(key.Str, &value)
-		return true
-	})
 	if r.kind == "" {
 		return nil
 	}
@@ -107,42 +83,42 @@ func splitRow(text string, number int) *Row {
 	return r
 }
 
-func (r *Row) set(key string, value *gjson.Result) {
+func (r *Row) set(key string, value jsonwalk.Value) {
 	switch key {
 	case "type":
-		r.kind = value.Str
+		r.kind = value.Text
 	case "uuid":
-		r.uuid, r.rawUUID, r.key = value.Str, value.Raw, keyOfID(value.Str)
+		r.uuid, r.rawUUID, r.key = value.Text, value.JSON, keyOfID(value.Text)
 	case "parentUuid":
-		r.parent, r.saysParent = keyOfID(value.Str), true
+		r.parent, r.saysParent = keyOfID(value.Text), true
 	case "timestamp":
-		r.stamp = value.Str
+		r.stamp = value.Text
 	case "sessionId":
-		r.sessionID = value.Str
+		r.sessionID = value.Text
 	case "cwd":
-		r.cwd = value.Str
+		r.cwd = value.Text
 	case "version":
-		r.version = value.Str
+		r.version = value.Text
 	case "agentId":
-		r.agentID = value.Str
+		r.agentID = value.Text
 	case "requestId":
-		r.requestID = value.Str
+		r.requestID = value.Text
 	case "isSidechain":
-		r.sidechain, r.saysSidechain = value.Bool(), true
+		r.sidechain, r.saysSidechain = value.AsBool(), true
 	case "isMeta":
-		r.meta = value.Bool()
+		r.meta = value.AsBool()
 	case "toolEndsTurn":
-		r.endsTurn = value.Bool()
+		r.endsTurn = value.AsBool()
 	case "isAbortedMidStream":
-		r.aborted = value.Bool()
-		r.carried = append(r.carried, dialect.Field{Key: "aborted", JSON: value.Raw})
+		r.aborted = value.AsBool()
+		r.carried = append(r.carried, dialect.Field{Key: "aborted", JSON: value.JSON})
 	case "message":
-		r.message = value.Raw
+		r.message = value.JSON
 	case "toolUseResult":
-		r.detail = value.Raw
+		r.detail = value.JSON
 	default:
 		if name := streamName(key); name != "" {
-			r.carried = append(r.carried, dialect.Field{Key: name, JSON: value.Raw})
+			r.carried = append(r.carried, dialect.Field{Key: name, JSON: value.JSON})
 		}
 	}
 }
@@ -162,9 +138,9 @@ func (r *Row) IsTelling() bool {
 }
 
 // get reads a field that few rows have.
-func (r *Row) get(path string) gjson.Result { return gjson.Get(r.text, path) }
+func (r *Row) get(path string) jsonwalk.Value { return jsonwalk.Get(r.text, path) }
 
-func (r *Row) content() gjson.Result { return gjson.Get(r.message, "content") }
+func (r *Row) content() jsonwalk.Value { return jsonwalk.Get(r.message, "content") }
 
 // isRoot reports that the row says that none comes before it.
 func (r *Row) isRoot() bool { return r.saysParent && r.parent == 0 }

@@ -2,12 +2,12 @@ package session
 
 import (
 	"cmp"
+	"slices"
 	"strings"
 	"time"
 
-	"github.com/tidwall/gjson"
-
 	"github.com/claudeturns/claudeturns/dialect"
+	"github.com/claudeturns/claudeturns/internal/jsonwalk"
 	"github.com/claudeturns/claudeturns/transcript/internal/recent"
 	"github.com/claudeturns/claudeturns/turns"
 )
@@ -25,14 +25,14 @@ func (c *Converter) sidechainRow(r *Row) {
 
 // progressRow holds a subagent's call or its result, but not what the agent says.
 func (c *Converter) progressRow(outer *Row) {
-	by := author{strings.Clone(cmp.Or(outer.get("parentToolUseID").Str, "unknown")), outer.get("data.agentId").Str}
+	by := author{strings.Clone(cmp.Or(outer.get("parentToolUseID").Text, "unknown")), outer.get("data.agentId").Text}
 	c.chains.link(outer, "")
 	c.chains.linkAgent(by.agent, by.call)
 	if _, isOpen := c.calls.Get(recent.KeyOf(by.call)); isOpen {
 		c.files.start(c.files.ofAgent(by.agent), by.call)
 		c.catchUp(c.now)
 	}
-	if r := splitRow(outer.get("data.message").Raw, outer.number); r != nil {
+	if r := splitRow(outer.get("data.message"), outer.number); r != nil {
 		c.agentRow(r, by, progressRows)
 	}
 }
@@ -55,7 +55,7 @@ func (c *Converter) agentMessage(at time.Time, r *Row, by author, from source) {
 	m := messageOf(r, by)
 	if a, ok := m.Body.(*dialect.Assistant); ok {
 		c.usage.noteAgent(by.call, r, a)
-		if m.Forked && gjson.Get(r.message, "stop_reason").Str == "end_turn" {
+		if m.Forked && jsonwalk.Get(r.message, "stop_reason").Text == "end_turn" {
 			return // a skill's last words are the output of its command
 		}
 	}
@@ -88,15 +88,15 @@ func (c *Converter) agentResults(at time.Time, r *Row, by author, from source) {
 // withNewBlocks returns the message without the blocks that were written before, or nil if none is left.
 func (c *Converter) withNewBlocks(m *Message, r *Row, by author, from source) *Message {
 	content := r.content()
-	id, blocks := gjson.Get(r.message, "id").Str, content.Array()
+	id, blocks := jsonwalk.Get(r.message, "id").Text, slices.Collect(content.AsList)
 	var fresh []string
 	for _, block := range blocks {
-		key := recent.KeyOf(r.kind, cmp.Or(block.Get("id").Str, block.Get("tool_use_id").Str))
-		if kind := block.Get("type").Str; !strings.Contains(kind, "tool_") {
-			key = recent.KeyOf(by.call, id, kind, block.Str+block.Get("text").Str+block.Get("thinking").Str)
+		key := recent.KeyOf(r.kind, cmp.Or(block.Get("id").Text, block.Get("tool_use_id").Text))
+		if kind := block.Get("type").Text; !strings.Contains(kind, "tool_") {
+			key = recent.KeyOf(by.call, id, kind, block.Text+block.Get("text").Text+block.Get("thinking").Text)
 		}
 		if c.chains.isNewBlock(key, r, from) {
-			fresh = append(fresh, block.Raw)
+			fresh = append(fresh, block.JSON)
 		}
 	}
 	switch len(fresh) {
@@ -106,7 +106,7 @@ func (c *Converter) withNewBlocks(m *Message, r *Row, by author, from source) *M
 		return nil
 	}
 	shorter := *r
-	shorter.message = strings.Replace(r.message, content.Raw, "["+strings.Join(fresh, ",")+"]", 1)
+	shorter.message = strings.Replace(r.message, content.JSON, "["+strings.Join(fresh, ",")+"]", 1)
 	return messageOf(&shorter, by)
 }
 

@@ -11,7 +11,7 @@ import (
 // This file acts on what the CLI itself notes: system rows and attachments.
 
 func (c *Converter) systemRow(r *Row) {
-	subtype, content := r.get("subtype").Str, r.get("content").Str
+	subtype, content := r.get("subtype").Text, r.get("content").Text
 	if subtype == "compact_boundary" {
 		c.history.moveToCurrent(r) // it names no parent, and is no new root
 	}
@@ -35,7 +35,7 @@ func (c *Converter) systemRow(r *Row) {
 	case "model_fallback", "model_refusal_fallback":
 		c.writeRoot(line{
 			Type: "system", Subtype: subtype, Content: content,
-			FromModel: r.get("originalModel").Str, ToModel: r.get("fallbackModel").Str, Trigger: r.get("trigger").Str,
+			FromModel: r.get("originalModel").Text, ToModel: r.get("fallbackModel").Text, Trigger: r.get("trigger").Text,
 		})
 	case "turn_duration":
 		if c.cycle.awaits == nextAnswer {
@@ -47,16 +47,16 @@ func (c *Converter) systemRow(r *Row) {
 func retryLine(r *Row) line {
 	failure := r.get("error")
 	l := line{
-		Type: "system", Subtype: "api_retry", Attempt: r.get("retryAttempt").Int(), RetryDelay: r.get("retryInMs").Int(),
-		RetryStatus: failure.Get("status").Int(),
+		Type: "system", Subtype: "api_retry", Attempt: r.get("retryAttempt").AsInt(), RetryDelay: r.get("retryInMs").AsInt(),
+		RetryStatus: failure.Get("status").AsInt(),
 	}
 	if l.RetryStatus != 0 {
 		return l
 	}
-	network := cmp.Or(failure.Get("connection.code").Str, failure.Get("cause.code").Str, failure.Get("cause.cause.code").Str, r.get("cause.code").Str)
-	l.Cause = cmp.Or(failure.Get("formatted").Str, failure.Get("message").Str, network)
-	l.Error = cmp.Or(failure.Get("error.error.type").Str, failure.Get("error.type").Str)
-	if network != "" || failure.Get("isNetworkDown").Bool() {
+	network := cmp.Or(failure.Get("connection.code").Text, failure.Get("cause.code").Text, failure.Get("cause.cause.code").Text, r.get("cause.code").Text)
+	l.Cause = cmp.Or(failure.Get("formatted").Text, failure.Get("message").Text, network)
+	l.Error = cmp.Or(failure.Get("error.error.type").Text, failure.Get("error.type").Text)
+	if network != "" || failure.Get("isNetworkDown").AsBool() {
 		l.Error = "connection_failed"
 	}
 	return l
@@ -79,12 +79,12 @@ func (c *Converter) informational(r *Row, content string) {
 	case isHookStop(content) && (c.cycle.hookStopped || c.cycle.awaits == firstAnswer):
 		c.hookStopped(content)
 	case c.cycle.awaits != nothing: // between turns, such a row is about the terminal
-		c.writeRoot(line{Type: "system", Subtype: "informational", Content: content, Level: r.get("level").Str})
+		c.writeRoot(line{Type: "system", Subtype: "informational", Content: content, Level: r.get("level").Text})
 	}
 }
 
 func (c *Converter) attachmentRow(r *Row) {
-	kind := r.get("attachment.type").Str
+	kind := r.get("attachment.type").Text
 	if kind == "queued_command" {
 		c.foldedCommand(r)
 	}
@@ -99,6 +99,6 @@ func (c *Converter) attachmentRow(r *Row) {
 		c.cycle.settle()
 		c.cycle.reason = "hook_stopped"
 	case "structured_output":
-		c.cycle.structured = json.RawMessage(r.get("attachment.data").Raw)
+		c.cycle.structured = json.RawMessage(r.get("attachment.data").JSON)
 	}
 }

@@ -2,11 +2,11 @@ package session
 
 import (
 	"encoding/json"
+	"strconv"
 	"strings"
 
-	"github.com/tidwall/gjson"
-
 	"github.com/claudeturns/claudeturns/dialect"
+	"github.com/claudeturns/claudeturns/internal/jsonwalk"
 	"github.com/claudeturns/claudeturns/transcript/internal/recent"
 )
 
@@ -139,7 +139,7 @@ func (u *usage) noteRoot(r *Row, a *dialect.Assistant, stop string) (isNew bool)
 func (u *usage) noteAgent(agent string, r *Row, a *dialect.Assistant) {
 	u.unreported = true
 	u.agentRows.Add(r.key)
-	u.agents.note(agent, r, a, gjson.Get(r.message, "stop_reason").Str)
+	u.agents.note(agent, r, a, jsonwalk.Get(r.message, "stop_reason").Text)
 }
 
 // report ends a cycle. It returns the main agent's tokens in it, if there were any, and the
@@ -178,18 +178,17 @@ func (m byModel) spelt() map[string]modelTokens {
 
 func (u *usage) noteSavedTotals(r *Row) {
 	cost := r.get("totalCostUSD")
-	if cost.Type != gjson.Number || cost.Num <= 0 {
+	if dollars, _ := strconv.ParseFloat(cost.JSON, 64); dollars <= 0 { // what is no number gives zero
 		return
 	}
-	u.cost, u.saved, u.spentSince = json.RawMessage(cost.Raw), byModel{}, false
-	r.get("modelUsage").ForEach(func(name, used gjson.Result) bool {
-		model, _, _ := strings.Cut(name.Str, "[") // rows name a model without the size of its window
+	u.cost, u.saved, u.spentSince = json.RawMessage(cost.JSON), byModel{}, false
+	for name, used := range r.get("modelUsage").Fields {
+		model, _, _ := strings.Cut(name, "[") // rows name a model without the size of its window
 		u.saved.combine(strings.Clone(model), tokens{
-			used.Get("inputTokens").Int(), used.Get("outputTokens").Int(),
-			used.Get("cacheReadInputTokens").Int(), used.Get("cacheCreationInputTokens").Int(),
+			used.Get("inputTokens").AsInt(), used.Get("outputTokens").AsInt(),
+			used.Get("cacheReadInputTokens").AsInt(), used.Get("cacheCreationInputTokens").AsInt(),
 		}, plus)
-		return true
-	})
+	}
 }
 
 func (u *usage) takeCost() json.RawMessage {

@@ -17,13 +17,13 @@ func (c *Converter) userRow(r *Row) {
 		return
 	}
 	var blocks []recent.Key
-	for _, block := range r.content().Array() {
-		blocks = append(blocks, recent.KeyOf(cmp.Or(block.Str, block.Get("text").Str, block.Get("type").Str)))
+	for block := range r.content().AsList {
+		blocks = append(blocks, recent.KeyOf(cmp.Or(block.Text, block.Get("text").Text, block.Get("type").Text)))
 	}
 	if c.history.isCopy(r, blocks...) {
 		return
 	}
-	if r.get("isCompactSummary").Bool() {
+	if r.get("isCompactSummary").AsBool() {
 		c.history.moveToCurrent(r) // it may name no parent, and is no new root
 		return
 	}
@@ -65,9 +65,9 @@ func (c *Converter) speechOfRow(r *Row) speech {
 }
 
 func (c *Converter) originOf(r *Row) string {
-	origin := r.get("origin.kind").Str
+	origin := r.get("origin.kind").Text
 	if origin == "" && r.meta {
-		origin = r.get("turnOrigin").Str // a scheduled prompt
+		origin = r.get("turnOrigin").Text // a scheduled prompt
 	}
 	if c.ownAgent {
 		return "" // its prompts are its parent's
@@ -148,7 +148,7 @@ func (c *Converter) interrupted(r *Row, mark string) {
 func (c *Converter) wake(r *Row, s speech, origin string) {
 	c.queue.claim(queuedText(r.content()), dequeued)
 	// A row that is only for the transcript asks for no answer, and one after a prompt gets that prompt's.
-	asksAnswer := !r.get("queueTranscriptOnly").Bool()
+	asksAnswer := !r.get("queueTranscriptOnly").AsBool()
 	switch {
 	case len(c.cycle.unreturned) > 0 && !c.cycle.died:
 		c.cycle.wakeInCall = origin
@@ -167,7 +167,7 @@ func (c *Converter) wake(r *Row, s speech, origin string) {
 
 func (c *Converter) prompt(r *Row, s speech) {
 	l := userLine(r.uuid, s.text, s.files)
-	contextOnly := r.get("queueTranscriptOnly").Bool()
+	contextOnly := r.get("queueTranscriptOnly").AsBool()
 	if contextOnly {
 		l.ShouldQuery = new(bool)
 	}
@@ -184,7 +184,7 @@ func (c *Converter) prompt(r *Row, s speech) {
 // startInput opens a cycle for an input, unless the open one takes it. queued is its text in the queue.
 func (c *Converter) startInput(r *Row, queued string, input line) {
 	takenAt := c.queue.claim(queued, dequeued)
-	promptID := r.get("promptId").Str
+	promptID := r.get("promptId").Text
 	// Prompts that left the queue together can each have a row, and get one answer.
 	together := promptID != "" && promptID == c.cycle.promptID || !r.at.IsZero() && r.at.Equal(c.cycle.start) ||
 		!takenAt.IsZero() && takenAt.Before(c.cycle.start)
@@ -230,7 +230,7 @@ func (c *Converter) hookStopped(note string) {
 
 func (c *Converter) queueRow(r *Row) {
 	text := queuedText(r.get("content"))
-	switch r.get("operation").Str {
+	switch r.get("operation").Text {
 	case "enqueue":
 		s := speechOf(r.get("content"))
 		c.tasks.queue(c.now, s.reports)
@@ -242,7 +242,7 @@ func (c *Converter) queueRow(r *Row) {
 		c.queue.dequeue(c.now)
 	case "remove":
 		c.queue.remove(removal{
-			text: text, id: r.get("commandUuid").Str, reason: r.get("reason").Str,
+			text: text, id: r.get("commandUuid").Text, reason: r.get("reason").Text,
 			at: c.now, inGap: c.cycle.inFoldGap(), cycle: c.history.current,
 		})
 	case "popAll":
@@ -256,7 +256,7 @@ func (c *Converter) queueRow(r *Row) {
 func (c *Converter) foldedCommand(r *Row) {
 	folded := r.get("attachment")
 	content := folded.Get("prompt")
-	if c.history.isCopy(r, recent.KeyOf("folded", content.Raw)) {
+	if c.history.isCopy(r, recent.KeyOf("folded", content.JSON)) {
 		return
 	}
 	s := speechOf(content)
@@ -265,14 +265,14 @@ func (c *Converter) foldedCommand(r *Row) {
 		c.advance()
 	}
 	c.endTasks(s.reports)
-	isPrompt := cmp.Or(folded.Get("commandMode").Str, "prompt") == "prompt" && !folded.Get("isMeta").Bool()
-	if !isPrompt || s.isEmpty() || s.wakeOrigin(folded.Get("origin.kind").Str) != "" {
+	isPrompt := cmp.Or(folded.Get("commandMode").Text, "prompt") == "prompt" && !folded.Get("isMeta").AsBool()
+	if !isPrompt || s.isEmpty() || s.wakeOrigin(folded.Get("origin.kind").Text) != "" {
 		return
 	}
 	if !c.cycle.open {
 		c.openCycle("")
 	}
-	c.accept(c.now, userLine(cmp.Or(folded.Get("source_uuid").Str, r.uuid), s.text, s.files))
+	c.accept(c.now, userLine(cmp.Or(folded.Get("source_uuid").Text, r.uuid), s.text, s.files))
 }
 
 // joinRemoved adds to the open cycle the prompts that only the queue's rows have.

@@ -6,9 +6,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/tidwall/gjson"
-
 	"github.com/claudeturns/claudeturns/dialect"
+	"github.com/claudeturns/claudeturns/internal/jsonwalk"
 )
 
 // This file tells whose words a text in the user's role is. Most are no person's.
@@ -29,21 +28,21 @@ type speech struct {
 
 var interruptMark = regexp.MustCompile(`^\[Request interrupted by user[^\]]*\]?`)
 
-func speechOf(content gjson.Result) speech {
+func speechOf(content jsonwalk.Value) speech {
 	var (
 		s     speech
 		texts []string
 	)
-	for _, block := range content.Array() { // a string is a list of one
-		switch kind := block.Get("type").Str; {
-		case block.Type == gjson.String:
-			texts = append(texts, s.sift(block.Str))
+	for block := range content.AsList { // a string is a list of one
+		switch kind := block.Get("type").Text; {
+		case block.IsString():
+			texts = append(texts, s.sift(block.Text))
 		case kind == "text":
-			if text := block.Get("text").Str; !isEndBlock(text) {
+			if text := block.Get("text").Text; !isEndBlock(text) {
 				texts = append(texts, s.sift(text))
 			}
 		case kind == "image" || kind == "document":
-			s.files = append(s.files, json.RawMessage(block.Raw))
+			s.files = append(s.files, json.RawMessage(block.JSON))
 		}
 	}
 	s.text = strings.Join(slices.DeleteFunc(texts, func(text string) bool { return text == "" }), "\n")
