@@ -18,10 +18,28 @@ func Flags(own ...string) []string {
 	all := append(slices.Clone(own),
 		"-p", "--input-format", "stream-json", "--output-format", "stream-json", "--verbose",
 		"--include-partial-messages", "--permission-prompt-tool", "stdio")
-	if !slices.ContainsFunc(own, func(arg string) bool { return arg == modeFlag || strings.HasPrefix(arg, modeFlag+"=") }) {
+	if _, given := FlagValue(own, modeFlag); !given {
 		all = append(all, modeFlag, "default")
 	}
 	return all
+}
+
+// FlagValue returns the last value that a CLI's arguments give a flag, as in "--model haiku" or
+// "--model=haiku", and whether they have the flag at all.
+func FlagValue(args []string, flag string) (value string, given bool) {
+	for i, arg := range args {
+		name, joined, isJoined := strings.Cut(arg, "=")
+		if name != flag {
+			continue
+		}
+		given = true
+		if isJoined {
+			value = joined
+		} else if i+1 < len(args) {
+			value = args[i+1]
+		}
+	}
+	return value, given
 }
 
 // EncodePrompt returns a user message, ending in a newline. The id should be a

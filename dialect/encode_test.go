@@ -91,3 +91,15 @@ func TestLineReaderKeepsAnErrorThatComesOnce(t *testing.T) {
 		t.Errorf("got %q, want %q", got, want)
 	}
 }
+
+func ExampleFlagValue() {
+	args := []string{"--model", "opus", "--model=haiku", "--models=all", "--resume"}
+	for _, flag := range []string{"--model", "--resume", "--permission-mode"} {
+		value, given := dialect.FlagValue(args, flag)
+		fmt.Printf("%s %q %t\n", flag, value, given)
+	}
+	// Output:
+	// --model "haiku" true
+	// --resume "" true
+	// --permission-mode "" false
+}

@@ -41,6 +41,16 @@ type File struct {
 	Title string
 }
 
+// IsBinary reports whether the file is an image or a PDF that the model reads. Any other must be text.
+func (f File) IsBinary() bool {
+	return slices.Contains([]string{"image/png", "image/jpeg", "image/gif", "image/webp", "application/pdf"}, f.bareMediaType())
+}
+
+func (f File) bareMediaType() string {
+	mediaType, _, _ := strings.Cut(f.MediaType, ";")
+	return strings.ToLower(strings.TrimSpace(mediaType))
+}
+
 type contentBlock struct {
 	Type   string      `json:"type"`
 	Text   string      `json:"text,omitempty"`
@@ -105,15 +115,14 @@ func encodeContent(in Input) ([]byte, error) {
 }
 
 func (f File) block() (contentBlock, error) {
-	mediaType, _, _ := strings.Cut(f.MediaType, ";")
-	mediaType = strings.ToLower(strings.TrimSpace(mediaType))
+	mediaType := f.bareMediaType()
 	binary := func() blockSource { return blockSource{"base64", mediaType, base64.StdEncoding.EncodeToString(f.Data)} }
 	switch {
 	case len(f.Data) == 0:
 		return contentBlock{}, errors.New("it is empty")
-	case slices.Contains([]string{"image/png", "image/jpeg", "image/gif", "image/webp"}, mediaType):
+	case f.IsBinary() && strings.HasPrefix(mediaType, "image/"):
 		return contentBlock{Type: "image", Source: binary()}, nil
-	case mediaType == "application/pdf":
+	case f.IsBinary():
 		return contentBlock{Type: "document", Source: binary(), Title: f.Title}, nil
 	case !strings.HasPrefix(mediaType, "text/"):
 		return contentBlock{}, fmt.Errorf("its type is %q, and the model reads only PNG, JPEG, GIF, WebP, PDF and text", f.MediaType)

@@ -65,8 +65,7 @@ func attachmentOf(in io.Reader) ([]dialect.File, error) {
 		return nil, fmt.Errorf("it has over %d MiB, which no model takes: name a file in the prompt instead", maxPipedBytes>>20)
 	}
 	file := dialect.File{MediaType: http.DetectContentType(data), Data: data, Title: "standard input"}
-	switch file.MediaType {
-	case "image/png", "image/jpeg", "image/gif", "image/webp", "application/pdf":
+	if file.IsBinary() {
 		return []dialect.File{file}, nil
 	}
 	file.MediaType = "text/plain"

@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"slices"
-	"strings"
 
 	sdk "github.com/coder/acp-go-sdk"
 
@@ -41,22 +40,11 @@ type settings struct {
 
 type choice struct{ id, name, description string }
 
-// flagValue returns the last value that the CLI's arguments give a flag.
-func flagValue(args []string, flag string) (value string) {
-	for i, arg := range args {
-		if joined, ok := strings.CutPrefix(arg, flag+"="); ok {
-			value = joined
-		} else if arg == flag && i+1 < len(args) {
-			value = args[i+1]
-		}
-	}
-	return value
-}
-
 func (s *session) startSettings(info dialect.Info, lastModel string) {
 	args := s.agent.opts.CLI.Args
-	given := flagValue(args, "--permission-mode")
-	start := settings{mode: cmp.Or(info.Mode, given, modeAsk), model: cmp.Or(flagValue(args, "--model"), "default"), modes: []choice{
+	givenMode, _ := dialect.FlagValue(args, "--permission-mode")
+	givenModel, _ := dialect.FlagValue(args, "--model")
+	start := settings{mode: cmp.Or(info.Mode, givenMode, modeAsk), model: cmp.Or(givenModel, "default"), modes: []choice{
 		{modeAsk, "Ask", "Asks before it edits a file or runs a command"},
 		{modeEdits, "Accept edits", "Edits files, and runs commands such as rm and mv, without asking"},
 		{"plan", "Plan", "Only reads, until you approve a plan"},
@@ -70,7 +58,7 @@ func (s *session) startSettings(info dialect.Info, lastModel string) {
 		start.models = append(start.models, choice{model.Name, model.Title, model.Description})
 		start.fullNames[model.Name] = model.FullName
 	}
-	if lastModel != "" && flagValue(args, "--model") == "" {
+	if lastModel != "" && givenModel == "" {
 		start.model = start.choiceOf(lastModel)
 	}
 	s.mu.Lock()
