@@ -85,7 +85,7 @@ func (p *process) looksLikeWake() bool { return p.begun > 0 && (p.notified || p.
 const maxOverlaps = 32
 
 // lookAhead takes the result that is the held cycle's by its place, once each cycle has had one.
-func (in *inferrer) lookAhead(e *entry, line roled) error {
+func (in *inferrer) lookAhead(e *entry, line lineFacts) error {
 	in.held.hold(e)
 	earlier := in.owedBeforeNext()
 	starts := in.ahead.startsAt(line.role)
@@ -124,7 +124,7 @@ func (in *inferrer) decide(wake bool) error {
 }
 
 // pass emits an entry, after the inputs that it implies.
-func (in *inferrer) pass(e *entry, line roled, unnamedInput bool) error {
+func (in *inferrer) pass(e *entry, line lineFacts, unnamedInput bool) error {
 	starts := in.startsAt(line.role)
 	ids := slices.DeleteFunc(slices.Clone(line.inputs), func(id string) bool { return !in.known.Add(recent.KeyOf(id)) })
 	if len(ids) > 0 && in.unconfirmedID && !starts && line.role != queued {

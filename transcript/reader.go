@@ -41,9 +41,9 @@ const (
 )
 
 type reader struct {
-	kind     kind
-	preamble backlog
-	unheld   int // lines of the preamble beyond the bound
+	kind                 kind
+	preamble             backlog
+	droppedPreambleLines int // those beyond maxPreamble
 	// recorded says that the stream has had a row of a recording.
 	recorded bool
 	// current is the line in hand. It is a field so that no line costs an allocation.
@@ -144,9 +144,9 @@ func (r *reader) decide(k kind) error {
 		return nil
 	}
 	r.kind, r.playback.unexited = k, k != events
-	if r.unheld > 0 {
+	if r.droppedPreambleLines > 0 {
 		last := *r.preamble.entries[len(r.preamble.entries)-1]
-		last.number, last.Line = last.number+1, fmt.Appendf(nil, "(and %d more lines before the transcript)", r.unheld)
+		last.number, last.Line = last.number+1, fmt.Appendf(nil, "(and %d more lines before the transcript)", r.droppedPreambleLines)
 		r.preamble.hold(&last)
 	}
 	if k == rows { // a row of bookkeeping may not have been enough to tell
@@ -166,7 +166,7 @@ func (r *reader) skip(e *entry) error {
 	case r.kind == stream:
 		return r.forward(e)
 	case r.preamble.bytes > maxPreamble:
-		r.unheld++
+		r.droppedPreambleLines++
 	default:
 		r.preamble.hold(e)
 	}
@@ -183,7 +183,7 @@ func (r *reader) forward(e *entry) error {
 
 func (r *reader) tryRow(e *entry) (taken bool, err error) {
 	row := session.ParseRow(e.Line, e.number)
-	if row == nil || r.kind == undecided && !row.IsTelling() {
+	if row == nil || r.kind == undecided && !row.ProvesSessionFile() {
 		return false, nil
 	}
 	if err := r.decide(rows); err != nil {

@@ -24,17 +24,17 @@ const (
 	notification
 )
 
-// roled is all that inference needs to know of a line.
-type roled struct {
+// lineFacts is all that inference needs to know of a line.
+type lineFacts struct {
 	role role
 	// inputs lists the ids that the line shows to have been accepted.
 	inputs []string
 	wake   bool // of a result
 }
 
-func roleOf(e *entry) roled {
+func roleOf(e *entry) lineFacts {
 	m := &e.message
-	line := roled{inputs: m.Inputs}
+	line := lineFacts{inputs: m.Inputs}
 	if m.Child() {
 		return line
 	}
@@ -56,10 +56,10 @@ func roleOf(e *entry) roled {
 			line.inputs = []string{b.ID}
 		}
 	case *dialect.Result:
-		return roled{role: result, wake: b.Wake}
+		return lineFacts{role: result, wake: b.Wake}
 	case *dialect.Lifecycle:
 		if b.Stage == dialect.Queued {
-			return roled{role: queued, inputs: []string{b.Input}}
+			return lineFacts{role: queued, inputs: []string{b.Input}}
 		}
 		line.role = roleIf(b.Stage == dialect.Started, started, other)
 	case *dialect.Task:

@@ -32,9 +32,9 @@ type runs struct {
 
 	held     backlog
 	question question
-	// ahead is the work after the held lines, of which the first few end with the main agent's last.
-	ahead    work
-	firstFew int
+	// ahead is the work after the held lines. mainAgentEnd counts those up to the main agent's last.
+	ahead        work
+	mainAgentEnd int
 }
 
 // question is what the held lines wait to know.
@@ -70,7 +70,7 @@ func (r *runs) add(e *entry) error {
 	}
 	r.held.hold(e)
 	if next, moved := r.ahead.after(&e.message); moved {
-		r.ahead, r.firstFew = next, len(r.held.entries)
+		r.ahead, r.mainAgentEnd = next, len(r.held.entries)
 	}
 	if isNewRun, known := r.answer(e); known || r.held.isFull() {
 		return r.release(isNewRun && known)
@@ -81,8 +81,8 @@ func (r *runs) add(e *entry) error {
 // passKilledCycle lets go of a held cycle that will have no result. What follows its last
 // line may be the next process's, and is asked about again.
 func (r *runs) passKilledCycle() error {
-	rest := r.held.entries[r.firstFew:]
-	r.held.entries = r.held.entries[:r.firstFew]
+	rest := r.held.entries[r.mainAgentEnd:]
+	r.held.entries = r.held.entries[:r.mainAgentEnd]
 	if err := r.release(false); err != nil {
 		return err
 	}

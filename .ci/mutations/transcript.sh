@@ -1,6 +1,6 @@
 tests=(./transcript -run 'Evidence|Words|Rewinds|Once|Runs|Invents')
 session=transcript/internal/session
-mutate 'a missing result proves a death' $session/assistant.go 'c.cycle.settle() //' '//'
+mutate 'a missing result proves a death' $session/assistant.go 'c.cycle.markEndedInOrder() //' '//'
 mutate 'a removed prompt is lost' $session/assistant.go 'c.joinRemoved(c.queue.takeRemovedBy(c.now))' 'c.queue.takeRemovedBy(c.now)'
 mutate 'a copy of the history is new' $session/history.go 'h.copying || r.at.Before(h.latest) || r.isRoot()' 'h.copying'
 mutate 'a request id is ignored' $session/usage.go 'case earlier.request != 0 && later.request != 0:' 'case false:'

@@ -39,6 +39,12 @@ func (m *Map[V]) Get(key Key) (V, bool) {
 	return value, known
 }
 
+// Has reports whether a key is remembered.
+func (m *Map[V]) Has(key Key) bool {
+	_, known := m.Get(key)
+	return known
+}
+
 // Put remembers a value.
 func (m *Map[V]) Put(key Key, value V) {
 	if m.young == nil || len(m.young) == cmp.Or(m.Keep, defaultKeep) {
@@ -60,7 +66,7 @@ type Set struct {
 
 // Add remembers a key, and reports whether it is new.
 func (s *Set) Add(key Key) bool {
-	_, known := s.Get(key)
+	known := s.Has(key)
 	s.Put(key, struct{}{})
 	return !known
 }

@@ -5,7 +5,6 @@ import (
 	"strings"
 
 	"github.com/claudeturns/claudeturns/dialect"
-	"github.com/claudeturns/claudeturns/internal/jsonwalk"
 	"github.com/claudeturns/claudeturns/transcript/internal/recent"
 )
 
@@ -36,9 +35,9 @@ func (c *Converter) assistantRow(r *Row) {
 	c.history.moveToCurrent(r)
 	c.joinRemoved(c.queue.takeRemovedBy(c.now))
 
-	stop := jsonwalk.Get(r.message, "stop_reason").Text
+	stop := r.stopReason()
 	if isNew := c.usage.noteRoot(r, a, stop); isNew {
-		c.cycle.settle() // the model could not have been called while a call was open
+		c.cycle.markEndedInOrder() // the model could not have been called while a call was open
 	}
 	c.cycle.calledModel = c.cycle.calledModel || !a.Synthetic
 	for _, id := range c.noteCalls(a) {

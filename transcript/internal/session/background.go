@@ -121,7 +121,7 @@ func (c *Converter) finishDelegation(id, agent string) *agentFile {
 		f = c.files.withPrompt(noted.prompt)
 	}
 	if f == nil && !noted.hasRows {
-		c.usage.doubt()
+		c.usage.noteUnseenCalls()
 	}
 	c.files.start(f, id)
 	c.finishRun(f)
@@ -139,7 +139,7 @@ func (c *Converter) startTask(at time.Time, started line) {
 	}
 	f := cmp.Or(c.files.ofAgent(started.TaskID), c.files.ofCall(started.CallID))
 	if f == nil {
-		c.usage.doubt()
+		c.usage.noteUnseenCalls()
 	}
 	c.files.start(f, started.CallID)
 }
@@ -167,9 +167,9 @@ func (c *Converter) endTask(at time.Time, r report) {
 	c.chains.returned(r.call)
 	c.tasks.stop(r.id)
 	f := c.files.ofAgent(r.id)
-	wasFlowing := f != nil && f.flowing
+	wasActive := f != nil && f.active
 	c.finishRun(f)
-	if wasFlowing && r.status == "completed" {
+	if wasActive && r.status == "completed" {
 		c.expectAnswer(f)
 	}
 	c.out.write(at, line{Type: "system", Subtype: "task_notification", TaskID: r.id, Status: r.status, Summary: r.summary, OutputFile: r.outputFile})

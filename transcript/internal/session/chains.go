@@ -27,10 +27,7 @@ type delegation struct {
 	taken  bool
 }
 
-func (l *chains) has(row recent.Key) bool {
-	_, known := l.rows.Get(row)
-	return known
-}
+func (l *chains) has(row recent.Key) bool { return l.rows.Has(row) }
 
 func (l *chains) called(call string, prompt recent.Key) {
 	l.open = append(l.open[max(0, len(l.open)+1-maxDelegations):], delegation{call: call, prompt: prompt})

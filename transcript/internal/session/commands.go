@@ -50,7 +50,7 @@ func (c *Converter) commandText(r *Row, text string) bool {
 
 func (c *Converter) command(r *Row, text string) {
 	c.startInput(r, text, userLine(r.uuid, text, nil))
-	c.cycle.settle()
+	c.cycle.markEndedInOrder()
 	c.cycle.command = plainCommand
 	if name, _, _ := strings.Cut(text, " "); name == "/compact" && c.compacted == nil {
 		c.cycle.command = compactCommand
@@ -76,7 +76,7 @@ func (c *Converter) commandOutput(r *Row, output string) {
 		c.writeRoot(line{Type: "system", Subtype: "local_command_output", Content: output})
 	}
 	if c.cycle.command != noCommand {
-		c.cycle.settle()
+		c.cycle.markEndedInOrder()
 		c.cycle.command = plainCommand
 	}
 }
@@ -84,7 +84,7 @@ func (c *Converter) commandOutput(r *Row, output string) {
 func (c *Converter) compactBoundary(r *Row) {
 	facts := r.get("compactMetadata")
 	boundary := &line{Type: "system", Subtype: "compact_boundary", Sizes: &sizes{facts.Get("preTokens").AsInt(), facts.Get("postTokens").AsInt()}}
-	c.usage.doubt() // no row has the tokens of the summary
+	c.usage.noteUnseenCalls() // no row has the tokens of the summary
 	if facts.Get("trigger").Text == "manual" && c.cycle.command != compactCommand {
 		c.closeCycle(byPrompt) // it is written before the /compact that caused it
 		c.compacted = boundary

@@ -67,11 +67,11 @@ func (y *cycle) cutShort(by closer) bool {
 	return y.awaits == restOfMessage || y.awaits != nothing && by != byWake
 }
 
-// inFoldGap reports that the CLI could now fold a queued prompt in.
-func (y *cycle) inFoldGap() bool { return y.awaits == nextAnswer && len(y.unreturned) == 0 }
+// canJoinPrompt reports that the CLI could now add a queued prompt to the cycle: every call has returned.
+func (y *cycle) canJoinPrompt() bool { return y.awaits == nextAnswer && len(y.unreturned) == 0 }
 
-// settle is for evidence that the cycle came to its end in order.
-func (y *cycle) settle() {
+// markEndedInOrder is for evidence that the cycle came to its end in order.
+func (y *cycle) markEndedInOrder() {
 	y.awaits, y.died = nothing, false
 	clear(y.unreturned)
 }

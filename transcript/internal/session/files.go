@@ -30,7 +30,7 @@ type files struct {
 	list   []*agentFile
 	// byAgent has nil for an agent that has been looked for, and has no file.
 	byAgent, byCall map[string]*agentFile
-	flowing         []*agentFile
+	active          []*agentFile
 }
 
 var agentFileName = regexp.MustCompile(`^agent-([\w.@-]+?)\.jsonl(?:\.gz)?$`)
@@ -114,31 +114,31 @@ func (l *files) lastStartedBy(at time.Time) *agentFile {
 	return nil
 }
 
-// start lets the rows of a file flow, if f is not nil.
+// start makes a file active, so that its rows are read as their times come. f may be nil.
 func (l *files) start(f *agentFile, call string) {
 	if f == nil {
 		return
 	}
 	f.call = strings.Clone(call)
 	l.byCall[f.call] = f
-	if !f.flowing {
-		f.flowing, l.flowing = true, append(l.flowing, f)
+	if !f.active {
+		f.active, l.active = true, append(l.active, f)
 	}
 }
 
 func (l *files) pause(f *agentFile) {
-	f.flowing, l.flowing = false, slices.DeleteFunc(l.flowing, func(other *agentFile) bool { return other == f })
+	f.active, l.active = false, slices.DeleteFunc(l.active, func(other *agentFile) bool { return other == f })
 }
 
 func (l *files) pauseAll() {
-	for len(l.flowing) > 0 {
-		l.pause(l.flowing[0])
+	for len(l.active) > 0 {
+		l.pause(l.active[0])
 	}
 }
 
-// earliest returns the flowing file whose next row is the earliest, or nil.
+// earliest returns the active file whose next row is the earliest, or nil.
 func (l *files) earliest() (first *agentFile) {
-	for _, f := range l.flowing {
+	for _, f := range l.active {
 		if f.hasNext() && (first == nil || f.nextTime().Before(first.nextTime())) {
 			first = f
 		}
@@ -156,7 +156,7 @@ func (l *files) closeAll() {
 type agentFile struct {
 	fsys              fs.FS
 	name, agent, call string
-	flowing           bool
+	active            bool
 	opening           *opening
 
 	pull    func() (fileLine, bool)
@@ -296,11 +296,7 @@ func (r *fileReader) Take(p frame.Piece) error {
 }
 
 func (r *fileReader) flush(p patience) error {
-	hasRead := func(key recent.Key) bool {
-		_, known := r.read.Get(key)
-		return known
-	}
-	for row := r.order.next(hasRead, p); row != nil; row = r.order.next(hasRead, p) {
+	for row := r.order.next(r.read.Has, p); row != nil; row = r.order.next(r.read.Has, p) {
 		if isNew := row.key == 0 || r.read.Add(row.key); isNew && !r.yield(fileLine{row: row}) {
 			return errEnough
 		}

@@ -36,10 +36,7 @@ type standingTurn struct {
 	command bool
 }
 
-func (h *history) has(row recent.Key) bool {
-	_, known := h.places.Get(row)
-	return known
-}
+func (h *history) has(row recent.Key) bool { return h.places.Has(row) }
 
 // enter puts a row where its parent is. One that is part of a cycle is then moved there.
 func (h *history) enter(r *Row) {

@@ -23,7 +23,7 @@ func TestWhatIsARow(t *testing.T) {
 		`{"type":"user","x":` + strings.Repeat("[", 100_000): "none",
 	} {
 		got := "none"
-		if r := ParseRow([]byte(text), 1); r != nil && r.IsTelling() {
+		if r := ParseRow([]byte(text), 1); r != nil && r.ProvesSessionFile() {
 			got = "telling"
 		} else if r != nil {
 			got = "row"

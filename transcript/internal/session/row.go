@@ -130,9 +130,9 @@ func keyOfID(id string) recent.Key {
 	return recent.KeyOf(id)
 }
 
-// IsTelling reports whether the row alone shows that its file is a session file. Recent rows
-// have a session_id too, as every line of the stream has.
-func (r *Row) IsTelling() bool {
+// ProvesSessionFile reports whether the row alone shows that its file is a session file. Recent
+// rows have a session_id too, as every line of the stream has.
+func (r *Row) ProvesSessionFile() bool {
 	return r.saysParent || r.get("sessionId").Exists() && !r.get("session_id").Exists() ||
 		r.kind == "file-history-snapshot" || r.kind == "summary" && r.get("leafUuid").Exists()
 }
@@ -141,6 +141,8 @@ func (r *Row) IsTelling() bool {
 func (r *Row) get(path string) jsonwalk.Value { return jsonwalk.Get(r.text, path) }
 
 func (r *Row) content() jsonwalk.Value { return jsonwalk.Get(r.message, "content") }
+
+func (r *Row) stopReason() string { return jsonwalk.Get(r.message, "stop_reason").Text }
 
 // isRoot reports that the row says that none comes before it.
 func (r *Row) isRoot() bool { return r.saysParent && r.parent == 0 }

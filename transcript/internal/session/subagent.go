@@ -28,7 +28,7 @@ func (c *Converter) progressRow(outer *Row) {
 	by := author{strings.Clone(cmp.Or(outer.get("parentToolUseID").Text, "unknown")), outer.get("data.agentId").Text}
 	c.chains.link(outer, "")
 	c.chains.linkAgent(by.agent, by.call)
-	if _, isOpen := c.calls.Get(recent.KeyOf(by.call)); isOpen {
+	if isOpen := c.calls.Has(recent.KeyOf(by.call)); isOpen {
 		c.files.start(c.files.ofAgent(by.agent), by.call)
 		c.catchUp(c.now)
 	}
@@ -55,7 +55,7 @@ func (c *Converter) agentMessage(at time.Time, r *Row, by author, from source) {
 	m := messageOf(r, by)
 	if a, ok := m.Body.(*dialect.Assistant); ok {
 		c.usage.noteAgent(by.call, r, a)
-		if m.Forked && jsonwalk.Get(r.message, "stop_reason").Text == "end_turn" {
+		if m.Forked && r.stopReason() == "end_turn" {
 			return // a skill's last words are the output of its command
 		}
 	}
@@ -123,7 +123,7 @@ func (c *Converter) readFileRow(f *agentFile) {
 
 // reportFile is for a line of a subagent's file that is no row.
 func (c *Converter) reportFile(f *agentFile, bad fileLine) {
-	c.usage.doubt()
+	c.usage.noteUnseenCalls()
 	m := dialect.Decode(bad.text, 0)
 	if _, invalid := m.Body.(*dialect.Invalid); !invalid {
 		bad.text = []byte("(no row)")
@@ -140,7 +140,7 @@ func (c *Converter) reportFile(f *agentFile, bad fileLine) {
 
 // finishRun writes the rest of what an agent has done, up to where it is resumed.
 func (c *Converter) finishRun(f *agentFile) {
-	if f == nil || !f.flowing {
+	if f == nil || !f.active {
 		return
 	}
 	c.files.pause(f)
@@ -152,7 +152,7 @@ func (c *Converter) finishRun(f *agentFile) {
 // expectAnswer is for an agent that is known to have finished. A file that ends before its answer was cut.
 func (c *Converter) expectAnswer(f *agentFile) {
 	if f != nil && !f.answered {
-		c.usage.doubt()
+		c.usage.noteUnseenCalls()
 	}
 }
 
@@ -164,7 +164,7 @@ func (c *Converter) finishFork() {
 	c.advance()
 	f := c.files.lastStartedBy(c.now)
 	if f == nil {
-		c.usage.doubt()
+		c.usage.noteUnseenCalls()
 		return
 	}
 	c.files.start(f, "forked-command-skill")

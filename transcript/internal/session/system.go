@@ -39,7 +39,7 @@ func (c *Converter) systemRow(r *Row) {
 		})
 	case "turn_duration":
 		if c.cycle.awaits == nextAnswer {
-			c.cycle.settle()
+			c.cycle.markEndedInOrder()
 		}
 	}
 }
@@ -69,7 +69,7 @@ func (c *Converter) informational(r *Row, content string) {
 		c.noteSession(r)
 		switch { // the prompt has no other row
 		case isNotification(prompt):
-		case c.cycle.inFoldGap() && !c.cycle.died:
+		case c.cycle.canJoinPrompt() && !c.cycle.died:
 			c.accept(c.now, userLine(r.uuid, prompt, nil))
 			c.writeRoot(hookStopLine(content))
 		default:
@@ -93,10 +93,10 @@ func (c *Converter) attachmentRow(r *Row) {
 	}
 	switch kind {
 	case "max_turns_reached":
-		c.cycle.settle()
+		c.cycle.markEndedInOrder()
 		c.cycle.reason = "max_turns"
 	case "hook_stopped_continuation":
-		c.cycle.settle()
+		c.cycle.markEndedInOrder()
 		c.cycle.reason = "hook_stopped"
 	case "structured_output":
 		c.cycle.structured = json.RawMessage(r.get("attachment.data").JSON)

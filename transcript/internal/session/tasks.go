@@ -87,7 +87,7 @@ func (l *tasks) takeQueued() report {
 
 // wasWritten is for a report in a row. It reports true once for each that the queue had first.
 func (l *tasks) wasWritten(r report) bool {
-	_, written := l.written.Get(r.key)
+	written := l.written.Has(r.key)
 	l.written.Delete(r.key)
 	return written
 }

@@ -6,7 +6,6 @@ import (
 	"strings"
 
 	"github.com/claudeturns/claudeturns/dialect"
-	"github.com/claudeturns/claudeturns/internal/jsonwalk"
 	"github.com/claudeturns/claudeturns/transcript/internal/recent"
 )
 
@@ -112,8 +111,8 @@ type usage struct {
 	agentsShown byModel
 	agentRows   recent.Set // those that are counted
 	unreported  bool
-	// doubtful says that the API was called in a way that has left no rows.
-	doubtful bool
+	// hasUnseenCalls says that the API was called in a way that has left no rows.
+	hasUnseenCalls bool
 
 	// cost and saved are from the latest cost-state, which a process writes if it ends in order.
 	cost       json.RawMessage
@@ -129,7 +128,7 @@ func newUsage() usage {
 	}
 }
 
-func (u *usage) doubt() { u.doubtful = true }
+func (u *usage) noteUnseenCalls() { u.hasUnseenCalls = true }
 
 func (u *usage) noteRoot(r *Row, a *dialect.Assistant, stop string) (isNew bool) {
 	u.spentSince = u.spentSince || !a.Synthetic
@@ -139,7 +138,7 @@ func (u *usage) noteRoot(r *Row, a *dialect.Assistant, stop string) (isNew bool)
 func (u *usage) noteAgent(agent string, r *Row, a *dialect.Assistant) {
 	u.unreported = true
 	u.agentRows.Add(r.key)
-	u.agents.note(agent, r, a, jsonwalk.Get(r.message, "stop_reason").Text)
+	u.agents.note(agent, r, a, r.stopReason())
 }
 
 // report ends a cycle. It returns the main agent's tokens in it, if there were any, and the
@@ -152,7 +151,7 @@ func (u *usage) report() (ofCycle *tokens, totals map[string]modelTokens) {
 	}
 	u.root = responses{known: recent.Map[response]{Keep: u.root.known.Keep}, sum: byModel{}}
 	u.unreported = false
-	return ofCycle, u.counted().spelt()
+	return ofCycle, u.counted().asModelUsage()
 }
 
 func (u *usage) counted() byModel {
@@ -168,12 +167,12 @@ func (u *usage) counted() byModel {
 	return all
 }
 
-func (m byModel) spelt() map[string]modelTokens {
-	spelt := map[string]modelTokens{}
+func (m byModel) asModelUsage() map[string]modelTokens {
+	models := map[string]modelTokens{}
 	for model, used := range m {
-		spelt[model] = modelTokens(used)
+		models[model] = modelTokens(used)
 	}
-	return spelt
+	return models
 }
 
 func (u *usage) noteSavedTotals(r *Row) {
@@ -206,7 +205,7 @@ func (u *usage) final() (totals map[string]modelTokens, partial, changed bool) {
 		_, isSaved := u.saved[model]
 		sameModels = sameModels && isSaved // a gateway can answer under another name
 	}
-	partial = u.saved != nil && u.spentSince || u.doubtful && !sameModels
+	partial = u.saved != nil && u.spentSince || u.hasUnseenCalls && !sameModels
 	changed = u.unreported
 	for model, saved := range u.saved {
 		if sameModels {
@@ -215,5 +214,5 @@ func (u *usage) final() (totals map[string]modelTokens, partial, changed bool) {
 			all[model] = most
 		}
 	}
-	return all.spelt(), partial, changed || partial
+	return all.asModelUsage(), partial, changed || partial
 }

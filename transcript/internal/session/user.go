@@ -44,7 +44,7 @@ func (c *Converter) userRow(r *Row) {
 	case isHookStop(s.text) && c.cycle.awaits == firstAnswer:
 		c.hookStopped(s.text)
 	case r.meta && strings.HasPrefix(s.text, "[Your previous response had no visible output"):
-		c.cycle.settle()
+		c.cycle.markEndedInOrder()
 		c.cycle.calledModel = true
 	case r.meta || s.isEmpty() || hookFeedback.MatchString(s.text) || isHookStop(s.text):
 	case !c.commandText(r, s.text):
@@ -55,10 +55,10 @@ func (c *Converter) userRow(r *Row) {
 // speechOfRow believes a row that says it is a person's prompt, whatever its words look like.
 func (c *Converter) speechOfRow(r *Row) speech {
 	s, origin := speechOf(r.content()), c.originOf(r)
-	if r.meta || !isPersons(origin) {
+	if r.meta || !isFromPerson(origin) {
 		return s
 	}
-	if s.onlyLooksLikeTheCLI() && r.get("promptSource").Exists() || s.fromPeer && s.isEmpty() && origin == "human" {
+	if s.imitatesTheCLI() && r.get("promptSource").Exists() || s.fromPeer && s.isEmpty() && origin == "human" {
 		return speech{text: queuedText(r.content())}
 	}
 	return s
@@ -112,7 +112,7 @@ func (c *Converter) resultRow(r *Row, m *Message, results []dialect.ToolResult) 
 		c.cycle.awaits = nextAnswer
 	}
 	if r.endsTurn {
-		c.cycle.settle()
+		c.cycle.markEndedInOrder()
 	}
 	c.writeRootMessage(m)
 	if strings.Contains(r.message, `"text"`) || strings.Contains(r.message, `"source"`) {
@@ -125,7 +125,7 @@ func (c *Converter) besideResults(r *Row) {
 	s := speechOf(r.content())
 	c.endTasks(s.reports)
 	if s.interrupt != "" {
-		c.cycle.settle()
+		c.cycle.markEndedInOrder()
 	}
 	// The CLI says "Tool loaded." itself, and puts the pictures that a tool returns here.
 	if s.text != "" && s.text != "Tool loaded." && !r.meta && !hookFeedback.MatchString(s.text) {
@@ -142,7 +142,7 @@ func (c *Converter) interrupted(r *Row, mark string) {
 	l := userLine(r.uuid, mark, nil)
 	l.Inputs = c.cycle.newlyNamed()
 	c.writeRoot(l)
-	c.cycle.settle()
+	c.cycle.markEndedInOrder()
 }
 
 func (c *Converter) wake(r *Row, s speech, origin string) {
@@ -175,7 +175,7 @@ func (c *Converter) prompt(r *Row, s speech) {
 	c.startInput(r, cmp.Or(queuedText(r.content()), s.text), l)
 	switch {
 	case contextOnly:
-		c.cycle.settle()
+		c.cycle.markEndedInOrder()
 	case isSkill:
 		c.cycle.command = forkedSkill
 	}
@@ -224,7 +224,7 @@ func (c *Converter) hookStopped(note string) {
 	if !c.cycle.hookStopped {
 		c.writeRoot(hookStopLine(note))
 	}
-	c.cycle.settle()
+	c.cycle.markEndedInOrder()
 	c.cycle.hookStopped = true
 }
 
@@ -243,7 +243,7 @@ func (c *Converter) queueRow(r *Row) {
 	case "remove":
 		c.queue.remove(removal{
 			text: text, id: r.get("commandUuid").Text, reason: r.get("reason").Text,
-			at: c.now, inGap: c.cycle.inFoldGap(), cycle: c.history.current,
+			at: c.now, inGap: c.cycle.canJoinPrompt(), cycle: c.history.current,
 		})
 	case "popAll":
 		c.queue.takeBackAll()

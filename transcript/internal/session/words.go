@@ -36,10 +36,10 @@ func speechOf(content jsonwalk.Value) speech {
 	for block := range content.AsList { // a string is a list of one
 		switch kind := block.Get("type").Text; {
 		case block.IsString():
-			texts = append(texts, s.sift(block.Text))
+			texts = append(texts, s.personsPart(block.Text))
 		case kind == "text":
 			if text := block.Get("text").Text; !isEndBlock(text) {
-				texts = append(texts, s.sift(text))
+				texts = append(texts, s.personsPart(text))
 			}
 		case kind == "image" || kind == "document":
 			s.files = append(s.files, json.RawMessage(block.JSON))
@@ -52,8 +52,8 @@ func speechOf(content jsonwalk.Value) speech {
 // isEndBlock allows for the line break that the CLI adds when it merges two prompts.
 func isEndBlock(text string) bool { return strings.TrimSuffix(text, "\n") == dialect.EndBlock }
 
-// sift returns the part of a text that may be a person's.
-func (s *speech) sift(text string) string {
+// personsPart returns the part of a text that may be a person's.
+func (s *speech) personsPart(text string) string {
 	if mark := interruptMark.FindString(text); mark != "" {
 		s.interrupt, text = mark, strings.TrimSpace(text[len(mark):])
 	}
@@ -68,8 +68,8 @@ func (s *speech) sift(text string) string {
 	return text
 }
 
-// onlyLooksLikeTheCLI is for a prompt that is known to be a person's, with nothing left of it.
-func (s *speech) onlyLooksLikeTheCLI() bool {
+// imitatesTheCLI reports that a prompt, which is known to be a person's, was all taken for the CLI's words.
+func (s *speech) imitatesTheCLI() bool {
 	namesNoTask := len(s.reports) > 0 && s.reports[0].id == ""
 	return s.isEmpty() && (s.interrupt != "" || namesNoTask)
 }
@@ -135,13 +135,13 @@ func isHookStop(text string) bool {
 	return text == note || strings.HasPrefix(text, note+": ")
 }
 
-// isPersons is for the kind of an origin.
-func isPersons(origin string) bool { return origin == "" || origin == "human" || origin == "sdk" }
+// isFromPerson takes the kind of a row's origin.
+func isFromPerson(origin string) bool { return origin == "" || origin == "human" || origin == "sdk" }
 
 // wakeOrigin is "" unless something other than a person sent the speech. origin is what the row says.
 func (s *speech) wakeOrigin(origin string) string {
 	switch {
-	case !isPersons(origin):
+	case !isFromPerson(origin):
 		return origin
 	case len(s.reports) > 0 && s.isEmpty():
 		return "task-notification"

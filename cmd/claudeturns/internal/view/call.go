@@ -75,17 +75,17 @@ func subjectOf(t *turns.Tool, cwd string) (subject string, isPath bool) {
 	case len(t.Questions) > 0:
 		subject = t.Questions[0].Text
 	case t.Query != "" && t.URL == "":
-		subject = text.Join(" in ", t.Query, Relative(t.Path, cwd))
+		subject = text.Join(" in ", t.Query, relative(t.Path, cwd))
 	case t.Path != "":
-		subject, isPath = Relative(t.Path, cwd), true
+		subject, isPath = relative(t.Path, cwd), true
 	default:
 		subject = cmp.Or(t.Command, t.URL, t.Description, t.Prompt, t.Plan, string(t.Input))
 	}
 	return text.Exact(subject), isPath
 }
 
-// Relative shortens a path inside the working folder. Both may be of another system than this one.
-func Relative(path, cwd string) string {
+// relative shortens a path inside the working folder. Both may be of another system than this one.
+func relative(path, cwd string) string {
 	rest, inside := strings.CutPrefix(path, strings.TrimRight(cwd, `/\`))
 	switch {
 	case cwd == "" || path == "" || !inside:

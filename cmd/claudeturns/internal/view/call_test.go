@@ -11,7 +11,7 @@ func TestRelative(t *testing.T) {
 	for _, c := range [][3]string{
 		{"/a/b/c", "/a/b", "c"}, {"/a/b/c", "/a/b/", "c"}, {"/a/b", "/a/b", "."}, {"/a/bc", "/a/b", "/a/bc"}, {"/a", "", "/a"}, {`C:\a\b`, `C:\a`, "b"},
 	} {
-		if got := Relative(c[0], c[1]); got != c[2] {
+		if got := relative(c[0], c[1]); got != c[2] {
 			t.Errorf("%q gives %q", c, got)
 		}
 	}

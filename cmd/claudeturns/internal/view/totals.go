@@ -70,8 +70,8 @@ func (t Totals) Plus(u Totals) Totals {
 	}
 }
 
-// Outcomes gives "3 turns: 2 completed, 1 failed".
-func (t Totals) Outcomes() string {
+// outcomes gives "3 turns: 2 completed, 1 failed".
+func (t Totals) outcomes() string {
 	outcomes := text.Join(", ", text.Some(t.Completed, "completed"), text.Some(t.Failed, "failed"), text.Some(t.Interrupted, "interrupted"))
 	return text.Join(": ", text.Count(t.Turns, "turn"), outcomes)
 }
@@ -88,7 +88,7 @@ func (t Totals) Facts() []string {
 	if t.Partial {
 		cost = text.Join(" ", cost, "(partial)")
 	}
-	return []string{t.Outcomes(), text.Some(t.Dropped, "dropped"), text.Some(t.Suppressed, "suppressed"), text.Some(t.Skipped, "skipped"), cost}
+	return []string{t.outcomes(), text.Some(t.Dropped, "dropped"), text.Some(t.Suppressed, "suppressed"), text.Some(t.Skipped, "skipped"), cost}
 }
 
 // AllFacts is [Totals.Facts] with the tokens.
