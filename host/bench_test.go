@@ -109,8 +109,8 @@ func Benchmark1000Threads(b *testing.B) {
 		for i := range threads {
 			s.run(h.Thread(strconv.Itoa(i)), "stream 10")
 		}
-		if s.running() != threads {
-			b.Fatalf("%d CLIs run", s.running())
+		if s.fakes.Running() != threads {
+			b.Fatalf("%d CLIs run", s.fakes.Running())
 		}
 		b.ReportMetric(inUse()-before, "running-MiB")
 		s.must(h.Close())

@@ -2,37 +2,22 @@ package host_test
 
 import (
 	"context"
+	"errors"
 	"io"
 	"testing"
 	"time"
 
 	"github.com/claudeturns/claudeturns/host"
+	"github.com/claudeturns/claudeturns/host/internal/scratch"
 	"github.com/claudeturns/claudeturns/translator/bridge"
+	"github.com/claudeturns/claudeturns/turns"
 )
 
-// altered runs the fakes, with a change to each process.
-type altered struct {
-	fakes *fakes
-	alter func(*bridge.Process)
-}
-
-func (a altered) Start(ctx context.Context, args []string) (*bridge.Process, error) {
-	p, err := a.fakes.Start(ctx, args)
-	a.alter(p)
-	return p, err
-}
-
-func (s *site) alteredHost(alter func(*bridge.Process)) *host.Host {
-	s.t.Helper()
-	return s.host(host.Options{Configure: func(context.Context, string) (bridge.Options, error) {
-		return bridge.Options{Transport: altered{s.fakes, alter}}, nil
-	}})
-}
-
+// exitSlowly takes about a second. On a fake clock, a round time would coincide with the host's own timers.
 func exitSlowly(p *bridge.Process) {
 	wait := p.Wait
 	p.Wait = func() int {
-		defer time.Sleep(time.Second)
+		defer time.Sleep(1013 * time.Millisecond)
 		return wait()
 	}
 }
@@ -40,41 +25,40 @@ func exitSlowly(p *bridge.Process) {
 // closeWhileUnstored closes a host while a call's line waits for the store.
 func (s *site) closeWhileUnstored(h *host.Host, call func(context.Context) error) {
 	s.t.Helper()
-	s.exec(breakStore)
+	s.fault(h, scratch.CommitsFail)
 	s.staysUnstored(call)
-	closed := make(chan error)
-	go func() { closed <- h.Close() }()
-	time.Sleep(300 * time.Millisecond)
-	s.exec(mendStore)
+	closed := meanwhile(h.Close)
+	pass(time.Second / 2)
+	s.fault(h, scratch.Healthy)
 	s.must(<-closed)
 }
 
 func TestAnInputThatWasNotWrittenIsDroppedByAClose(t *testing.T) {
-	t.Parallel()
-	s := newSite(t)
-	h := s.alteredHost(exitSlowly)
-	s.run(h.Thread("t"), "hello")
-	s.closeWhileUnstored(h, func(ctx context.Context) error {
-		_, err := h.Thread("t").Send(ctx, "again")
-		return err
+	onFakeClock(t, func(_ *testing.T, s *site) {
+		h := s.host(host.Options{Configure: on(s.altered(exitSlowly))})
+		s.run(h.Thread("t"), "hello")
+		s.closeWhileUnstored(h, func(ctx context.Context) error {
+			_, err := h.Thread("t").Send(ctx, "again")
+			return err
+		})
+		s.expect("t", "hello completed again dropped exit")
 	})
-	s.expect("t", "hello completed again dropped exit")
 }
 
 func TestARetryThatWasNotWrittenOutlivesAClose(t *testing.T) {
-	t.Parallel()
-	s := newSite(t)
-	first := s.host(host.Options{})
-	s.run(first.Thread("t"), "limit 3600")
-	s.closeWhileUnstored(first, func(ctx context.Context) error {
-		_, err := first.Thread("t").RetryNow(ctx)
-		return err
+	onFakeClock(t, func(t *testing.T, s *site) {
+		first := s.host(host.Options{})
+		s.run(first.Thread("t"), "limit 3600")
+		s.closeWhileUnstored(first, func(ctx context.Context) error {
+			_, err := first.Thread("t").RetryNow(ctx)
+			return err
+		})
+		s.host(host.Options{})
+		s.expect("t", "limit usage_limit Please dropped exit Please completed")
+		if sent := s.notes("Please"); len(sent) != 1 {
+			t.Errorf("the CLIs got %q", sent)
+		}
 	})
-	s.host(host.Options{})
-	s.expect("t", "limit usage_limit Please dropped exit Please completed")
-	if sent := s.notes("Please"); len(sent) != 1 {
-		t.Errorf("the CLIs got %q", sent)
-	}
 }
 
 // slowInput says when a line is being written, and takes its time.
@@ -90,17 +74,107 @@ func (in slowInput) Write(line []byte) (int, error) {
 }
 
 func TestARetryOutlivesACloseWhileItsCLIIsSetUp(t *testing.T) {
-	t.Parallel()
-	s := newSite(t)
-	first := s.host(host.Options{})
-	s.run(first.Thread("t"), "limit 3600")
-	s.must(first.Close())
-	writing := make(chan struct{}, 10)
-	second := s.alteredHost(func(p *bridge.Process) { p.Stdin = slowInput{p.Stdin, writing} })
-	_, err := second.Thread("t").RetryNow(s.ctx)
-	s.must(err)
-	<-writing
-	s.must(second.Close())
-	s.host(host.Options{})
-	s.expect("t", "limit usage_limit exit Please dropped exit Please completed")
+	onFakeClock(t, func(_ *testing.T, s *site) {
+		first := s.host(host.Options{})
+		s.run(first.Thread("t"), "limit 3600")
+		s.must(first.Close())
+		writing := make(chan struct{}, 10)
+		second := s.host(host.Options{Configure: on(s.altered(func(p *bridge.Process) { p.Stdin = slowInput{p.Stdin, writing} }))})
+		_, err := second.Thread("t").RetryNow(s.ctx)
+		s.must(err)
+		<-writing
+		s.must(second.Close())
+		s.host(host.Options{})
+		s.expect("t", "limit usage_limit exit Please dropped exit Please completed")
+	})
+}
+
+func TestShutdownLetsTurnsEnd(t *testing.T) {
+	onFakeClock(t, func(t *testing.T, s *site) {
+		h := s.host(host.Options{})
+		s.run(h.Thread("idle"), "shell")
+		for _, name := range []string{"answered", "stuck"} {
+			s.ask(h.Thread(name))
+		}
+		grace, endGrace := context.WithCancel(s.ctx)
+		defer endGrace()
+		closed := meanwhile(func() error { return h.Shutdown(grace) })
+		s.expect("idle", "shell completed exit")
+		if _, err := h.Thread("answered").Send(s.ctx, "hello"); !errors.Is(err, host.ErrClosed) {
+			t.Errorf("an input gives %v", err)
+		}
+		if _, err := h.Thread("answered").RetryNow(s.ctx); !errors.Is(err, host.ErrClosed) {
+			t.Errorf("a retry gives %v", err)
+		}
+		if err := h.Thread("new").SetModel(s.ctx, "haiku"); !errors.Is(err, host.ErrClosed) {
+			t.Errorf("a call on another thread gives %v", err)
+		}
+		s.allow(h.Thread("answered"))
+		s.expect("answered", "ask completed exit")
+		endGrace()
+		var (
+			events []turns.Event
+			ending error
+		)
+		for e, err := range h.Thread("stuck").Follow(s.ctx, 0) {
+			events, ending = append(events, e), err
+		}
+		s.must(<-closed)
+		if outline(events) != "ask exited exit" || !errors.Is(ending, host.ErrClosed) || s.fakes.Running() != 0 || s.status(h.Thread("stuck")).Owner != "" {
+			t.Errorf("a follower got %q and %v, and %d CLIs run", outline(events), ending, s.fakes.Running())
+		}
+	})
+}
+
+func TestShutdownEndsWithItsLastTurnOrItsContext(t *testing.T) {
+	onFakeClock(t, func(_ *testing.T, s *site) {
+		for _, c := range []struct {
+			prompt, want string
+			least, most  time.Duration
+		}{
+			{"work 40", "work completed exit", 40 * time.Second, 40*time.Second + soon},
+			{"work 3600", "work exited exit", time.Minute, time.Minute},
+		} {
+			h, began := s.host(host.Options{}), time.Now()
+			s.send(h.Thread(c.prompt), c.prompt)
+			grace, cancel := context.WithTimeout(s.ctx, time.Minute)
+			s.must(h.Shutdown(grace))
+			cancel()
+			s.between("it returned", time.Since(began), c.least, c.most)
+			s.has(c.prompt, c.want)
+		}
+	})
+}
+
+func TestAfterACloseAnotherHostGoesOnAtOnce(t *testing.T) {
+	onFakeClock(t, func(_ *testing.T, s *site) {
+		first, second, began := s.host(host.Options{}), s.host(host.Options{}), time.Now()
+		s.ask(first.Thread("t"))
+		s.send(first.Thread("t"), "queued")
+		s.must(first.Close())
+		s.has("t", "ask queued exited dropped exit")
+		s.run(second.Thread("t"), "hello")
+		s.between("the next turn ended", time.Since(began), 0, 0)
+	})
+}
+
+func TestTheLeaseIsKeptWhileACLIIsSlowToExit(t *testing.T) {
+	onFakeClock(t, func(_ *testing.T, s *site) {
+		h := s.host(host.Options{Lease: time.Second / 2, Configure: on(s.altered(exitSlowly))})
+		s.ask(h.Thread("t"))
+		s.must(h.Close())
+		s.has("t", "ask exited exit")
+	})
+}
+
+func TestCloseTriesTheStoreForALeaseAndThenFails(t *testing.T) {
+	onFakeClock(t, func(t *testing.T, s *site) {
+		h, began := s.host(host.Options{}), time.Now()
+		s.ask(h.Thread("t"))
+		s.fault(h, scratch.Down)
+		if err := h.Close(); !errors.Is(err, host.ErrStopped) || s.fakes.Running() != 0 {
+			t.Errorf("it gives %v, and %d CLIs run", err, s.fakes.Running())
+		}
+		s.between("it gave up", time.Since(began), lease, lease+soon)
+	})
 }

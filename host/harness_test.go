@@ -10,23 +10,32 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"testing/synctest"
 	"time"
 
 	_ "github.com/jackc/pgx/v5/stdlib"
 	_ "modernc.org/sqlite"
 
+	"github.com/claudeturns/claudeturns/dialect"
 	"github.com/claudeturns/claudeturns/host"
 	"github.com/claudeturns/claudeturns/host/internal/scratch"
-	"github.com/claudeturns/claudeturns/host/internal/sqlstore"
 	"github.com/claudeturns/claudeturns/host/store"
+	"github.com/claudeturns/claudeturns/internal/fakecli"
 	"github.com/claudeturns/claudeturns/translator/bridge"
 	"github.com/claudeturns/claudeturns/turns"
 )
 
-// shortLease is for a test that waits for one to lapse. patience is how long any test waits for anything.
+// The defaults, as the docs give them.
 const (
-	shortLease = 1500 * time.Millisecond
-	patience   = time.Minute
+	lease     = 15 * time.Second
+	idleAfter = 5 * time.Minute
+)
+
+const (
+	// soon is how long a host may take to notice something, where the docs name no time.
+	soon = 2 * time.Second
+	// patience is how long any test waits for anything.
+	patience = time.Minute
 )
 
 // site is a database and the fake CLIs, which any number of hosts share.
@@ -34,24 +43,45 @@ type site struct {
 	t        testing.TB
 	ctx      context.Context
 	database scratch.Database
-	db       *sql.DB
-	store    *store.Store
-	fakes    *fakes
+	// db and store are the test's own way to it, which no fault breaks.
+	db    *sql.DB
+	store *store.Store
+	// links has each host's way to it. It is nil on the real clock, where the hosts use store.
+	links map[*host.Host]*scratch.Link
+	fakes *fakecli.Transport
+	// notesFile is where CLIs that are real processes note what they were sent.
+	notesFile string
 }
 
+// onFakeClock runs a test in a bubble, whose clock the database has too.
+func onFakeClock(t *testing.T, test func(*testing.T, *site)) {
+	t.Helper()
+	t.Parallel()
+	synctest.Test(t, func(t *testing.T) {
+		s := newEmptySite(t, 72*time.Hour)
+		s.links, s.fakes.Settle = map[*host.Host]*scratch.Link{}, synctest.Wait
+		_, s.db, s.store = s.link()
+		test(t, s)
+	})
+}
+
+// newSite is on the real clock, for what takes real processes, real locks or real time.
 func newSite(t testing.TB) *site {
 	t.Helper()
-	s := newEmptySite(t)
+	s := newEmptySite(t, 3*patience)
 	s.connect()
 	return s
 }
 
-func newEmptySite(t testing.TB) *site {
+func newEmptySite(t testing.TB, lifetime time.Duration) *site {
 	t.Helper()
-	ctx, cancel := context.WithTimeout(t.Context(), 3*patience)
+	ctx, cancel := context.WithTimeout(t.Context(), lifetime)
 	t.Cleanup(cancel)
 	database, drop, err := scratch.New(t.TempDir())
-	s := &site{t: t, ctx: ctx, database: database, fakes: &fakes{notes: filepath.Join(t.TempDir(), "notes")}}
+	s := &site{
+		t: t, ctx: ctx, database: database,
+		fakes: &fakecli.Transport{T: t, Script: script{}.run}, notesFile: filepath.Join(t.TempDir(), "notes"),
+	}
 	s.must(err)
 	t.Cleanup(func() { s.must(drop()) })
 	return s
@@ -59,40 +89,105 @@ func newEmptySite(t testing.TB) *site {
 
 func (s *site) connect() {
 	s.t.Helper()
-	db, threads, err := openStore(s.ctx, s.database)
+	db, err := sql.Open(s.database.Driver, s.database.Source)
 	s.must(err)
-	s.t.Cleanup(func() { s.must(db.Close()) })
-	s.db, s.store = db, threads
+	s.db, s.store = db, s.storeIn(db)
 }
 
-// sqlStore is the store with the methods that only a host calls.
-func (s *site) sqlStore() *sqlstore.Store { return (*sqlstore.Store)(s.store) }
+func (s *site) link() (*scratch.Link, *sql.DB, *store.Store) {
+	s.t.Helper()
+	link, err := s.database.Link()
+	s.must(err)
+	db := sql.OpenDB(link)
+	return link, db, s.storeIn(db)
+}
 
-func openStore(ctx context.Context, d scratch.Database) (*sql.DB, *store.Store, error) {
-	db, err := sql.Open(d.Driver, d.Source)
-	if err != nil {
-		return nil, nil, err
-	}
-	open := store.OpenPostgreSQL
+func (s *site) storeIn(db *sql.DB) *store.Store {
+	s.t.Helper()
+	s.t.Cleanup(func() { s.must(db.Close()) })
+	threads, err := openStore(s.ctx, s.database, db)
+	s.must(err)
+	return threads
+}
+
+func openStore(ctx context.Context, d scratch.Database, db *sql.DB) (*store.Store, error) {
 	if d.IsSQLite() {
-		open = store.OpenSQLite
+		return store.OpenSQLite(ctx, db)
 	}
-	threads, err := open(ctx, db)
-	return db, threads, err
+	return store.OpenPostgreSQL(ctx, db)
 }
 
 func noJitter() float64 { return 0 }
 
+// on is a Configure that runs every thread on a transport.
+func on(transport bridge.Transport) func(context.Context, string) (bridge.Options, error) {
+	return func(context.Context, string) (bridge.Options, error) {
+		return bridge.Options{Transport: transport}, nil
+	}
+}
+
+// only is a Serves for some threads.
+func only(names ...string) func(string) bool {
+	return func(name string) bool { return slices.Contains(names, name) }
+}
+
 func (s *site) host(opts host.Options) *host.Host {
 	s.t.Helper()
 	if opts.Configure == nil {
-		opts.Configure = func(context.Context, string) (bridge.Options, error) { return bridge.Options{Transport: s.fakes}, nil }
+		opts.Configure = on(s.fakes)
 	}
 	opts.Schedule.Random, opts.Log = noJitter, slog.New(slog.NewTextHandler(s.t.Output(), nil))
-	h, err := host.Open(s.ctx, s.store, opts)
+	var link *scratch.Link
+	threads := s.store
+	if s.links != nil {
+		link, _, threads = s.link()
+	}
+	h, err := host.Open(s.ctx, threads, opts)
 	s.must(err)
+	if link != nil {
+		s.links[h] = link
+	}
 	s.t.Cleanup(func() { _ = h.Close() }) // a test that cares has closed it
 	return h
+}
+
+// altered runs the fakes, with a change to each process.
+func (s *site) altered(alter func(*bridge.Process)) bridge.Transport {
+	return bridge.TransportFunc(func(ctx context.Context, args []string) (*bridge.Process, error) {
+		p, err := s.fakes.Start(ctx, args)
+		alter(p)
+		return p, err
+	})
+}
+
+// fault changes a host's link to the database, once all that can happen without time has.
+func (s *site) fault(h *host.Host, fault scratch.Fault) {
+	synctest.Wait()
+	s.links[h].Set(fault)
+}
+
+// kill cuts a host off for good. To the store and the other hosts, that is a crash.
+func (s *site) kill(h *host.Host) { s.fault(h, scratch.Down) }
+
+// pass lets fake time go by, and returns once all that was due in it has happened.
+func pass(d time.Duration) {
+	time.Sleep(d)
+	synctest.Wait()
+}
+
+// meanwhile runs something that blocks. Its result can be waited for, or looked for with len.
+func meanwhile(do func() error) <-chan error {
+	result := make(chan error, 1)
+	go func() { result <- do() }()
+	return result
+}
+
+// between checks how long something took.
+func (s *site) between(what string, took, least, most time.Duration) {
+	s.t.Helper()
+	if took < least || took > most {
+		s.t.Errorf("%s after %v, want %v to %v", what, took, least, most)
+	}
 }
 
 func (s *site) must(err error) {
@@ -116,30 +211,87 @@ func (s *site) patiently(statement string) string {
 	return statement
 }
 
+// row reads one, into pointers.
+func (s *site) row(query string, into ...any) {
+	s.t.Helper()
+	s.must(s.db.QueryRowContext(s.ctx, query).Scan(into...))
+}
+
+// leaseEnds is when the lease of a site's only thread lapses, unless it is renewed.
+func (s *site) leaseEnds() time.Time {
+	s.t.Helper()
+	var ms int64
+	s.row(`SELECT lease_ends FROM claudeturns_threads`, &ms)
+	return time.UnixMilli(ms)
+}
+
+// snapshot is empty if the thread has none.
+func (s *site) snapshot(name string) string {
+	s.t.Helper()
+	var snapshot []byte
+	s.row(`SELECT (SELECT snapshot FROM claudeturns_snapshots JOIN claudeturns_threads ON thread = id WHERE name = '`+name+`')`, &snapshot)
+	return string(snapshot)
+}
+
 // staysUnstored makes a call while the store cannot write, and stops waiting for it.
 func (s *site) staysUnstored(call func(context.Context) error) {
 	s.t.Helper()
-	ctx, cancel := context.WithTimeout(s.ctx, 300*time.Millisecond)
+	ctx, cancel := context.WithTimeout(s.ctx, time.Second)
 	defer cancel()
 	if err := call(ctx); !errors.Is(err, context.DeadlineExceeded) {
 		s.t.Fatalf("a call that cannot be stored gives %v", err)
 	}
 }
 
+// comesTrue polls. On the fake clock, it takes no time for what needs none.
+func (s *site) comesTrue(isTrue func() bool) bool {
+	step := 5 * time.Millisecond
+	for start := time.Now(); time.Since(start) <= patience; time.Sleep(step) {
+		if s.links != nil {
+			step = 100 * time.Millisecond
+			synctest.Wait()
+		}
+		if isTrue() {
+			return true
+		}
+	}
+	return false
+}
+
 func (s *site) eventually(what string, isTrue func() bool) {
 	s.t.Helper()
-	for start := time.Now(); !isTrue(); time.Sleep(5 * time.Millisecond) {
-		if time.Since(start) > patience {
-			s.t.Fatalf("it never came true that %s", what)
-		}
+	if !s.comesTrue(isTrue) {
+		s.t.Fatalf("it never came true that %s", what)
 	}
 }
 
 func (s *site) send(t *host.Thread, text string) string {
 	s.t.Helper()
-	id, err := t.Send(s.ctx, text)
+	ctx, cancel := context.WithTimeout(s.ctx, patience)
+	defer cancel()
+	id, err := t.Send(ctx, text)
 	s.must(err)
 	return id
+}
+
+// sending is send for a call that may block or fail.
+func (s *site) sending(t *host.Thread, text string) <-chan error {
+	return meanwhile(func() error {
+		_, err := t.Send(s.ctx, text)
+		return err
+	})
+}
+
+// ask starts a turn that stays open until [site.allow].
+func (s *site) ask(t *host.Thread) {
+	s.t.Helper()
+	s.send(t, "ask")
+	s.await(t, is(turns.TypeRequestOpened))
+}
+
+func (s *site) allow(t *host.Thread) {
+	s.t.Helper()
+	s.must(t.Answer(s.ctx, "r1", dialect.Answer{Allow: true}))
 }
 
 // run sends a prompt, and waits for the end of its turn.
@@ -221,24 +373,38 @@ func outline(events []turns.Event) string {
 // expect waits until a thread has that outline.
 func (s *site) expect(name, want string) {
 	s.t.Helper()
-	for start := time.Now(); ; time.Sleep(5 * time.Millisecond) {
-		switch got := outline(s.events(name)); {
-		case got == want:
-			return
-		case !strings.HasPrefix(want, got) || time.Since(start) > patience:
-			snapshot, _ := s.sqlStore().Snapshot(s.ctx, name)
-			s.t.Fatalf("%s has %q, want %q. Its snapshot is %s", name, got, want, snapshot)
-		}
+	s.comesTrue(func() bool {
+		got := outline(s.events(name))
+		return got == want || !strings.HasPrefix(want, got)
+	})
+	s.has(name, want)
+}
+
+// has checks a thread's outline as it is now.
+func (s *site) has(name, want string) {
+	s.t.Helper()
+	if got := outline(s.events(name)); got != want {
+		s.t.Fatalf("%s has %q, want %q. Its snapshot is %s", name, got, want, s.snapshot(name))
 	}
 }
 
-// notes returns the lines in which the CLIs noted what they were sent, as far as they hold a text.
-func (s *site) notes(text string) []string {
-	data, _ := os.ReadFile(s.fakes.notes) // there is none before the first
-	return slices.DeleteFunc(strings.Split(string(data), "\n"), func(line string) bool { return line == "" || !strings.Contains(line, text) })
+// timeOf is that of a thread's last event of a type.
+func (s *site) timeOf(name string, kind turns.Type) time.Time {
+	s.t.Helper()
+	last, err := s.store.Find(s.ctx, name, turns.Query{Types: []turns.Type{kind}, Descending: true, Limit: 1})
+	if len(last) == 0 {
+		s.t.Fatalf("%s has no %s (%v)", name, kind, err)
+	}
+	return last[0].At
 }
 
-func (s *site) running() int {
-	_, running, _ := s.fakes.counts()
-	return running
+// notes returns what the CLIs were sent, as [noteOf] has it, as far as that holds a text.
+func (s *site) notes(text string) []string {
+	notes, _ := os.ReadFile(s.notesFile) // there is none before the first
+	for _, cli := range s.fakes.Started() {
+		for _, line := range cli.Heard() {
+			notes = append(notes, noteOf(fakecli.PID, cli, line)...)
+		}
+	}
+	return slices.DeleteFunc(strings.Split(string(notes), "\n"), func(line string) bool { return line == "" || !strings.Contains(line, text) })
 }

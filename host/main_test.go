@@ -8,9 +8,7 @@ import (
 )
 
 // roles has what else the test program can be, by its first argument.
-var roles = map[string]func(args []string){
-	"cli": func(args []string) { runFakeCLI(args[0], args[1:], os.Stdin, os.Stdout) },
-}
+var roles = map[string]func(args []string){}
 
 func TestMain(m *testing.M) {
 	fixtures.StandInMain()

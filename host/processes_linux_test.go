@@ -11,6 +11,7 @@ import (
 	"math/rand/v2"
 	"os"
 	"os/exec"
+	"runtime"
 	"slices"
 	"strconv"
 	"strings"
@@ -20,18 +21,49 @@ import (
 
 	"github.com/claudeturns/claudeturns/host"
 	"github.com/claudeturns/claudeturns/host/internal/scratch"
+	"github.com/claudeturns/claudeturns/internal/fakecli"
 	"github.com/claudeturns/claudeturns/translator/bridge"
 	"github.com/claudeturns/claudeturns/turns"
-	"github.com/claudeturns/claudeturns/turns/retry"
 )
 
 // This file runs the test program again, as hosts and as their CLIs.
 
 func init() {
+	roles["cli"] = func(args []string) {
+		os.Exit(fakecli.Main(script{note: noteIn(args[0])}.run, args[1:], os.Stdin, os.Stdout))
+	}
+	roles["sleeper"] = func(args []string) { runSleeper(scratch.Database{Driver: args[0], Source: args[1]}) }
 	roles["host"] = func(args []string) {
 		lease, _ := time.ParseDuration(args[4])
 		runHost(scratch.Database{Driver: args[0], Source: args[1]}, args[2], host.Options{Name: args[3], Lease: lease}, args[5:])
 	}
+}
+
+func noteIn(path string) func(*fakecli.CLI, fakecli.Line) {
+	return func(cli *fakecli.CLI, line fakecli.Line) {
+		file, err := os.OpenFile(path, os.O_APPEND|os.O_CREATE|os.O_WRONLY, 0o600)
+		if err != nil {
+			log.Fatal(err)
+		}
+		_, _ = file.WriteString(noteOf(os.Getpid(), cli, line))
+		_ = file.Close()
+	}
+}
+
+func openOrExit(database scratch.Database, opts host.Options) *host.Host {
+	db, err := sql.Open(database.Driver, database.Source)
+	if err != nil {
+		log.Fatal(err)
+	}
+	threads, err := openStore(context.Background(), database, db)
+	if err != nil {
+		log.Fatal(err)
+	}
+	h, err := host.Open(context.Background(), threads, opts)
+	if err != nil {
+		log.Fatal(err)
+	}
+	return h
 }
 
 // runHost does each job, which is "THREAD=PROMPT,PROMPT", and prints the thread's new events as they are
@@ -42,14 +74,7 @@ func runHost(database scratch.Database, notes string, opts host.Options, jobs []
 	opts.Configure = func(context.Context, string) (bridge.Options, error) {
 		return bridge.Options{Path: os.Args[0], Args: []string{"cli", notes}}, nil
 	}
-	_, threads, err := openStore(ctx, database)
-	if err != nil {
-		log.Fatal(err)
-	}
-	h, err := host.Open(ctx, threads, opts)
-	if err != nil {
-		log.Fatal(err)
-	}
+	h := openOrExit(database, opts)
 	for _, job := range jobs {
 		name, prompts, _ := strings.Cut(job, "=")
 		thread := h.Thread(name)
@@ -84,8 +109,12 @@ type hostProcess struct {
 
 func (s *site) startHost(name string, lease time.Duration, jobs ...string) hostProcess {
 	s.t.Helper()
-	args := append([]string{"host", s.database.Driver, s.database.Source, s.fakes.notes, name, lease.String()}, jobs...)
-	cmd := exec.CommandContext(s.ctx, os.Args[0], args...)
+	return s.startAs("host", append([]string{s.notesFile, name, lease.String()}, jobs...)...)
+}
+
+func (s *site) startAs(role string, args ...string) hostProcess {
+	s.t.Helper()
+	cmd := exec.CommandContext(s.ctx, os.Args[0], append([]string{role, s.database.Driver, s.database.Source}, args...)...)
 	cmd.Stderr = s.t.Output()
 	_, errIn := cmd.StdinPipe()
 	stdout, errOut := cmd.StdoutPipe()
@@ -224,6 +253,57 @@ func TestAFrozenOwnerStoresNothingMore(t *testing.T) {
 	}
 }
 
+// A fake clock cannot show this: on it no timer is late, and here all of them are.
+func TestAFrozenOwnerSendsNoFurtherLine(t *testing.T) {
+	t.Parallel()
+	s := newSite(t)
+	sleeper := s.startAs("sleeper")
+	s.eventually("it froze", func() bool {
+		stat, err := os.ReadFile(fmt.Sprintf("/proc/%d/stat", sleeper.Process.Pid))
+		s.must(err)
+		return strings.Contains(string(stat), ") T ")
+	})
+	time.Sleep(shortLease + shortLease/10)
+	s.must(sleeper.Process.Signal(syscall.SIGCONT))
+	s.expect("t", "late dropped exit")
+	s.must(sleeper.Process.Kill())
+	for sleeper.published.Scan() {
+		t.Errorf("after its lease had lapsed, it sent %s", sleeper.published.Text())
+	}
+}
+
+// runSleeper is a host that freezes between the setup of a CLI and its prompt, when both are stored.
+// It prints each line that it sends after that.
+func runSleeper(database scratch.Database) {
+	runtime.GOMAXPROCS(1) // so that nothing notices the time before the next line is on its way
+	fakes := new(fakecli.Transport)
+	h := openOrExit(database, host.Options{Lease: shortLease, Configure: on(bridge.TransportFunc(func(ctx context.Context, args []string) (*bridge.Process, error) {
+		p, err := fakes.Start(ctx, args)
+		p.Stdin = &freezingInput{Closer: p.Stdin}
+		return p, err
+	}))})
+	if _, err := h.Thread("t").Send(context.Background(), "late"); err != nil {
+		log.Fatal(err)
+	}
+	_, _ = io.Copy(io.Discard, os.Stdin)
+}
+
+type freezingInput struct {
+	io.Closer
+	hasFrozen bool
+}
+
+func (in *freezingInput) Write(line []byte) (int, error) {
+	if in.hasFrozen {
+		return os.Stdout.Write(line)
+	}
+	in.hasFrozen = true
+	time.Sleep(shortLease / 10) // until the host has nothing left to store
+	// Of the timers that are overdue, the last runs first. This one keeps the host's from having that head start.
+	time.AfterFunc(shortLease, func() {})
+	return len(line), syscall.Tgkill(os.Getpid(), syscall.Gettid(), syscall.SIGSTOP)
+}
+
 // freeze on SQLite looks for a moment between two writes, since one that is frozen blocks all others.
 func (s *site) freeze(p *os.Process) {
 	probe, err := sql.Open(s.database.Driver, s.database.Source)
@@ -246,14 +326,11 @@ func (s *site) freeze(p *os.Process) {
 func TestAStormSeenByOneHoldsTheOthersRetries(t *testing.T) {
 	t.Parallel()
 	s := newSite(t)
-	h := s.host(host.Options{Lease: shortLease, Serves: func(name string) bool { return name == "held" }})
-	apart := s.host(host.Options{Account: "another", Serves: func(name string) bool { return name == "apart" }})
+	h := s.host(host.Options{Lease: shortLease, Serves: only("held")})
+	apart := s.host(host.Options{Account: "another", Serves: only("apart")})
 	s.run(h.Thread("held"), "limit 3600")
-	s.startHost("stormy", shortLease, "one=throttle", "two=throttle")
-	s.eventually("the storm was stored", func() bool {
-		storm, err := s.sqlStore().MergeStorm(s.ctx, "", retry.Storm{})
-		return err == nil && storm.Active(time.Now())
-	})
+	s.startHost("stormy", shortLease, "one=fail 429", "two=fail 429")
+	s.eventually("the storm was stored", func() bool { return s.storm("").Active(time.Now()) })
 	s.run(h.Thread("held"), "limit 2")
 	s.run(apart.Thread("apart"), "limit 3")
 	s.expect("apart", "limit usage_limit Please completed")

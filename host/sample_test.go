@@ -7,14 +7,12 @@ import (
 	"os"
 	"os/exec"
 	"regexp"
-	"slices"
 	"strings"
 	"testing"
 	"time"
 
 	"github.com/claudeturns/claudeturns/dialect"
 	"github.com/claudeturns/claudeturns/host"
-	"github.com/claudeturns/claudeturns/host/store"
 	"github.com/claudeturns/claudeturns/turns"
 	"github.com/claudeturns/claudeturns/turns/retry"
 )
@@ -24,16 +22,16 @@ var writeSample = flag.String("sample", "", "write a sample database to this new
 // A released database must open in every later release, so these files never change.
 func TestASampleOfEachVersionGoesOn(t *testing.T) {
 	t.Parallel()
-	s := newEmptySite(t)
+	s := newEmptySite(t, 3*patience)
 	s.restore("testdata/threads-v1")
 	s.connect()
-	if storm, err := s.sqlStore().MergeStorm(s.ctx, "stormy", retry.Storm{}); err != nil || !storm.Active(sampleStorm) {
-		t.Errorf("the storm is %+v (%v)", storm, err)
+	if storm := s.storm("stormy"); !storm.Active(sampleStorm) {
+		t.Errorf("the storm is %+v", storm)
 	}
 	policy := retry.Options{LongestOverdue: 200 * 365 * 24 * time.Hour}
-	pending := s.status(s.host(host.Options{Retry: policy, Serves: func(string) bool { return false }}).Thread("limited")).Retry
-	if due, err := s.sqlStore().Due(s.ctx, pending.At); pending.Attempt != 2 || !slices.ContainsFunc(due, func(t store.ThreadInfo) bool { return t.RetryAt.Equal(pending.At) }) {
-		t.Errorf("the retry is %+v, and %+v are due (%v)", pending, due, err)
+	pending := s.status(s.host(host.Options{Retry: policy, Serves: only()}).Thread("limited")).Retry
+	if stored, err := s.store.Lookup(s.ctx, "limited"); err != nil || pending.Attempt != 2 || !stored[0].RetryAt.Equal(pending.At) || stored[0].Owner != "" {
+		t.Errorf("the retry is %+v, and the store has %+v (%v)", pending, stored, err)
 	}
 	// With the old name and RetryNow, it does not matter what this machine's clock says.
 	h := s.host(host.Options{Name: "crashed", Retry: policy})
@@ -72,6 +70,16 @@ func (s *site) restore(sample string) {
 	s.must(errors.Join(err, db.Close()))
 }
 
+// storm is an account's, as the store has it.
+func (s *site) storm(account string) (storm retry.Storm) {
+	s.t.Helper()
+	var stored []byte
+	if s.row(`SELECT (SELECT storm FROM claudeturns_storms WHERE account = '`+account+`')`, &stored); len(stored) > 0 {
+		s.must(storm.UnmarshalJSON(stored))
+	}
+	return storm
+}
+
 var sampleStorm = time.Date(2026, 12, 25, 12, 0, 0, 0, time.UTC)
 
 // It copies the database while a host runs, as a crash would leave it.
@@ -91,8 +99,9 @@ func TestWriteASample(t *testing.T) {
 	for _, thread := range []string{"one", "two"} {
 		storm.Observe(thread, turns.Event{Seq: 1, Body: &turns.ProviderError{Error: turns.Error{Category: turns.CategoryRateLimit}}}, sampleStorm)
 	}
-	_, err = s.sqlStore().MergeStorm(s.ctx, "stormy", storm)
+	encoded, err := storm.MarshalJSON()
 	s.must(err)
+	s.exec(`INSERT INTO claudeturns_storms (account, storm) VALUES ('stormy', '` + string(encoded) + `')`)
 	s.send(s.host(host.Options{Name: "crashed"}).Thread("cut"), "stall 3")
 	s.eventually("it stalled", func() bool {
 		deltas, _ := s.store.Find(s.ctx, "cut", turns.Query{Types: []turns.Type{turns.TypeItemDelta}})

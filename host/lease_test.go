@@ -1,0 +1,201 @@
+package host_test
+
+import (
+	"context"
+	"errors"
+	"io"
+	"testing"
+	"testing/synctest"
+	"time"
+
+	"github.com/claudeturns/claudeturns/dialect"
+	"github.com/claudeturns/claudeturns/host"
+	"github.com/claudeturns/claudeturns/host/store"
+	"github.com/claudeturns/claudeturns/translator/bridge"
+	"github.com/claudeturns/claudeturns/turns"
+)
+
+func TestACallOnAnothersThreadNamesTheOwner(t *testing.T) {
+	onFakeClock(t, func(t *testing.T, s *site) {
+		a, b := s.host(host.Options{Name: "a"}), s.host(host.Options{})
+		s.send(a.Thread("t"), "ask")
+		s.await(b.Thread("t"), is(turns.TypeRequestOpened))
+		pass(4 * lease) // it is renewed while nothing happens
+		_, errSend := b.Thread("t").Send(s.ctx, "hello")
+		for _, err := range []error{errSend, b.Thread("t").Interrupt(s.ctx), b.Thread("t").Delete(s.ctx)} {
+			if owned := new(store.OwnedError); !errors.As(err, &owned) || owned.Owner != "a" {
+				t.Error(err)
+			}
+		}
+		if err := a.Thread("t").Answer(s.ctx, "r2", dialect.Answer{}); !errors.Is(err, bridge.ErrNoRequest) {
+			t.Error(err)
+		}
+		s.allow(a.Thread("t"))
+		if status, err := b.Thread("t").Wait(s.ctx); err != nil || status.Owner != "a" || outline(s.events("t")) != "ask completed" {
+			t.Errorf("%+v, %v", status, err)
+		}
+	})
+}
+
+func TestAnOwnerWhoseLeaseIsTakenStopsItsCLI(t *testing.T) {
+	onFakeClock(t, func(t *testing.T, s *site) {
+		thread := s.host(host.Options{Name: "a"}).Thread("t")
+		s.send(thread, "drip 60000")
+		s.await(thread, is(turns.TypeItemDelta))
+		s.host(host.Options{Name: "a"})
+		s.eventually("the CLI was stopped", func() bool { return s.fakes.Running() == 0 })
+		s.expect("t", "drip exited exit")
+
+		var streamed, completed string
+		for _, e := range s.events("t") {
+			switch b := e.Body.(type) {
+			case *turns.ItemDelta:
+				streamed += b.Text
+			case *turns.ItemCompleted:
+				completed = b.Item.Text
+			}
+			if e.At.IsZero() {
+				t.Errorf("event %d has no time", e.Seq)
+			}
+		}
+		if completed != streamed {
+			t.Errorf("the deltas are %q, and the text %q", streamed, completed)
+		}
+	})
+}
+
+func TestACrashInALongAnswerLosesNoDelta(t *testing.T) {
+	onFakeClock(t, func(_ *testing.T, s *site) {
+		thread := s.host(host.Options{Name: "a"}).Thread("t")
+		s.send(thread, "stall 20000")
+		deltas := 0
+		s.await(thread, func(e turns.Event) bool {
+			if e.Type() == turns.TypeItemDelta {
+				deltas++
+			}
+			return deltas == 20000
+		})
+		s.host(host.Options{Name: "a"})
+		s.await(thread, is(turns.TypeProcessExited))
+		s.expect("t", "stall exited exit")
+	})
+}
+
+func TestConfigureMayOutlastALeaseAndEndsWithTheHost(t *testing.T) {
+	onFakeClock(t, func(t *testing.T, s *site) {
+		isStuck := make(chan struct{})
+		h := s.host(host.Options{Configure: func(ctx context.Context, name string) (bridge.Options, error) {
+			if name == "stuck" {
+				close(isStuck)
+				<-ctx.Done()
+			} else {
+				time.Sleep(3 * lease)
+			}
+			return bridge.Options{Transport: s.fakes}, ctx.Err()
+		}})
+		sent := s.sending(h.Thread("stuck"), "hello")
+		s.run(h.Thread("slow"), "hello")
+		<-isStuck
+		s.must(h.Close())
+		if err := <-sent; !errors.Is(err, host.ErrClosed) {
+			t.Errorf("the call gives %v", err)
+		}
+	})
+}
+
+func TestTheNextOwnerTakesOverWhenTheLeaseLapses(t *testing.T) {
+	onFakeClock(t, func(t *testing.T, s *site) {
+		killed, next := s.host(host.Options{Name: "killed"}), s.host(host.Options{})
+		s.ask(killed.Thread("t"))
+		s.send(killed.Thread("t"), "queued")
+		s.kill(killed)
+		pass(lease - time.Millisecond)
+		_, err := next.Thread("t").Send(s.ctx, "early")
+		if owned := new(store.OwnedError); !errors.As(err, &owned) || owned.Owner != "killed" {
+			t.Errorf("just before the lease lapses, a call gives %v", err)
+		}
+		s.has("t", "ask queued")
+		pass(soon)
+		s.has("t", "ask queued exited dropped exit")
+		if pass(soon); s.status(next.Thread("t")).Owner != "" || len(s.status(next.Thread("t")).State.Requests) > 0 {
+			t.Errorf("the thread is left as %+v", s.status(next.Thread("t")))
+		}
+		if pass(idleAfter); len(s.fakes.Started()) != 1 {
+			t.Errorf("the turn that was cut went on by itself: %q", s.notes(""))
+		}
+	})
+}
+
+func TestAHostOfTheSameNameTakesOverAtOnce(t *testing.T) {
+	onFakeClock(t, func(_ *testing.T, s *site) {
+		killed := s.host(host.Options{Name: "a"})
+		s.ask(killed.Thread("t"))
+		s.kill(killed)
+		s.host(host.Options{Name: "a"})
+		synctest.Wait()
+		s.has("t", "ask exited exit")
+	})
+}
+
+func TestOnlyAHostThatServesAThreadTakesItOver(t *testing.T) {
+	onFakeClock(t, func(t *testing.T, s *site) {
+		killed := s.host(host.Options{Name: "a"})
+		s.ask(killed.Thread("t"))
+		s.kill(killed)
+		other := s.host(host.Options{Name: "a", Serves: only("other")})
+		pass(2 * lease)
+		for _, err := range []error{other.Thread("t").Delete(s.ctx), other.Thread("t").Resume(s.ctx, bridge.Resume{})} {
+			if !errors.Is(err, host.ErrNotServed) {
+				t.Errorf("a call gives %v", err)
+			}
+		}
+		s.has("t", "ask")
+	})
+}
+
+func TestAThreadThatCannotBeOpenedIsTriedAgainALeaseLater(t *testing.T) {
+	onFakeClock(t, func(_ *testing.T, s *site) {
+		first := s.host(host.Options{})
+		s.run(first.Thread("t"), "limit 5")
+		s.must(first.Close())
+		var tries []time.Time
+		s.host(host.Options{Configure: func(context.Context, string) (bridge.Options, error) {
+			if tries = append(tries, time.Now()); len(tries) == 1 {
+				return bridge.Options{}, errors.New("no sandbox yet")
+			}
+			return bridge.Options{Transport: s.fakes}, nil
+		}})
+		s.expect("t", "limit usage_limit exit Please completed")
+		s.between("it was tried again", tries[1].Sub(tries[0]), lease, lease+soon)
+	})
+}
+
+// stuckInput takes a line, and then blocks, as a full pipe does.
+type stuckInput struct {
+	io.Writer
+	until <-chan struct{}
+}
+
+func (in stuckInput) Write(line []byte) (int, error) {
+	defer func() { <-in.until }()
+	return in.Writer.Write(line)
+}
+
+// Close leaves the CLI's input open, so that a line that comes too late is seen.
+func (stuckInput) Close() error { return nil }
+
+func TestAStoredLineDoesNotReachTheCLIOnceTheLeaseHasLapsed(t *testing.T) {
+	onFakeClock(t, func(t *testing.T, s *site) {
+		unstuck := make(chan struct{})
+		h := s.host(host.Options{Configure: on(s.altered(func(p *bridge.Process) { p.Stdin = stuckInput{p.Stdin, unstuck} }))})
+		s.send(h.Thread("t"), "late") // it waits behind the CLI's setup
+		s.kill(h)
+		s.fakes.Latest().IgnoreStop()
+		pass(time.Until(s.leaseEnds()) + time.Millisecond)
+		close(unstuck)
+		if pass(soon); len(s.notes("late")) > 0 {
+			t.Errorf("the CLI got %q", s.notes(""))
+		}
+		s.fakes.Latest().Crash()
+	})
+}
