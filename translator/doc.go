@@ -31,22 +31,18 @@
 // up inputs; the others are wakes, which it starts by itself. A turn is a cycle
 // that is shown.
 //
-// Four small machines say where things stand. Each has all of its transitions in
-// a method named after.
+// The Translator is a router. It hands each line to the packages under internal,
+// which decide, and it starts and ends turns on their word. None of them can call it.
 //
-//	cycle.go   where the CLI is in its loop, and which results it owes
-//	claim.go   how sure it is that the cycle is the open turn's
-//	doubt.go   what a guess has left in doubt
-//	gate.go    whether a turn may start with no input
+//	gate          whether a turn may start with no input, and whether output is drain
+//	attribution   which inputs a cycle answers, and whose result a line is
+//	outcome       how a turn went
+//	content       which items and plans a message becomes
+//	tasks         which work is a task, and when it opens and closes
+//	requests      how a request closes
+//	usage         what was spent, and when a limit resets
+//	session       what is known of the conversation
 //
-// Three decisions read them, and change nothing.
-//
-//	guess.go     where an input goes that the CLI does not name
-//	verdict.go   whose result a line is
-//	outcome.go   how a turn went
-//
-// The Translator acts on those, and keeps a ledger for each kind of thing that
-// can be open.
-//
+// Read internal/gate first, for the flag suppressUnacceptedTurnStart, then turn.go and route.go.
 // docs/rules.md has the rules by number, with a trace for each.
 package translator

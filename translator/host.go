@@ -2,90 +2,99 @@ package translator
 
 import (
 	"cmp"
-	"fmt"
 
+	"github.com/claudeturns/claudeturns/dialect"
+	"github.com/claudeturns/claudeturns/translator/internal/gate"
+	"github.com/claudeturns/claudeturns/translator/internal/outcome"
+	"github.com/claudeturns/claudeturns/translator/internal/table"
+	"github.com/claudeturns/claudeturns/translator/internal/tasks"
 	"github.com/claudeturns/claudeturns/turns"
 )
 
-// This file acts on what the host reports: inputs, interrupts, bridge errors and exits.
+// This file acts on what the host reports: inputs, bridge errors and exits.
 
-func (t *Translator) accept(in Input) {
-	accepted := &turns.InputAccepted{Text: in.Text, RetryOf: in.RetryOf, Attachments: in.Attachments, Verbatim: in.Verbatim}
-	row := newInput(in, accepted.Command())
-	for row.anonymous && (row.id == "" || t.findInput(row.id) != nil) {
-		row.id = t.inputs.nextID()
-	}
-	if t.findInput(row.id) != nil {
-		t.out.diagnose(turns.CodeDuplicateID, fmt.Sprintf("input %.80q is already pending or in the open turn", row.id))
+const inputInUse = "input %.80q is already pending or in the open turn"
+
+func (t *Translator) accept(p *dialect.Prompt, retryOf string) {
+	out := t.out()
+	if t.tracker.Holds(p.ID) {
+		out.Diagnose(turns.CodeDuplicateID, inputInUse, p.ID)
 		return
 	}
-	full := t.inputs.pending.len() >= maxOpen
+	full := t.tracker.PendingCount() >= table.MaxOpen
 	if full {
-		t.out.reportFull(maxOpen, "pending inputs")
+		out.ReportFull(table.MaxOpen, "pending inputs")
 	}
-	t.addInput(row)
-	accepted.Input = row.id
-	t.out.emit(accepted)
+	accepted := &turns.InputAccepted{Text: p.Text, RetryOf: retryOf, Attachments: p.Attachments, Verbatim: p.Verbatim}
+	accepted.Input = t.tracker.Accept(p, accepted.Command())
+	t.gate = t.gate.After(gate.InputAccepted)
+	out.Emit(accepted)
 	if full {
-		t.drop(turns.InputDropped{Input: row.id, Reason: "too many inputs are pending"})
+		t.tracker.LoseTrackOfInput() // the host may write it all the same
+		t.drop(turns.InputDropped{Input: accepted.Input, Reason: "too many inputs are pending"})
 	}
 }
 
 func (t *Translator) drop(dropped turns.InputDropped) {
-	if dropped.Reason != cancelledReason && dropped.Reason != repeatedReason {
-		t.loseTrackOfInput()
+	t.tracker.Remove(dropped.Input)
+	if t.tracker.PendingCount() == 0 {
+		t.gate = t.gate.After(gate.LastInputDropped)
 	}
-	t.removeInput(dropped.Input)
-	t.out.emit(&dropped)
+	t.out().Emit(&dropped)
 }
 
-func (t *Translator) interrupt() {
-	t.noteInterrupt()
-	t.out.emit(&turns.InterruptRequested{})
-}
-
-// bridgeError is rule 8. The cycle is left running, so that its rest is drain.
+// bridgeError fails the open turn, or else a turn for the pending inputs. The rest of the cycle is drain.
 func (t *Translator) bridgeError(text string) {
-	failure := turns.Error{Category: turns.CategoryBridge, Message: cmp.Or(text, "the bridge failed")}
-	switch {
-	case t.turn != nil:
-		if t.turn.endedByItself() {
-			t.emitInTurn(&turns.ProviderError{Error: failure})
+	failure := &turns.Error{Category: turns.CategoryBridge, Message: cmp.Or(text, "the bridge failed")}
+	switch out, turn := t.out(), t.tracker.Turn(); {
+	case turn != nil:
+		if seen := t.judge.Evidence(); seen.APIError != nil || seen.InterruptMark {
+			out.ReportError(failure) // the turn's last message says how it ends
 		}
-		t.endTurn(ending{cutBy: &failure, undelivered: t.turn.claim == awaited})
-	case t.gate == suppressing:
-		t.suppress(nil, turns.DrainSuppressed{Source: turns.SourceBridge, Kind: turns.DrainError, Error: &failure})
-	case t.gate.closed() || t.inputs.pending.len() == 0:
-		t.out.emit(&turns.ProviderError{Error: failure})
+		t.endTurn(outcome.Ending{CutBy: failure, Undelivered: turn.Undelivered()})
+	case t.gate.Suppresses(turns.SourceBridge):
+		out.Suppress(turns.DrainSuppressed{Source: turns.SourceBridge, Kind: turns.DrainError, Error: failure})
+	case out.InDrain || t.tracker.PendingCount() == 0:
+		out.ReportError(failure)
 	default:
-		t.takeUp(t.inputs.pending.keys(), awaited)
-		t.endTurn(ending{cutBy: &failure, undelivered: true})
+		t.startTurn(t.tracker.TakeUpAll())
+		t.endTurn(outcome.Ending{CutBy: failure, Undelivered: true})
 	}
 }
 
-// exit is rule 9.
-func (t *Translator) exit(cause string) {
+// Exited reports that the process is gone, and closes all that is open. The
+// error, which may be nil, only words the reason. The gate stays as it is.
+func (t *Translator) Exited(err error) []turns.Event {
 	reason := "the process exited"
-	if cause != "" {
+	if cause := wording(err); cause != "" {
 		reason += ": " + cause
 	}
-	if t.turn != nil {
-		t.endTurn(ending{cutBy: &turns.Error{Category: turns.CategoryExited, Message: reason}, undelivered: t.turn.claim == awaited})
+	if turn := t.tracker.Turn(); turn != nil {
+		t.endTurn(outcome.Ending{CutBy: &turns.Error{Category: turns.CategoryExited, Message: reason}, Undelivered: turn.Undelivered()})
 	}
-	agentWasRunning := t.tasks.agentRuns()
-	t.stopTasks()
-	t.requests.cancelAll(&t.out)
-	for _, id := range t.inputs.pending.keys() {
+	out, agentWasRunning := t.out(), len(t.tasks.RunningAgents()) > 0
+	t.tasks.StopAll(out, &t.content)
+	t.requests.Close(out, turns.OutcomeCancelled, t.requests.IDs()...)
+	for _, id := range t.tracker.Pending() {
 		t.drop(turns.InputDropped{Input: id, Reason: "the process exited"})
 	}
-	if t.usage.loseUnreported(agentWasRunning) {
-		t.out.emit(t.usage.event())
+	t.usage.NoteExit(out, agentWasRunning)
+	if t.tracker.Process().OwesStructuredOutput { // the wake that owed it cannot come now
+		noticeLateFailure(out, turns.DrainSuppressed{Error: schemaFailure()})
 	}
-	t.giveUpOnSchema()
 	t.forgetProcess()
-	repeated := t.out.seq > 0 && t.out.seq == t.exitSeq
+	repeated := t.events.Seq > 0 && t.events.Seq == t.exitSeq
 	if !repeated {
-		t.out.emit(&turns.ProcessExited{Reason: reason})
-		t.exitSeq = t.out.seq
+		out.Emit(&turns.ProcessExited{Reason: reason})
+		t.exitSeq = t.events.Seq
 	}
+	return t.events.Flush()
+}
+
+// forgetProcess follows the closing of all that was open. The gate stays as it is.
+func (t *Translator) forgetProcess() {
+	t.tracker.ForgetProcess()
+	t.content.ForgetProcess()
+	t.tasks = tasks.Ledger{}
+	t.limits.ForgetRejection() // the next process may be another account's
 }

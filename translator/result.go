@@ -1,144 +1,121 @@
 package translator
 
 import (
-	"encoding/json"
-
 	"github.com/claudeturns/claudeturns/dialect"
+	"github.com/claudeturns/claudeturns/translator/internal/attribution"
+	"github.com/claudeturns/claudeturns/translator/internal/outcome"
+	"github.com/claudeturns/claudeturns/translator/internal/output"
+	"github.com/claudeturns/claudeturns/translator/internal/usage"
 	"github.com/claudeturns/claudeturns/turns"
 )
 
-// This file acts on the end of a cycle. verdict.go decides whose end it is.
+// This file acts on the end of a cycle. The tracker decides whose end it is.
 
 func (t *Translator) result(named []string, r *dialect.Result) {
-	if r.InModelCall && t.cycle.phase == afterTool && t.cycle.owed == nothingOwed {
-		t.foldIn(nil) // a prompt for "now" leaves no mark of its interrupt
+	if r.InModelCall && t.tracker.Cycle.AfterToolResult() && !t.tracker.Cycle.OwesResult() {
+		t.joinAfterToolResult(nil) // a prompt for "now" leaves no mark of its interrupt
 	}
-	var echoed []*input
-	if !t.process.printsLifecycle && t.cycle.phase != idle && t.cycle.owed == nothingOwed {
-		echoed = t.inputs.named.all() // no root line came between their echo and the cycle's end
-	}
-	t.takeUp(inOrder(t.inputs.find(named), echoed, t.guessAtResult(r)), promised)
-	if t.cycle.failsWake(r) {
+	t.follow(t.tracker.TakeUpAtResult(r, named))
+	if t.tracker.Cycle.FailsWake(r) {
 		t.showWake()
 	}
 
-	end := ending{result: r, failure: r.Failure, aborted: r.Aborted}
-	switch t.classifyResult(r, named) {
-	case ownResult:
-		end.undelivered = r.Discarded || t.cycle.resultStandsAlone() && r.Unstarted && !t.turn.holdsAny(named...)
+	end := outcome.Ending{Result: r, Failure: r.Failure, Aborted: r.Aborted}
+	switch t.tracker.ClassifyResult(r, named) {
+	case attribution.OwnResult:
+		end.Undelivered = t.tracker.NeverReachedModel(r, named)
 		t.endTurn(end)
-	case strayResult:
+	case attribution.StrayResult:
 		t.countStrayResult(r)
-	case wakesResult:
-		t.forgetWake(r)
-	case earlierResult:
-		t.endTurn(ending{})
+	case attribution.WakesResult:
+		t.discardWakeMistakenForTurn(r)
+	case attribution.EarlierResult:
+		t.endTurn(outcome.Ending{})
 		t.countStrayResult(r)
-	case doubtfulResult:
+	case attribution.DoubtfulResult:
 		if r.FlagOnly { // had this cycle failed so, the turn would have seen the error as a message
-			t.noticeLateResult(r, nil)
-			end.failure = nil
+			noticeLateFailure(t.out(), t.resultAsDrain(r))
+			end.Failure = nil
 		}
-		end.ofEarlierCycle = t.describesEarlierCycle(r)
+		end.OfEarlierCycle = t.judge.DescribesEarlierCycle(r)
 		t.endTurn(end)
 	}
-	t.endCycle(resultLine)
+	t.endCycle(attribution.ResultLine)
 }
 
-// endWithNoResponse is rule 10. The result, if one follows at all, is a trailing one.
-func (t *Translator) endWithNoResponse() {
-	if t.turn != nil {
-		t.endTurn(ending{})
-	} else if t.gate.closed() {
-		t.suppress(nil, turns.DrainSuppressed{Kind: turns.DrainMessage})
+// endWithNoResponse ends the cycle at "No response requested.". The result, if one follows at all, is a trailing one.
+func (t *Translator) endWithNoResponse(named []string) {
+	t.advance(attribution.MainAgentOutput, named)
+	if t.tracker.Turn() != nil {
+		t.endTurn(outcome.Ending{})
+	} else if out := t.out(); out.InDrain {
+		out.Suppress(turns.DrainSuppressed{Kind: turns.DrainMessage})
 	}
-	t.endCycle(noResponse)
+	t.endCycle(attribution.NoResponse)
 }
 
-func (t *Translator) endCycle(move cycleMove) {
-	t.cycle = t.cycle.after(move)
-	t.inputs.cycleEnded()
-	t.limits.cycleEnded()
-	t.wakes.cycleEnded()
-	t.closeEndedTasks()
-	t.takeUpNamed()
+func (t *Translator) endCycle(move attribution.Move) {
+	t.limits.CycleEnded()
+	t.tasks.CloseEnded(t.out(), &t.content)
+	t.follow(t.tracker.EndCycle(move))
 }
 
-// forgetWake is rule 6. The cycle was not the turn's after all, so the turn
-// forgets it and waits for the next.
-func (t *Translator) forgetWake(r *dialect.Result) {
-	t.closeTurnItems()
-	drain := t.resultAsDrain(r)
-	failure := t.turn.failure(r.Failure)
-	if failure != nil && !r.Aborted {
+// discardWakeMistakenForTurn makes the turn forget the cycle that it has been watching, and wait for the next.
+func (t *Translator) discardWakeMistakenForTurn(r *dialect.Result) {
+	out, drain := t.out(), t.resultAsDrain(r)
+	t.tasks.AbandonCalls(t.content.CloseItems(out, out.Turn))
+	if t.judge.Evidence().APIError != nil && !r.Aborted {
 		// The wake's error message went to the turn, so no event has reported it yet.
-		drain.Error, drain.Duplicate = t.limits.explain(*failure), drain.Duplicate && t.turn.seen.apiError == nil
+		drain.Error, drain.Duplicate = t.limits.Explain(t.judge.MergeFailure(r.Failure)), false
 	}
-	t.suppress(nil, drain)
-	t.spend(r.Totals, onDrain)
-	t.wakes.woke()
-	t.turn.seen = seen{}
-	t.turn.moveClaim(wakeEndsInside)
+	out.Suppress(drain)
+	t.spend(r.Totals, usage.OnDrain)
+	t.tracker.DiscardWake()
+	t.judge = outcome.Judge{}
 }
 
 // countStrayResult handles a result that ends no turn. The money was still spent.
 func (t *Translator) countStrayResult(r *dialect.Result) {
-	if !t.gate.closed() {
-		t.noticeLateResult(r, r.StructuredOutput)
-		t.spend(r.Totals, onShownWork)
+	out, drain := t.out(), t.resultAsDrain(r)
+	if !out.InDrain {
+		noticeLateFailure(out, drain)
+		if r.StructuredOutput != nil {
+			out.Emit(&turns.Notice{Kind: turns.NoticeLateOutput, Text: "A structured output came after its turn.", StructuredOutput: r.StructuredOutput})
+		}
+		t.spend(r.Totals, usage.OnShownWork)
 		return
 	}
-	if !t.cycle.held || !r.Unstarted || r.Failure != nil {
-		t.suppress(nil, t.resultAsDrain(r))
+	if !t.tracker.Cycle.Held || !r.Unstarted || r.Failure != nil {
+		out.Suppress(drain)
 	}
-	if t.answersMisplacedInput(r) {
-		t.out.emit(&turns.Notice{Kind: turns.NoticeLateOutput, Text: r.Text})
+	if t.tracker.AnswersMisplacedInput(r) {
+		out.Emit(&turns.Notice{Kind: turns.NoticeLateOutput, Text: r.Text})
 	}
-	t.spend(r.Totals, onDrain)
+	t.spend(r.Totals, usage.OnDrain)
 }
 
+// resultAsDrain has the result's failure, if it has one, and says whether a message has reported that.
 func (t *Translator) resultAsDrain(r *dialect.Result) turns.DrainSuppressed {
 	drain := turns.DrainSuppressed{Kind: turns.DrainResult, StructuredOutput: r.StructuredOutput}
 	if r.Failure != nil && !r.Aborted {
-		drain.Error, drain.Duplicate = t.limits.explain(*r.Failure), t.cycle.hasPrinted(r.Failure)
+		drain.Error, drain.Duplicate = t.limits.Explain(r.Failure), t.tracker.Cycle.HasPrinted(r.Failure)
 	}
 	return drain
 }
 
-// noticeLateResult reports what a result says that no turn will.
-func (t *Translator) noticeLateResult(r *dialect.Result, output json.RawMessage) {
-	if r.Failure != nil && !r.Aborted && !t.cycle.hasPrinted(r.Failure) {
-		t.out.emit(&turns.Notice{Kind: turns.NoticeLateFailure, Text: r.Failure.Message, Error: t.limits.explain(*r.Failure)})
-	}
-	if output != nil {
-		t.out.emit(&turns.Notice{Kind: turns.NoticeLateOutput, Text: "A structured output came after its turn.", StructuredOutput: output})
+// noticeLateFailure reports a failure that no turn can carry, unless an event has had it.
+func noticeLateFailure(out output.Writer, late turns.DrainSuppressed) {
+	if late.Error != nil && !late.Duplicate {
+		out.Emit(&turns.Notice{Kind: turns.NoticeLateFailure, Text: late.Error.Message, Error: late.Error})
 	}
 }
-
-// hasPrinted reports whether a result's failure came before, as a message. The
-// CLI's own caps never do.
-func (c cycle) hasPrinted(f *turns.Error) bool {
-	return c.errorPrinted && f.Category != turns.CategoryMaxTurns && f.Category != turns.CategoryBudget
-}
-
-// spending says what money went on.
-type spending int
-
-const (
-	onShownWork spending = iota
-	onDrain
-)
 
 // spend takes in totals, and returns what the cost grew by, if one is given.
-func (t *Translator) spend(totals dialect.Totals, on spending) *turns.Money {
-	if !t.process.restartsTotals && t.tasks.work.len()+len(t.tasks.retired) == 0 {
-		t.usage.checkForInheritedTotals(totals)
+func (t *Translator) spend(totals dialect.Totals, on usage.Spending) *turns.Money {
+	restartsTotals := t.tracker.Process().RestartsTotals
+	if !restartsTotals && t.tasks.IsEmpty() {
+		t.usage.CheckForInheritedTotals(totals)
 	}
-	share := t.usage.add(totals, t.process.restartsTotals)
-	if on == onDrain && share != nil {
-		t.usage.drainCost = plus(t.usage.drainCost, *share)
-	}
-	t.usage.noteWindow(totals.Windows, t.session.Model)
-	t.out.emit(t.usage.event())
-	return share
+	t.usage.NoteWindow(totals.Windows, t.session.Known().Model)
+	return t.usage.Add(t.out(), totals, on, restartsTotals)
 }

@@ -2,82 +2,89 @@ package translator
 
 import (
 	"github.com/claudeturns/claudeturns/dialect"
+	"github.com/claudeturns/claudeturns/translator/internal/output"
+	"github.com/claudeturns/claudeturns/translator/internal/usage"
 	"github.com/claudeturns/claudeturns/turns"
 )
 
-// route sends each message, read or written, to the code that owns it.
+// out returns a writer for the thread as it stands, with the gate's answer on whether output is drain.
+func (t *Translator) out() output.Writer {
+	return output.Writer{
+		Buffer: &t.events, Turn: output.Scope{Turn: t.tracker.Turn().ID()}, TurnCount: t.turnCount,
+		InDrain: t.gate.Suppresses(turns.SourceWake),
+	}
+}
+
+// outFor is out for a line that a subagent may have printed.
+func (t *Translator) outFor(m *dialect.Message) output.Writer {
+	out := t.out()
+	out.FromSubagent, out.SubagentTask = m.Child(), t.tasks.IDOf(m)
+	return out
+}
+
+// route sends each message, read or written, to the room that owns it, or to a method if it spans several.
 func (t *Translator) route(m *dialect.Message) {
 	switch b := m.Body.(type) {
 	case nil:
-		t.delta(m.Delta)
+		if m.Delta.Text != "" && t.tracker.Turn().Begun() {
+			t.content.ShowDelta(t.out(), m.Delta)
+		}
 	case *dialect.Invalid:
-		t.out.emit(&b.Diagnostic)
+		t.out().Emit(&b.Diagnostic)
 	case *dialect.Prompt:
-		t.accept(Input{
-			ID: b.ID, Text: b.Text, Attachments: b.Attachments, Priority: b.Priority, ContextOnly: b.ContextOnly, Verbatim: b.Verbatim,
-		})
+		t.accept(b, "")
 	case *dialect.Cancel:
-		t.noteCancel(b)
+		t.tracker.NoteCancel(b)
 	case *dialect.Withdrawal:
-		t.withdrawal(b)
+		for _, id := range t.tracker.WithdrawnBy(b) {
+			t.follow(t.tracker.Withdraw(id))
+		}
 	case *dialect.Echo:
-		t.echo(m, b)
+		if !m.Child() {
+			t.follow(t.tracker.Echo(b.ID))
+		}
+	case *dialect.Lifecycle:
+		t.follow(t.tracker.Lifecycle(b))
 	case *dialect.Interrupt:
-		t.interrupt()
-	case *dialect.Response:
-		t.respond(b)
+		t.tracker.NoteInterrupt()
+		t.out().Emit(&turns.InterruptRequested{})
 	case *dialect.Session:
 		t.sessionLine(m, b)
-	case *dialect.Lifecycle:
-		t.lifecycle(b)
 	case *dialect.StreamStart:
 		t.streamStart(m, b)
 	case *dialect.StreamAbandoned:
-		t.streamAbandoned(b)
+		t.content.AbandonStream(t.out(), b)
 	case *dialect.Assistant:
-		t.assistant(m, b)
+		t.assistantLine(m, b)
 	case *dialect.User:
-		t.user(m, b)
+		t.userLine(m, b)
 	case *dialect.Result:
 		t.result(m.Inputs, b)
 	case *dialect.Totals:
-		t.spend(*b, onShownWork)
+		t.spend(*b, usage.OnShownWork)
 	case *dialect.Task:
-		t.task(b)
+		t.taskLine(b)
 	case *dialect.Request:
 		t.openRequest(m, b)
+	case *dialect.Response:
+		callID := t.requests.Answer(t.out(), b.RequestResolved)
+		t.content.AmendCall(callID, b)
 	case *dialect.RequestCancelled:
-		t.requests.close(&t.out, b.Request, turns.OutcomeCancelled)
+		t.requests.Close(t.out(), turns.OutcomeCancelled, b.Request)
 	case *dialect.Retrying:
-		t.emitInTurn(&turns.ProviderError{Error: b.Failure, WillRetry: true, Attempt: b.Attempt})
+		t.out().EmitInTurn(&turns.ProviderError{Error: b.Failure, WillRetry: true, Attempt: b.Attempt})
 	case *dialect.Limits:
-		t.limitsReported(b)
+		t.judge.NoteLimits(b)
+		t.limits.Report(t.out(), b)
 	case *dialect.Compaction:
 		t.compaction(m, b)
 	case *dialect.Reset:
-		t.reset(m)
+		t.advance(t.tracker.PreludeMove(t.judge.HasShownOutput()), m.Inputs)
+		t.usage.NoteReset()
+		t.clearContext(t.outFor(m))
 	case *dialect.Notice:
 		t.notice(m, b)
 	case *dialect.BridgeError:
 		t.bridgeError(b.Text)
-	}
-}
-
-func (t *Translator) sessionLine(m *dialect.Message, b *dialect.Session) {
-	if b.Init {
-		t.endOverlappedTurn()
-	}
-	lastID := t.session.SessionID
-	if t.session.merge(b.SessionUpdated) {
-		t.out.emit(t.session.event())
-	}
-	if !b.Init {
-		return
-	}
-	t.process.readInit(b)
-	t.advance(initLine, m.Inputs)
-	t.rootLine(m.Inputs)
-	if lastID != "" && lastID != t.session.SessionID && t.turn.clearsWithNoReset() {
-		t.showCleared(m)
 	}
 }

@@ -7,6 +7,16 @@ import (
 	"strings"
 
 	"github.com/claudeturns/claudeturns/dialect"
+	"github.com/claudeturns/claudeturns/translator/internal/attribution"
+	"github.com/claudeturns/claudeturns/translator/internal/content"
+	"github.com/claudeturns/claudeturns/translator/internal/gate"
+	"github.com/claudeturns/claudeturns/translator/internal/outcome"
+	"github.com/claudeturns/claudeturns/translator/internal/output"
+	"github.com/claudeturns/claudeturns/translator/internal/requests"
+	"github.com/claudeturns/claudeturns/translator/internal/session"
+	"github.com/claudeturns/claudeturns/translator/internal/table"
+	"github.com/claudeturns/claudeturns/translator/internal/tasks"
+	"github.com/claudeturns/claudeturns/translator/internal/usage"
 	"github.com/claudeturns/claudeturns/turns"
 )
 
@@ -18,13 +28,25 @@ type Options struct {
 
 // Translator turns one thread's traffic into events.
 type Translator struct {
-	opts Options
-	out  output
-	state
+	opts   Options
+	events output.Buffer
+
+	gate     gate.Gate
+	tracker  attribution.Tracker
+	judge    outcome.Judge
+	content  content.Ledger
+	tasks    tasks.Ledger
+	requests requests.Ledger
+	session  session.Ledger
+	usage    usage.Meter
+	limits   usage.Limits
+
+	turnCount int64
+	exitSeq   int64 // of the latest process.exited
 }
 
 // New returns a translator for a new thread.
-func New(opts Options) *Translator { return &Translator{opts: opts, state: newState()} }
+func New(opts Options) *Translator { return &Translator{opts: opts} }
 
 // Input is a user message that the host has accepted.
 type Input struct {
@@ -46,10 +68,11 @@ type Input struct {
 // pending or in the open turn gives only a diagnostic. A finished id is a new
 // input, but the CLI ignores it, so a retry needs a fresh one.
 func (t *Translator) Accepted(in Input) []turns.Event {
-	in.ID, in.Text, in.RetryOf = clean(in.ID), clean(in.Text), clean(in.RetryOf)
-	in.Attachments = cleanAttachments(in.Attachments)
-	t.accept(in)
-	return t.out.flush()
+	t.accept(&dialect.Prompt{
+		ID: clean(in.ID), Text: clean(in.Text), Attachments: cleanAttachments(in.Attachments),
+		Priority: in.Priority, ContextOnly: in.ContextOnly, Verbatim: in.Verbatim,
+	}, clean(in.RetryOf))
+	return t.events.Flush()
 }
 
 // Received reports a line that the CLI printed, bare or in a bridge envelope.
@@ -63,19 +86,19 @@ func (t *Translator) Received(line []byte) []turns.Event {
 // parts, so do not use it again.
 func (t *Translator) ReceivedDecoded(m *dialect.Message) []turns.Event {
 	t.route(m)
-	return t.out.flush()
+	return t.events.Flush()
 }
 
 // InterruptSent reports that the host asked the CLI to stop.
 func (t *Translator) InterruptSent() []turns.Event {
-	t.interrupt()
-	return t.out.flush()
+	t.route(&dialect.Message{Body: &dialect.Interrupt{}})
+	return t.events.Flush()
 }
 
 // Resolved reports that the host answered a request.
 func (t *Translator) Resolved(requestID string, outcome turns.Outcome) []turns.Event {
-	t.requests.answer(&t.out, turns.RequestResolved{Request: clean(requestID), Outcome: turns.Outcome(clean(string(outcome)))})
-	return t.out.flush()
+	t.requests.Answer(t.out(), turns.RequestResolved{Request: clean(requestID), Outcome: turns.Outcome(clean(string(outcome)))})
+	return t.events.Flush()
 }
 
 // Sent reports any line that is written to the CLI. It takes the place of
@@ -84,10 +107,10 @@ func (t *Translator) Resolved(requestID string, outcome turns.Outcome) []turns.E
 func (t *Translator) Sent(line []byte) []turns.Event {
 	m := dialect.DecodeSent(line, t.opts.MaxLineBytes)
 	if _, unread := m.Body.(*dialect.Invalid); unread {
-		t.loseTrackOfInput()
+		t.tracker.LoseTrackOfInput()
 	}
 	t.route(&m)
-	return t.out.flush()
+	return t.events.Flush()
 }
 
 // CheckSent says why [Translator.Sent] would not follow a line, so that it can be refused
@@ -98,11 +121,11 @@ func (t *Translator) CheckSent(line []byte) error {
 	case *dialect.Invalid:
 		return errors.New(b.Message)
 	case *dialect.Prompt:
-		if t.findInput(b.ID) != nil {
-			return fmt.Errorf("input %.80q is already pending or in the open turn", b.ID)
+		if t.tracker.Holds(b.ID) {
+			return fmt.Errorf(inputInUse, b.ID)
 		}
-		if t.inputs.pending.len() >= maxOpen {
-			return fmt.Errorf("%d inputs are pending already", maxOpen)
+		if t.tracker.PendingCount() >= table.MaxOpen {
+			return fmt.Errorf("%d inputs are pending already", table.MaxOpen)
 		}
 	}
 	return nil
@@ -112,33 +135,40 @@ func (t *Translator) CheckSent(line []byte) error {
 // that answers hooks without reporting them; [Translator.Sent] sees this by itself. The
 // call's item has that input when it completes.
 func (t *Translator) Amended(callID string, input json.RawMessage) {
-	t.amend(clean(callID), &dialect.Response{Input: input})
+	t.content.AmendCall(clean(callID), &dialect.Response{Input: input})
 }
 
 // Dropped reports that a pending input could not be written after all.
 func (t *Translator) Dropped(inputID string) []turns.Event {
-	id := clean(inputID)
-	if t.inputs.pending.get(id) == nil {
-		t.out.diagnose(turns.CodeUnknownID, fmt.Sprintf("input %.80q is not pending", id))
-	} else {
+	if id := clean(inputID); t.tracker.IsPending(id) {
+		t.tracker.LoseTrackOfInput() // part of it may have been written
 		t.drop(turns.InputDropped{Input: id, Reason: "the host could not write it"})
+	} else {
+		t.out().Diagnose(turns.CodeUnknownID, "input %.80q is not pending", id)
 	}
-	return t.out.flush()
+	return t.events.Flush()
 }
 
 // BridgeFailed reports a failure of whatever runs the CLI. The CLI itself may
 // still be running.
 func (t *Translator) BridgeFailed(err error) []turns.Event {
 	t.bridgeError(wording(err))
-	return t.out.flush()
+	return t.events.Flush()
 }
 
-// Exited reports that the process is gone, and closes all that is open. The
-// error, which may be nil, only words the reason. The gate stays as it is.
-func (t *Translator) Exited(err error) []turns.Event {
-	t.exit(wording(err))
-	return t.out.flush()
-}
+// Gate says whether a turn may start with no input.
+type Gate string
+
+// The positions of the gate. It is closed in the last two.
+const (
+	// GateOpen lets the CLI's own wakes become turns.
+	GateOpen Gate = "open"
+	// GateSuppressing follows a failed or interrupted turn, and local turns after it.
+	GateSuppressing Gate = "suppressing"
+	// GateReserved follows that when an input is accepted: the next turn is the
+	// input's, though the CLI may run whole wakes before it takes the input up.
+	GateReserved Gate = "reserved"
+)
 
 // State is a view of a translator between calls.
 type State struct {
@@ -172,19 +202,30 @@ type State struct {
 
 // State returns the current state. It shares no memory with the translator.
 func (t *Translator) State() State {
-	return State{
-		Seq: t.out.seq, SessionID: t.session.SessionID, Turn: t.turnScope().turn,
-		Pending: t.inputs.pending.keys(), Tasks: t.tasks.running(), Requests: t.requests.open.keys(),
-		Busy: t.cycle.phase != idle, Gate: t.gate.position(),
-		SuppressUnacceptedTurnStart: t.gate == suppressing,
-		Settled:                     t.settled(), BackgroundRuns: t.tasks.anyRuns(), WakeMayFollow: t.wakes.mayFollow() || t.tasks.anyRuns(),
+	position, _ := t.gate.Position()
+	s := State{
+		Seq: t.events.Seq, SessionID: t.session.Known().SessionID, Turn: t.tracker.Turn().ID(),
+		Pending: t.tracker.Pending(), Tasks: t.tasks.Running(), Requests: t.requests.IDs(),
+		Busy: t.tracker.Cycle.Busy(), Gate: Gate(position), BackgroundRuns: t.tasks.AnyRuns(),
 	}
+	s.SuppressUnacceptedTurnStart = s.Gate == GateSuppressing
+	s.Settled = s.Turn == "" && !s.Busy && len(s.Pending)+len(s.Requests)+len(t.tasks.RunningAgents()) == 0
+	s.WakeMayFollow = s.BackgroundRuns || t.tracker.WakeMayFollow()
+	return s
 }
 
 // RunningAgents lists the task ids of the background work that keeps the thread from
 // settling, shown or suppressed, oldest first. It leaves out background shells.
-func (t *Translator) RunningAgents() []string {
-	return keysOf(t.tasks.work.where((*work).isRunningAgent))
+func (t *Translator) RunningAgents() []string { return t.tasks.RunningAgents() }
+
+// MayHoldWake says how to answer a call of [dialect.HoldHook], once every line before
+// that call has been received. It reports true only if the call is surely for a wake that
+// would be suppressed. In any doubt it reports false, since to hold a person's prompt is
+// far worse than to pay for a wake.
+//
+// That takes a CLI that prints lifecycle lines, and a uuid on every input of the process.
+func (t *Translator) MayHoldWake() bool {
+	return !t.gate.MayStartTurn(turns.InitiatorProvider) && t.tracker.NextCycleIsWake()
 }
 
 // clean repairs the host's strings as the dialect repairs the CLI's, so that

@@ -1,173 +1,133 @@
 package translator
 
 import (
-	"slices"
-	"strconv"
-
 	"github.com/claudeturns/claudeturns/dialect"
+	"github.com/claudeturns/claudeturns/translator/internal/attribution"
+	"github.com/claudeturns/claudeturns/translator/internal/gate"
+	"github.com/claudeturns/claudeturns/translator/internal/outcome"
+	"github.com/claudeturns/claudeturns/translator/internal/output"
+	"github.com/claudeturns/claudeturns/translator/internal/usage"
 	"github.com/claudeturns/claudeturns/turns"
 )
 
-const turnPrefix = "t"
+// This file starts and ends turns, as the tracker decides and the gate allows.
 
-func turnName(n int64) string { return turnPrefix + strconv.FormatInt(n, 10) }
-
-// turn is the open turn. The methods below may be called on nil, between turns.
-type turn struct {
-	id     string
-	inputs table[input]
-	claim  claim
-	// interruptSent says that the host sent an interrupt during the turn.
-	interruptSent bool
-	seen          seen
-}
-
-// seen is the evidence for a turn's outcome. Rule 6 forgets it.
-type seen struct {
-	// rootMessage says that a whole root message came, from a model or the CLI.
-	rootMessage bool
-	modelOutput bool
-	// apiError or interruptMark is set while the last root message is the CLI's
-	// report of an API error, or its mark of an interrupt.
-	apiError      *turns.Error
-	interruptMark bool
-	// rejection is the turn's latest word on limits, if that is a hard rejection.
-	rejection     *turns.Error
-	sideCall      sideCall
-	sideCallError *turns.Error
-	checkpoint    string
-	// lastText is the digest of the last root text, which the turn's own result repeats.
-	lastText uint32
-	// silenceExplained says that a notice has told why there is no answer, and hookNoticed
-	// that it was a hook's.
-	silenceExplained, hookNoticed bool
-	// fallbackTo is the model that a message has announced, until the CLI says the same.
-	fallbackTo string
-	// knownDenials holds the calls whose permission was asked for or noticed, so
-	// that the result's list of denials does not report them again.
-	knownDenials map[string]bool
-}
-
-func (u *turn) holdsAny(ids ...string) bool {
-	return u != nil && slices.ContainsFunc(ids, func(id string) bool { return u.inputs.get(id) != nil })
-}
-
-func (u *turn) hasInputs() bool { return u != nil && u.inputs.len() > 0 }
-
-// onlyHolds reports that the turn has inputs, and that all of them match.
-func (u *turn) onlyHolds(match func(*input) bool) bool {
-	return u.hasInputs() && u.inputs.first(func(in *input) bool { return !match(in) }) == nil
-}
-
-func (u *turn) holdsKind(kind inputKind) bool {
-	return u != nil && u.inputs.first(func(in *input) bool { return in.kind == kind }) != nil
-}
-
-func (u *turn) begun() bool { return u != nil && u.claim.begun() }
-
-func (u *turn) moveClaim(move claimMove) {
-	if u != nil {
-		u.claim = u.claim.after(move)
-	}
-}
-
-func (u *turn) noteKnownDenial(callID string) {
-	if u == nil || callID == "" || len(u.seen.knownDenials) >= maxOpen {
-		return
-	}
-	if u.seen.knownDenials == nil {
-		u.seen.knownDenials = map[string]bool{}
-	}
-	u.seen.knownDenials[callID] = true
-}
-
-// emitInTurn falls back on the thread if no turn is open.
-func (t *Translator) emitInTurn(body turns.Body) { t.out.emitIn(t.turnScope(), body) }
-
-// startTurn is the only way in which a turn starts. Without inputs it asks the
-// gate, and starts none if that is closed.
-func (t *Translator) startTurn(inputIDs []string, c claim) {
-	initiator := turns.InitiatorInput
-	if len(inputIDs) == 0 {
-		if t.gate.closed() {
-			return
+// follow acts on a decision of the tracker.
+func (t *Translator) follow(d attribution.Decision) {
+	switch {
+	case d.Drop != nil:
+		t.drop(*d.Drop)
+	case d.AbandonTurn:
+		t.endTurn(outcome.Ending{Aborted: true, Undelivered: true})
+	case t.tracker.Turn() != nil:
+		for _, id := range d.TakeUp {
+			t.tracker.JoinTurn(id)
+			t.out().EmitInTurn(&turns.InputJoined{Input: id})
 		}
+	case len(d.TakeUp) > 0:
+		intoSuppressedWake := d.Folded && t.out().InDrain
+		t.startTurn(d)
+		if intoSuppressedWake && t.tracker.Turn().IsOnlyContext() {
+			t.endTurn(outcome.Ending{}) // it asks for no answer, so the wake stays drain
+		}
+	}
+}
+
+// advance moves the cycle on by a line that is not its last. named is the ids that the line says it answers.
+func (t *Translator) advance(move attribution.Move, named []string) {
+	if t.tracker.Cycle.BeginsAt(move) {
+		t.endOverlappedTurn(move)
+		t.tasks.CloseEnded(t.out(), &t.content)
+	}
+	t.follow(t.tracker.Advance(move, named))
+	if move == attribution.MainAgentOutput {
+		t.joinAfterToolResult(named)
+	}
+}
+
+// joinAfterToolResult is for a line that shows that the model was called, and so has seen what was folded in.
+func (t *Translator) joinAfterToolResult(named []string) {
+	t.follow(t.tracker.JoinAfterToolResult())
+	t.follow(t.tracker.AttributeMainAgentLine(named))
+}
+
+// showWake gives a cycle that has no turn one with no input, unless the gate refuses.
+func (t *Translator) showWake() {
+	if t.tracker.Turn() == nil {
+		t.startTurn(attribution.Decision{})
+	}
+}
+
+// startTurn is the only way in which a turn starts, and it asks the gate.
+func (t *Translator) startTurn(d attribution.Decision) {
+	initiator := turns.InitiatorInput
+	if len(d.TakeUp) == 0 {
 		initiator = turns.InitiatorProvider
 	}
+	if !t.gate.MayStartTurn(initiator) {
+		return
+	}
 	t.turnCount++
-	t.openTurn(turnName(t.turnCount), c, inputIDs)
-	t.emitInTurn(&turns.TurnStarted{Initiator: initiator, Inputs: inputIDs})
-	t.announceHeldTasks()
-	t.plan.showUnshown(&t.out, t.turnScope())
+	t.openTurn(output.TurnID(t.turnCount), d)
+	out := t.out()
+	out.EmitInTurn(&turns.TurnStarted{Initiator: initiator, Inputs: d.TakeUp})
+	t.tasks.AnnounceFromDrain(out)
+	t.content.ShowPlansFromDrain(out)
+}
+
+// endOverlappedTurn ends the turn of the cycle before, whose result is held back or lost, if a line begins a new one.
+func (t *Translator) endOverlappedTurn(move attribution.Move) {
+	if t.tracker.Cycle.BeginsAt(move) && t.tracker.Turn().Begun() {
+		t.endTurn(outcome.Ending{})
+	}
 }
 
 // endTurn is the only way in which a turn ends.
-func (t *Translator) endTurn(end ending) {
-	t.turn.markSkills(t.session.Catalog)
-	status, failure := t.turn.outcome(end)
-	if status == turns.StatusCompleted {
-		if failure = t.settleSchema(end); failure != nil {
-			status = turns.StatusFailed
-		}
+func (t *Translator) endTurn(end outcome.Ending) {
+	out, turn, seen, catalog := t.out(), t.tracker.Turn(), t.judge.Evidence(), t.session.Known().Catalog
+	status, failure, local := t.judge.Decide(turn, end, catalog)
+	// The CLI calls a turn a success even if the model has ignored the schema.
+	hadSchema := status == turns.StatusCompleted && end.HasOwnResult() && seen.ModelOutput && dialect.WantsStructuredOutput(catalog)
+	if hadSchema && t.tracker.SettleStructuredOutput(end.Result, len(t.tasks.RunningAgents()) > 0) {
+		status, failure = turns.StatusFailed, schemaFailure()
 	}
-	done := &turns.TurnCompleted{Status: status, Inputs: t.turn.inputs.keys(), Checkpoint: t.turn.seen.checkpoint}
-	if failure != nil {
-		done.Error = t.limits.explain(*failure)
+	done := &turns.TurnCompleted{
+		Status: status, Error: t.limits.Explain(failure), Local: local, Inputs: turn.Inputs(), Checkpoint: seen.Checkpoint,
+		Undelivered: end.Undelivered && status != turns.StatusCompleted && turn.HasInputs(),
 	}
-	done.Undelivered = end.undelivered && status != turns.StatusCompleted && len(done.Inputs) > 0
-	done.Local = status == turns.StatusCompleted && t.turn.calledNoModel(end)
-	if done.Local && t.turn.clearsWithNoReset() {
-		t.showCleared(nil)
+	if local && t.judge.ClearsWithNoReset(turn) {
+		t.clearContext(out)
 	}
-	t.closeTurnItems()
-	t.closeEndedTasks()
-	if r := end.result; r != nil {
-		t.showResult(r, status)
-		done.Cost, done.StructuredOutput = t.spend(r.Totals, onShownWork), r.StructuredOutput
-		if !end.ofEarlierCycle {
+	t.tasks.AbandonCalls(t.content.CloseItems(out, out.Turn))
+	t.tasks.CloseEnded(out, &t.content)
+	if r := end.Result; r != nil {
+		t.judge.ShowResult(out, &t.content, r, status)
+		done.Cost, done.StructuredOutput = t.spend(r.Totals, usage.OnShownWork), r.StructuredOutput
+		if !end.OfEarlierCycle {
 			done.Usage = r.Usage
 		}
 	}
-	done.RunningTasks = t.tasks.running()
-	t.emitInTurn(done)
+	done.RunningTasks = t.tasks.Running()
+	out.EmitInTurn(done)
 	t.closeTurn(done)
 }
 
-func (t *Translator) closeTurnItems() {
-	t.stream.closeFrom(&t.out, t.turnScope(), 0, turns.StatusInterrupted)
-	t.stream = stream{}
-	t.closeItems(t.turnScope())
+func schemaFailure() *turns.Error {
+	return &turns.Error{Category: turns.CategorySchema, Message: "the model did not give the structured output that the schema asks for"}
 }
 
-// showResult shows what only the result says. With --output-format json that is
-// the whole answer, and older CLIs report denied calls nowhere else.
-func (t *Translator) showResult(r *dialect.Result, status turns.Status) {
-	seen := &t.turn.seen
-	for _, call := range r.Denied {
-		if !seen.knownDenials[call.CallID] {
-			t.emitInTurn(&turns.Notice{Kind: turns.NoticePermissionDenied, Text: call.Name + ": not permitted"})
-		}
-	}
-	switch {
-	case t.turn.hasShownOutput() || status != turns.StatusCompleted || r.Blocked:
-	case r.Text != "" && r.StructuredOutput == nil:
-		t.items.showText(&t.out, owner{scope: t.turnScope()}, turns.Item{Kind: turns.KindMessage, Status: turns.StatusCompleted, Text: r.Text})
-	}
-	switch {
-	case seen.hookNoticed:
-	case r.Blocked:
-		t.emitInTurn(&turns.Notice{Kind: turns.NoticeHookBlocked, Text: r.Text})
-	case r.HookStop != "":
-		t.emitInTurn(&turns.Notice{Kind: turns.NoticeHookBlocked, Text: r.HookStop})
-	}
+// openTurn and closeTurn are the changes of state that [Recover] makes too.
+func (t *Translator) openTurn(id string, d attribution.Decision) {
+	t.gate = t.gate.After(gate.TurnOpens)
+	t.tracker.OpenTurn(id, d)
+	t.judge = outcome.Judge{}
 }
 
-// demoteLastError is for a new root message. It shows that an API error or an
-// interrupt before it did not end the turn.
-func (t *Translator) demoteLastError() {
-	seen := &t.turn.seen
-	if seen.apiError != nil {
-		t.emitInTurn(&turns.ProviderError{Error: *t.limits.explain(*seen.apiError)})
+func (t *Translator) closeTurn(done *turns.TurnCompleted) {
+	move := gate.MoveAtEnd(done)
+	t.gate = t.gate.After(move)
+	t.tracker.CloseTurn()
+	if move == gate.TurnCompletes {
+		t.limits.ForgetRejection() // a model has answered since
 	}
-	seen.apiError, seen.interruptMark = nil, false
 }
