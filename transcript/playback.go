@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/claudeturns/claudeturns/dialect"
+	"github.com/claudeturns/claudeturns/internal/decoded"
 	"github.com/claudeturns/claudeturns/transcript/internal/session"
 	"github.com/claudeturns/claudeturns/translator"
 	"github.com/claudeturns/claudeturns/translator/record"
@@ -102,11 +103,12 @@ func (p *playback) add(e *entry) error {
 	}
 	p.at = e.At
 	p.followProcess(e)
-	var message *dialect.Message
-	if e.decoded {
-		message = &e.message
+	var events []turns.Event
+	if e.Dir == record.Out && e.decoded && !e.Handled {
+		events = decoded.Of(p.player)(e.At, e.message)
+	} else {
+		events = p.player.Apply(e.Record)
 	}
-	events := p.player.ApplyDecoded(e.Record, message)
 	for _, event := range events {
 		switch b := event.Body.(type) {
 		case *turns.Diagnostic:

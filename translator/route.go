@@ -22,8 +22,10 @@ func (t *Translator) outFor(m *dialect.Message) output.Writer {
 	return out
 }
 
-// route sends each message, read or written, to the room that owns it, or to a method if it spans several.
-func (t *Translator) route(m *dialect.Message) {
+// route sends each message, read or written, to the room that owns it, or to a method if it spans
+// several. It returns the events of the call.
+func (t *Translator) route(message dialect.Message) []turns.Event {
+	m := &message
 	switch b := m.Body.(type) {
 	case nil:
 		if m.Delta.Text != "" && t.tracker.Turn().Begun() {
@@ -87,4 +89,5 @@ func (t *Translator) route(m *dialect.Message) {
 	case *dialect.BridgeError:
 		t.bridgeError(b.Text)
 	}
+	return t.events.Flush()
 }

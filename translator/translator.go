@@ -1,12 +1,12 @@
 package translator
 
 import (
-	"encoding/json"
 	"errors"
 	"fmt"
 	"strings"
 
 	"github.com/claudeturns/claudeturns/dialect"
+	"github.com/claudeturns/claudeturns/internal/decoded"
 	"github.com/claudeturns/claudeturns/translator/internal/attribution"
 	"github.com/claudeturns/claudeturns/translator/internal/content"
 	"github.com/claudeturns/claudeturns/translator/internal/gate"
@@ -43,10 +43,18 @@ type Translator struct {
 
 	turnCount int64
 	exitSeq   int64 // of the latest process.exited
+
+	decodedOffer
 }
 
+type decodedOffer = decoded.Offer[decoded.Translator]
+
 // New returns a translator for a new thread.
-func New(opts Options) *Translator { return &Translator{opts: opts} }
+func New(opts Options) *Translator {
+	t := &Translator{opts: opts}
+	t.decodedOffer = decoded.NewOffer(decoded.Translator{Receive: t.route, AmendCall: t.content.AmendCall})
+	return t
+}
 
 // Input is a user message that the host has accepted.
 type Input struct {
@@ -77,22 +85,12 @@ func (t *Translator) Accepted(in Input) []turns.Event {
 
 // Received reports a line that the CLI printed, bare or in a bridge envelope.
 func (t *Translator) Received(line []byte) []turns.Event {
-	m := dialect.Decode(line, t.opts.MaxLineBytes)
-	return t.ReceivedDecoded(&m)
-}
-
-// ReceivedDecoded is [Translator.Received] for a host that has decoded the line for its own
-// use. The message must be just as [dialect.Decode] returned it. The events take over its
-// parts, so do not use it again.
-func (t *Translator) ReceivedDecoded(m *dialect.Message) []turns.Event {
-	t.route(m)
-	return t.events.Flush()
+	return t.route(dialect.Decode(line, t.opts.MaxLineBytes))
 }
 
 // InterruptSent reports that the host asked the CLI to stop.
 func (t *Translator) InterruptSent() []turns.Event {
-	t.route(&dialect.Message{Body: &dialect.Interrupt{}})
-	return t.events.Flush()
+	return t.route(dialect.Message{Body: &dialect.Interrupt{}})
 }
 
 // Resolved reports that the host answered a request.
@@ -109,8 +107,7 @@ func (t *Translator) Sent(line []byte) []turns.Event {
 	if _, unread := m.Body.(*dialect.Invalid); unread {
 		t.tracker.LoseTrackOfInput()
 	}
-	t.route(&m)
-	return t.events.Flush()
+	return t.route(m)
 }
 
 // CheckSent says why [Translator.Sent] would not follow a line, so that it can be refused
@@ -131,13 +128,6 @@ func (t *Translator) CheckSent(line []byte) error {
 	return nil
 }
 
-// Amended reports that a tool call runs with another input, a JSON object. It is for a host
-// that answers hooks without reporting them; [Translator.Sent] sees this by itself. The
-// call's item has that input when it completes.
-func (t *Translator) Amended(callID string, input json.RawMessage) {
-	t.content.AmendCall(clean(callID), &dialect.Response{Input: input})
-}
-
 // Dropped reports that a pending input could not be written after all.
 func (t *Translator) Dropped(inputID string) []turns.Event {
 	if id := clean(inputID); t.tracker.IsPending(id) {
@@ -152,8 +142,7 @@ func (t *Translator) Dropped(inputID string) []turns.Event {
 // BridgeFailed reports a failure of whatever runs the CLI. The CLI itself may
 // still be running.
 func (t *Translator) BridgeFailed(err error) []turns.Event {
-	t.bridgeError(wording(err))
-	return t.events.Flush()
+	return t.route(dialect.Message{Body: &dialect.BridgeError{Text: wording(err)}})
 }
 
 // Gate says whether a turn may start with no input.

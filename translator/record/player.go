@@ -4,8 +4,10 @@ import (
 	"errors"
 	"fmt"
 	"strings"
+	"time"
 
 	"github.com/claudeturns/claudeturns/dialect"
+	"github.com/claudeturns/claudeturns/internal/decoded"
 	"github.com/claudeturns/claudeturns/translator"
 	"github.com/claudeturns/claudeturns/turns"
 )
@@ -24,21 +26,25 @@ type Player struct {
 	running bool
 	// hooked maps each handled hook that waits for its answer to the call that it is about.
 	hooked map[string]string
+
+	decodedOffer
 }
+
+type decodedOffer = decoded.Offer[decoded.Player]
 
 // NewPlayer returns a player that drives tr.
 func NewPlayer(tr *translator.Translator) *Player {
-	return &Player{tr: tr, hooked: map[string]string{}}
+	p := &Player{tr: tr, hooked: map[string]string{}}
+	p.decodedOffer = decoded.NewOffer[decoded.Player](func(at time.Time, m dialect.Message) []turns.Event {
+		return p.printed(at, decoded.Of(tr).Receive(m))
+	})
+	return p
 }
 
 // Apply reports one record to the translator, and returns the events with the
 // record's time. An exit other than 0 quotes the tail of the standard error. A
 // start ends the process before it, if that has no exit, as when its host was killed.
-func (p *Player) Apply(r Record) []turns.Event { return p.ApplyDecoded(r, nil) }
-
-// ApplyDecoded is [Player.Apply] for a caller that has decoded the line of an [Out] already. The
-// message goes to [translator.Translator.ReceivedDecoded], unless it is nil.
-func (p *Player) ApplyDecoded(r Record, m *dialect.Message) []turns.Event {
+func (p *Player) Apply(r Record) []turns.Event {
 	if r.Handled {
 		p.followHandled(r)
 		return nil
@@ -54,12 +60,7 @@ func (p *Player) ApplyDecoded(r Record, m *dialect.Message) []turns.Event {
 	case In:
 		events = p.sent(r)
 	case Out:
-		if m == nil {
-			events = p.tr.Received(r.Line)
-		} else {
-			events = p.tr.ReceivedDecoded(m)
-		}
-		p.running = p.running || len(events) > 0 && events[0].Type() != turns.TypeDiagnostic // a log may have lines of its own
+		return p.printed(r.At, p.tr.Received(r.Line))
 	case Stderr:
 		p.tail += r.Text[max(0, len(r.Text)-tailBytes):] + "\n"
 		p.tail = p.tail[max(0, len(p.tail)-tailBytes):]
@@ -68,8 +69,18 @@ func (p *Player) ApplyDecoded(r Record, m *dialect.Message) []turns.Event {
 	case Exit:
 		events, p.tail, p.running = p.tr.Exited(p.exitError(r.Status)), "", false
 	}
+	return stamp(r.At, events)
+}
+
+// printed takes the events of a line that was read.
+func (p *Player) printed(at time.Time, events []turns.Event) []turns.Event {
+	p.running = p.running || len(events) > 0 && events[0].Type() != turns.TypeDiagnostic // a log may have lines of its own
+	return stamp(at, events)
+}
+
+func stamp(at time.Time, events []turns.Event) []turns.Event {
 	for i := range events {
-		events[i].At = r.At.UTC()
+		events[i].At = at.UTC()
 	}
 	return events
 }
@@ -79,7 +90,7 @@ func (p *Player) ApplyDecoded(r Record, m *dialect.Message) []turns.Event {
 func (p *Player) followHandled(r Record) {
 	if r.Dir == In {
 		if answer, ok := dialect.DecodeSent(r.Line, 0).Body.(*dialect.Response); ok && p.hooked[answer.Request] != "" {
-			p.tr.Amended(p.hooked[answer.Request], answer.Input)
+			decoded.Of(p.tr).AmendCall(p.hooked[answer.Request], answer)
 			delete(p.hooked, answer.Request)
 		}
 		return

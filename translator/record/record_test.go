@@ -142,3 +142,22 @@ func TestAStartEndsAProcessThatHasNoExit(t *testing.T) {
 		}
 	}
 }
+
+func TestAHandledHookGivesNoEventButAmendsItsCall(t *testing.T) {
+	player := record.NewPlayer(translator.New(translator.Options{}))
+	player.Apply(record.Record{Dir: record.Out, Line: []byte(`{"type":"assistant","message":{"content":[{"type":"tool_use","id":"c","name":"Bash","input":{"command":"ls"}}]}}`)})
+	for _, r := range []record.Record{
+		{Dir: record.Out, Handled: true, Line: []byte(`{"type":"control_request","request_id":"h","request":{"subtype":"hook_callback","tool_use_id":"c",` +
+			`"input":{"hook_event_name":"PreToolUse","tool_name":"Bash","tool_use_id":"c","tool_input":{"command":"ls"}}}}`)},
+		{Dir: record.In, Handled: true, Line: []byte(`{"type":"control_response","response":{"subtype":"success","request_id":"h",` +
+			`"response":{"hookSpecificOutput":{"updatedInput":{"command":"pwd"}}}}}`)},
+	} {
+		if events := player.Apply(r); events != nil {
+			t.Errorf("%s gives %v", r.Line, events)
+		}
+	}
+	events := player.Apply(record.Record{Dir: record.Out, Line: []byte(`{"type":"user","message":{"content":[{"type":"tool_result","tool_use_id":"c"}]}}`)})
+	if call := events[0].Body.(*turns.ItemCompleted).Item.Tool; call.Command != "pwd" {
+		t.Errorf("the call ran %q", call.Command)
+	}
+}
