@@ -140,6 +140,28 @@ func TestAWorkflowsProgress(t *testing.T) {
 	expect(t, events, &turns.TaskCompleted{TaskInfo: done})
 }
 
+func TestATaskThatEndsHasNoStep(t *testing.T) {
+	working := then(inTurn, with(background("k", "c"), `"run_id":"1"`), task("progress", "k", `"description":"Reading","last_tool_name":"Read"`), becomes("paused"))
+	check := func(how string, events []turns.Event) {
+		if done := bodies[*turns.TaskCompleted](events); len(done) != 1 || done[0].Summary+done[0].Step+done[0].LastTool != "" || done[0].Paused {
+			t.Errorf("%s gives %+v", how, done[0])
+		}
+	}
+	for how, script := range map[string][]string{
+		"an exit":       {"exit"},
+		"its report":    {report},
+		"a kill":        {becomes("killed"), okResult},
+		"a resumed run": {with(background("k", "d"), `"run_id":"2"`)},
+	} {
+		check(how, start(t, working...).do(script...))
+	}
+	recovered, err := translator.Recover(start(t).do(working...), translator.Options{})
+	if err != nil {
+		t.Fatal(err)
+	}
+	check("an exit after Recover", recovered.Exited(nil))
+}
+
 func TestLateAndIdleWork(t *testing.T) {
 	running := then(inTurn, calls("c", "Agent"), with(background("k", "c"), `"run_id":"1"`), returns("c"))
 	failed := strings.Replace(returns("c"), `"content":"ok"`, `"is_error":true,"content":"[Request interrupted by user]"`, 1)

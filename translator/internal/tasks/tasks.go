@@ -222,8 +222,8 @@ func (l *Ledger) StopAll(out output.Writer, items *content.Ledger) {
 	for _, w := range l.work.All() {
 		if !w.Announced && w.Failure == nil {
 			l.retire(w)
-		} else if !w.ended() {
-			w.Info.Status, w.Info.Summary = turns.StatusInterrupted, ""
+		} else {
+			w.finish(turns.StatusInterrupted)
 		}
 	}
 	l.CloseEnded(out, items)
