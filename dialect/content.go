@@ -2,6 +2,7 @@ package dialect
 
 import (
 	"cmp"
+	"regexp"
 	"strings"
 
 	"github.com/claudeturns/claudeturns/turns"
@@ -138,6 +139,16 @@ func commandOutput(uuid, output string) Body {
 		// Where a forked skill prints no lines of its own, this layout is its only trace.
 		Forked: strings.HasPrefix(output, "\n") && strings.HasSuffix(output, "\n"),
 	}
+}
+
+var modelSet = regexp.MustCompile("^Set model to `?(?:\\S+ \\()?([^\\s()`]+)\\)?`?$")
+
+// ModelSet returns the model's full name if the notice is the one that comes before the reply to a [ModelCall].
+func (n *Notice) ModelSet() string {
+	if found := modelSet.FindStringSubmatch(n.Text); found != nil {
+		return found[1]
+	}
+	return ""
 }
 
 // contentText returns a string, or the text blocks of a list, one to a line.

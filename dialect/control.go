@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"cmp"
 	"regexp"
+	"strings"
 
 	"github.com/claudeturns/claudeturns/turns"
 )
@@ -84,7 +85,7 @@ func (*Reply) body()       {}
 func (*HookRequest) body() {}
 func (*MCPRequest) body()  {}
 
-// decodeReply keeps the CLI's replies that take inputs back. The rest are noise.
+// decodeReply sets apart the CLI's replies that take inputs back.
 func decodeReply(o object) Body {
 	reply := o.object("response")
 	switch {
@@ -97,7 +98,7 @@ func decodeReply(o object) Body {
 	case reply.get("cancelled").IsArray():
 		return &Withdrawal{Request: o.str("request_id"), Inputs: reply.strings("cancelled"), WholeQueue: true}
 	}
-	return nil
+	return decodeCallReply(o)
 }
 
 func decodeSentRequest(o object) Body {
@@ -106,6 +107,16 @@ func decodeSentRequest(o object) Body {
 		return &Interrupt{ID: o.str("request_id")}
 	case "cancel_async_message":
 		return &Cancel{ID: o.str("request_id"), Input: request.str("message_uuid")}
+	case "set_model":
+		call := &ModelCall{ID: o.str("request_id")}
+		if strings.HasPrefix(request.peek("model"), "claude-") {
+			call.Model = request.str("model")
+		}
+		return call
+	case applySettings:
+		if request.object("settings").get("model").JSON != "" {
+			return &ModelCall{ID: o.str("request_id")}
+		}
 	}
 	return nil
 }

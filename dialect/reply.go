@@ -43,6 +43,9 @@ func (r *Reply) TookEffect() bool {
 	return o.is("cancelled") || o.is("backgrounded")
 }
 
+// Model reads the full name in the reply to a [SetModelCall]. Older CLIs give it only in [Notice.ModelSet].
+func (r *Reply) Model() string { return objectOf(r.Response).str("model") }
+
 // Receipt says what an interrupt did to the inputs that were waiting.
 type Receipt struct {
 	// Queued lists the ids of those that will still run, and Withdrawn of those that will not.

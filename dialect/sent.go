@@ -38,6 +38,12 @@ type Cancel struct {
 	ID, Input string
 }
 
+// ModelCall is a call of the host that sets the model.
+type ModelCall struct {
+	// ID is the id of the request. Model is what a [SetModelCall] asks for, if that is a full name and no alias.
+	ID, Model string
+}
+
 // Interrupt is an interrupt written to the CLI.
 type Interrupt struct {
 	// ID is the id of the host's request.
@@ -53,11 +59,12 @@ type Response struct {
 
 func (*Prompt) body()    {}
 func (*Cancel) body()    {}
+func (*ModelCall) body() {}
 func (*Interrupt) body() {}
 func (*Response) body()  {}
 
 // DecodeSent reads one line that was written to the CLI. Its body is a [Prompt], an
-// [Interrupt], a [Cancel], a [Response] or [Invalid]; other controls are noise.
+// [Interrupt], a [Cancel], a [ModelCall], a [Response] or [Invalid]; other controls are noise.
 func DecodeSent(line []byte, maxBytes int) Message {
 	root, bad := parse(line, maxBytes)
 	if bad != nil {

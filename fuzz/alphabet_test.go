@@ -40,6 +40,8 @@ var alphabet = slices.Concat(core, commands, guesses, rejected, []call{
 	says("f", "Forked text.", under("forked-command-survey")), skillEnds("skill", "stopped"), skillEnds("skill", "failed"),
 	taskStarted("task", "call", `"is_backgrounded":true,"run_id":"2"`), system(controlLine, "task_notification", `"task_id":"task","run_id":"1"`),
 	calls("plan", "TodoWrite"), returns("plan"),
+	sends(`{"type":"control_request","request_id":"model","request":{"subtype":"set_model","model":"claude-haiku-5"}}`),
+	line(controlLine, `"type":"control_response","response":{"subtype":"success","request_id":"model"}`),
 	result("success", false, `"total_cost_usd":2,"model_usage_since_last_result":{"m":{"inputTokens":1,"costUSD":0.5}}`),
 	accept("b"), accept("input-1"), drop("b"), resolve("r"), asks("r", "call"),
 	line(controlLine, `"type":"control_cancel_request","request_id":"r"`),

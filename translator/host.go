@@ -95,6 +95,7 @@ func (t *Translator) Exited(err error) []turns.Event {
 func (t *Translator) forgetProcess() {
 	t.tracker.ForgetProcess()
 	t.content.ForgetProcess()
+	t.session.ForgetProcess()
 	t.tasks = tasks.Ledger{}
 	t.limits.ForgetRejection() // the next process may be another account's
 }

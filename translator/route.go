@@ -52,6 +52,10 @@ func (t *Translator) route(message dialect.Message) []turns.Event {
 		t.out().Emit(&turns.InterruptRequested{})
 	case *dialect.Session:
 		t.sessionLine(m, b)
+	case *dialect.ModelCall:
+		t.session.NoteModelCall(b)
+	case *dialect.Reply:
+		t.session.ApplyReply(t.out(), b)
 	case *dialect.StreamStart:
 		t.streamStart(m, b)
 	case *dialect.StreamAbandoned:

@@ -18,6 +18,7 @@ import (
 	"github.com/claudeturns/claudeturns/translator/internal/content"
 	"github.com/claudeturns/claudeturns/translator/internal/outcome"
 	"github.com/claudeturns/claudeturns/translator/internal/requests"
+	"github.com/claudeturns/claudeturns/translator/internal/session"
 	"github.com/claudeturns/claudeturns/translator/internal/tasks"
 	"github.com/claudeturns/claudeturns/translator/internal/usage"
 	"github.com/claudeturns/claudeturns/turns"
@@ -34,17 +35,18 @@ const (
 // snapshotBody lays out the parts that each room stores. A JSON name that has been released
 // keeps its meaning, and so do the values of the named states, which are stored as their strings.
 type snapshotBody struct {
-	Seq       int64                      `json:"seq"`
-	TurnCount int64                      `json:"turn_count"`
-	ExitSeq   int64                      `json:"exit_seq"`
-	Reopened  bool                       `json:"reopened,omitempty"`
-	Wakes     attribution.Wakes          `json:"wakes,omitzero"`
-	Gate      Gate                       `json:"gate"`
-	Session   turns.SessionUpdated       `json:"session"`
-	Process   attribution.Process        `json:"process"`
-	Cycle     attribution.CycleSnapshot  `json:"cycle"`
-	Turn      *turnSnapshot              `json:"turn"`
-	Inputs    attribution.InputsSnapshot `json:"inputs"`
+	Seq        int64                      `json:"seq"`
+	TurnCount  int64                      `json:"turn_count"`
+	ExitSeq    int64                      `json:"exit_seq"`
+	Reopened   bool                       `json:"reopened,omitempty"`
+	Wakes      attribution.Wakes          `json:"wakes,omitzero"`
+	Gate       Gate                       `json:"gate"`
+	Session    turns.SessionUpdated       `json:"session"`
+	ModelCalls session.ModelCalls         `json:"model_calls,omitzero"`
+	Process    attribution.Process        `json:"process"`
+	Cycle      attribution.CycleSnapshot  `json:"cycle"`
+	Turn       *turnSnapshot              `json:"turn"`
+	Inputs     attribution.InputsSnapshot `json:"inputs"`
 	content.Snapshot
 	Tasks    tasks.Snapshot      `json:"tasks"`
 	Requests []*requests.Request `json:"requests"`
@@ -86,8 +88,9 @@ func (t *Translator) snapshotBody() *snapshotBody {
 	s := &snapshotBody{
 		Seq: t.events.Seq, TurnCount: t.turnCount, ExitSeq: t.exitSeq, Gate: Gate(position), Reopened: reopened,
 		Wakes: tracked.Wakes, Process: tracked.Process, Cycle: tracked.Cycle, Inputs: tracked.Inputs,
-		Session: t.session.Known(), Tasks: t.tasks.Snapshot(), Requests: t.requests.Snapshot(), Usage: t.usage.Snapshot(), Limits: t.limits.Snapshot(),
+		Tasks: t.tasks.Snapshot(), Requests: t.requests.Snapshot(), Usage: t.usage.Snapshot(), Limits: t.limits.Snapshot(),
 	}
+	s.Session, s.ModelCalls = t.session.Snapshot()
 	s.Snapshot, s.Plan = t.content.Snapshot()
 	if tracked.Turn != nil {
 		s.Turn = &turnSnapshot{*tracked.Turn, t.judge.Evidence()}
@@ -141,7 +144,7 @@ func (s *snapshotBody) restoreInto(t *Translator) error {
 		t.judge.Restore(s.Turn.Evidence)
 	}
 	t.events.Seq, t.turnCount, t.exitSeq = s.Seq, s.TurnCount, s.ExitSeq
-	t.session.Restore(s.Session)
+	t.session.Restore(s.Session, s.ModelCalls)
 	t.limits.Restore(s.Limits)
 	return cmp.Or(
 		t.gate.Restore(string(s.Gate), s.Reopened && s.Turn != nil),

@@ -90,6 +90,7 @@ func compactedText(b *dialect.Compaction) string {
 func (t *Translator) notice(m *dialect.Message, b *dialect.Notice) {
 	out, cycle, turn := t.outFor(m), &t.tracker.Cycle, t.tracker.Turn()
 	t.judge.NoteKnownDenial(b.CallID)
+	t.session.NoteNotice(b)
 	switch {
 	case b.Kind == turns.NoticeCommandOutput && b.UUID != "" && slices.Contains(cycle.Kept, b.UUID):
 		// /compact prints the output of the commands before it again.

@@ -101,7 +101,7 @@ func (t *Translator) Resolved(requestID string, outcome turns.Outcome) []turns.E
 
 // Sent reports any line that is written to the CLI. It takes the place of
 // [Translator.Accepted], [Translator.InterruptSent] and [Translator.Resolved], and
-// knows more: a request to cancel an input, and an answer that changes a call's input.
+// knows more: a request to cancel an input, a call that sets the model, and an answer that changes a call's input.
 func (t *Translator) Sent(line []byte) []turns.Event {
 	m := dialect.DecodeSent(line, t.opts.MaxLineBytes)
 	if _, unread := m.Body.(*dialect.Invalid); unread {

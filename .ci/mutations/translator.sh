@@ -70,6 +70,9 @@ mutate "an earlier run's report closes a later one" translator/internal/tasks/ta
 mutate 'an interrupted agent is a task' translator/internal/tasks/tasks.go 'case r.Failed:' 'case false:'
 mutate 'an ambient task is waited for' translator/internal/tasks/work.go '!w.ended() && !w.Info.Ambient' '!w.ended()'
 mutate 'an agent does not keep a thread unsettled' translator/translator.go '+len(t.tasks.RunningAgents())' ''
+mutate 'an exit leaves a task its step' translator/internal/tasks/tasks.go 'w.finish(turns.StatusInterrupted)' 'w.Info.Status = turns.StatusInterrupted'
+mutate 'a refused model is reported' translator/internal/session/session.go 'if r.Refusal == nil {' 'if true {'
+mutate 'a call outlives its process' translator/host.go 't.session.ForgetProcess()' ''
 
 tests=(./translator/record)
 mutate 'a start ends no process' translator/record/player.go 'if p.running || p.leftSomethingOpen() {' 'if false {'
