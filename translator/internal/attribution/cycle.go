@@ -24,7 +24,7 @@ const (
 	// prelude has begun with a compaction, a reset or a forked skill, and its init is still to come.
 	prelude phase = "prelude"
 	running phase = "running"
-	// afterTool is the gap from a root tool result to the next root output. It is the
+	// afterTool lasts from a tool result of the main agent to its next output. It is the
 	// one place where the CLI folds what is queued into a running cycle.
 	afterTool phase = "after_tool"
 )

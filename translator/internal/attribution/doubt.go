@@ -1,7 +1,7 @@
 package attribution
 
 // doubt is why the running cycle may yet prove to be that of an input which it was not
-// given. It is chosen as the cycle begins (guessNewCycle), and settled at its result.
+// given. It is chosen as the cycle begins (guessNewCycle), and settled at its result. A snapshot stores these strings.
 type doubt string
 
 const (

@@ -73,7 +73,7 @@ type inputs struct {
 	lastSerial   int64
 	unnamedCount int64
 	// Each mark is the last input to be accepted before: the end of the latest cycle;
-	// the running cycle's latest root tool result; the latest interrupt.
+	// the main agent's latest tool result in the running cycle; the latest interrupt.
 	dueUpTo, foldableUpTo, interruptedUpTo int64
 	// leftOutUpTo is the last input to be left out of a cycle on a guess. If that was
 	// wrong, the inputs up to it have had their answer, and no cycle will come for them.
