@@ -1,5 +1,5 @@
-// Package jsonwalk reads JSON where it lies, with no decoding into structs. It is the one
-// package that uses gjson.
+// Package jsonwalk reads JSON where it lies, with no decoding into structs. The dialect and
+// the readers of transcripts use gjson only through it.
 //
 // Text from outside goes through [ParseObject] first, since everything else here also answers for
 // invalid JSON. A [Value] shares the memory of its text, so clone a string before keeping it.
