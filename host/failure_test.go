@@ -1,6 +1,7 @@
 package host_test
 
 import (
+	"context"
 	"errors"
 	"strings"
 	"testing"
@@ -14,6 +15,7 @@ import (
 	"github.com/claudeturns/claudeturns/host/internal/scratch"
 	"github.com/claudeturns/claudeturns/host/store"
 	"github.com/claudeturns/claudeturns/internal/fakecli"
+	"github.com/claudeturns/claudeturns/translator/bridge"
 	"github.com/claudeturns/claudeturns/turns"
 )
 
@@ -190,5 +192,22 @@ func TestABatchWhoseCommitSeemsToFailIsStoredAndSentOnce(t *testing.T) {
 		if s.expect("t", "first completed second completed"); len(s.notes("second")) != 1 {
 			t.Errorf("the CLI got %q", s.notes(""))
 		}
+	})
+}
+
+func TestACLIThatIsToldToStopGetsNoUnstoredLine(t *testing.T) {
+	onFakeClock(t, func(t *testing.T, s *site) {
+		h := s.host(host.Options{Configure: func(context.Context, string) (bridge.Options, error) {
+			return bridge.Options{Transport: s.fakes, MaxSilence: time.Second}, nil
+		}})
+		s.run(h.Thread("t"), "hello")
+		s.fakes.Latest().IgnoreStop()
+		s.fault(h, scratch.WritesHang)
+		sent := s.sending(h.Thread("t"), "unstored")
+		if pass(shortOutage); len(s.notes("unstored")) > 0 {
+			t.Errorf("the CLI got %q", s.notes(""))
+		}
+		s.fault(h, scratch.Healthy)
+		s.must(<-sent)
 	})
 }

@@ -13,6 +13,7 @@ import (
 
 	"github.com/claudeturns/claudeturns/host"
 	"github.com/claudeturns/claudeturns/host/internal/scratch"
+	"github.com/claudeturns/claudeturns/internal/fakecli"
 	"github.com/claudeturns/claudeturns/turns"
 )
 
@@ -154,6 +155,20 @@ func TestWaitEndsWithItsHost(t *testing.T) {
 		s.must(h.Close())
 		if pass(soon); len(waited) == 0 || !errors.Is(<-waited, host.ErrClosed) {
 			t.Error("it did not say that the host is closed")
+		}
+	})
+}
+
+func TestStatusFollowsACycleThatGivesNoEvent(t *testing.T) {
+	onFakeClock(t, func(t *testing.T, s *site) {
+		thread := s.host(host.Options{}).Thread("t")
+		s.run(thread, "fail 400")
+		for _, line := range []string{fakecli.InitOf("s1"), fakecli.Done} {
+			pass(soon)
+			s.fakes.Latest().Print(line)
+			if pass(soon); s.status(thread).State.Settled != (line == fakecli.Done) {
+				t.Errorf("after %s the state is %+v", line, s.status(thread).State)
+			}
 		}
 	})
 }

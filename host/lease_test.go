@@ -11,6 +11,7 @@ import (
 	"github.com/claudeturns/claudeturns/dialect"
 	"github.com/claudeturns/claudeturns/host"
 	"github.com/claudeturns/claudeturns/host/store"
+	"github.com/claudeturns/claudeturns/internal/fakecli"
 	"github.com/claudeturns/claudeturns/translator/bridge"
 	"github.com/claudeturns/claudeturns/turns"
 )
@@ -197,5 +198,24 @@ func TestAStoredLineDoesNotReachTheCLIOnceTheLeaseHasLapsed(t *testing.T) {
 			t.Errorf("the CLI got %q", s.notes(""))
 		}
 		s.fakes.Latest().Crash()
+	})
+}
+
+func TestAnOwnerThatFindsItsLeaseTakenGivesItsCLINoGrace(t *testing.T) {
+	onFakeClock(t, func(t *testing.T, s *site) {
+		s.fakes.Script = nil
+		thread := s.host(host.Options{Name: "a"}).Thread("t")
+		s.send(thread, "hello")
+		cli := s.fakes.Next()
+		cli.Stay()
+		cli.Print(fakecli.Init, fakecli.Done)
+		s.host(host.Options{Name: "a"})
+		synctest.Wait()
+		began := time.Now()
+		if _, err := thread.Send(s.ctx, "late"); !errors.Is(err, host.ErrStopped) || len(s.notes("late")) > 0 {
+			t.Errorf("a call gives %v, and the CLI got %q", err, s.notes(""))
+		}
+		cli.Wait()
+		s.between("the CLI was stopped", time.Since(began), 0, 0)
 	})
 }

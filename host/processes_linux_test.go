@@ -11,7 +11,6 @@ import (
 	"math/rand/v2"
 	"os"
 	"os/exec"
-	"runtime"
 	"slices"
 	"strconv"
 	"strings"
@@ -32,7 +31,6 @@ func init() {
 	roles["cli"] = func(args []string) {
 		os.Exit(fakecli.Main(script{note: noteIn(args[0])}.run, args[1:], os.Stdin, os.Stdout))
 	}
-	roles["sleeper"] = func(args []string) { runSleeper(scratch.Database{Driver: args[0], Source: args[1]}) }
 	roles["host"] = func(args []string) {
 		lease, _ := time.ParseDuration(args[4])
 		runHost(scratch.Database{Driver: args[0], Source: args[1]}, args[2], host.Options{Name: args[3], Lease: lease}, args[5:])
@@ -251,57 +249,6 @@ func TestAFrozenOwnerStoresNothingMore(t *testing.T) {
 			t.Errorf("%d more events were stored", len(late))
 		}
 	}
-}
-
-// A fake clock cannot show this: on it no timer is late, and here all of them are.
-func TestAFrozenOwnerSendsNoFurtherLine(t *testing.T) {
-	t.Parallel()
-	s := newSite(t)
-	sleeper := s.startAs("sleeper")
-	s.eventually("it froze", func() bool {
-		stat, err := os.ReadFile(fmt.Sprintf("/proc/%d/stat", sleeper.Process.Pid))
-		s.must(err)
-		return strings.Contains(string(stat), ") T ")
-	})
-	time.Sleep(shortLease + shortLease/10)
-	s.must(sleeper.Process.Signal(syscall.SIGCONT))
-	s.expect("t", "late dropped exit")
-	s.must(sleeper.Process.Kill())
-	for sleeper.published.Scan() {
-		t.Errorf("after its lease had lapsed, it sent %s", sleeper.published.Text())
-	}
-}
-
-// runSleeper is a host that freezes between the setup of a CLI and its prompt, when both are stored.
-// It prints each line that it sends after that.
-func runSleeper(database scratch.Database) {
-	runtime.GOMAXPROCS(1) // so that nothing notices the time before the next line is on its way
-	fakes := new(fakecli.Transport)
-	h := openOrExit(database, host.Options{Lease: shortLease, Configure: on(bridge.TransportFunc(func(ctx context.Context, args []string) (*bridge.Process, error) {
-		p, err := fakes.Start(ctx, args)
-		p.Stdin = &freezingInput{Closer: p.Stdin}
-		return p, err
-	}))})
-	if _, err := h.Thread("t").Send(context.Background(), "late"); err != nil {
-		log.Fatal(err)
-	}
-	_, _ = io.Copy(io.Discard, os.Stdin)
-}
-
-type freezingInput struct {
-	io.Closer
-	hasFrozen bool
-}
-
-func (in *freezingInput) Write(line []byte) (int, error) {
-	if in.hasFrozen {
-		return os.Stdout.Write(line)
-	}
-	in.hasFrozen = true
-	time.Sleep(shortLease / 10) // until the host has nothing left to store
-	// Of the timers that are overdue, the last runs first. This one keeps the host's from having that head start.
-	time.AfterFunc(shortLease, func() {})
-	return len(line), syscall.Tgkill(os.Getpid(), syscall.Gettid(), syscall.SIGSTOP)
 }
 
 // freeze on SQLite looks for a moment between two writes, since one that is frozen blocks all others.

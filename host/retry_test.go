@@ -1,11 +1,16 @@
 package host_test
 
 import (
+	"context"
+	"fmt"
+	"slices"
 	"strings"
+	"sync/atomic"
 	"testing"
 	"time"
 
 	"github.com/claudeturns/claudeturns/host"
+	"github.com/claudeturns/claudeturns/translator/bridge"
 	"github.com/claudeturns/claudeturns/turns"
 	"github.com/claudeturns/claudeturns/turns/retry"
 )
@@ -161,13 +166,51 @@ func TestAStormOutlivesItsHost(t *testing.T) {
 	onFakeClock(t, func(_ *testing.T, s *site) {
 		first, began := s.host(host.Options{}), time.Now()
 		s.run(first.Thread("t"), "limit 3")
-		pass(time.Second / 3)
-		s.meetStorm(first)
 		s.must(first.Close())
+		stormy := s.host(host.Options{})
+		pass(time.Second / 3)
+		s.meetStorm(stormy)
+		s.must(stormy.Close())
 		pass(10 * time.Second)
 		s.host(host.Options{})
 		pass(2 * time.Minute)
 		s.has("t", "limit usage_limit exit Please completed")
 		s.between("it was sent", s.timeOf("t", turns.TypeInputAccepted).Sub(began), 2*time.Minute, 2*time.Minute+soon)
+	})
+}
+
+// leaveDueRetries stores a retry for each thread, each due a second after the one before, and all by now.
+func (s *site) leaveDueRetries(names ...string) {
+	s.t.Helper()
+	h := s.host(host.Options{})
+	for i, name := range names {
+		s.run(h.Thread(name), fmt.Sprint("limit ", 5+i))
+	}
+	s.must(h.Close())
+	pass(time.Minute)
+}
+
+func TestDueRetriesLeaveASecondApartAndAreTakenUpOnce(t *testing.T) {
+	onFakeClock(t, func(t *testing.T, s *site) {
+		names := []string{"a", "b", "c", "d"}
+		s.leaveDueRetries(names...)
+		var configured atomic.Int32
+		s.host(host.Options{Configure: func(context.Context, string) (bridge.Options, error) {
+			configured.Add(1)
+			return bridge.Options{Transport: s.fakes}, nil
+		}})
+		pass(lease)
+		var sent []time.Time
+		for _, name := range names {
+			s.has(name, "limit usage_limit exit Please completed")
+			sent = append(sent, s.timeOf(name, turns.TypeInputAccepted))
+		}
+		slices.SortFunc(sent, time.Time.Compare)
+		for i := range sent[1:] {
+			s.between("the next was sent", sent[i+1].Sub(sent[i]), time.Second, time.Second)
+		}
+		if int(configured.Load()) != len(names) {
+			t.Errorf("Configure was called %d times", configured.Load())
+		}
 	})
 }

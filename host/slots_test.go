@@ -14,6 +14,7 @@ import (
 	"github.com/claudeturns/claudeturns/translator/bridge"
 	"github.com/claudeturns/claudeturns/turns"
 	"github.com/claudeturns/claudeturns/turns/retry"
+	"github.com/claudeturns/claudeturns/turns/retry/schedule"
 )
 
 func TestTheCapHoldsAndTheLongestIdleMakesRoom(t *testing.T) {
@@ -241,13 +242,9 @@ func TestACLIThatCannotStartKeepsNoRoom(t *testing.T) {
 
 func TestAHostTakesNoMoreDueRetriesThanItHasRoomFor(t *testing.T) {
 	onFakeClock(t, func(t *testing.T, s *site) {
-		first := s.host(host.Options{})
-		s.run(first.Thread("earlier"), "limit 5")
-		s.run(first.Thread("later"), "limit 6")
-		s.must(first.Close())
-		pass(time.Minute)
+		s.leaveDueRetries("not served", "earlier", "later")
 		s.fakes.Script = script{ignoresRetries: true}.run
-		h := s.host(host.Options{MaxCLIs: 1})
+		h := s.host(host.Options{MaxCLIs: 1, Serves: only("earlier", "later")})
 		pass(time.Minute)
 		s.has("earlier", "limit usage_limit exit Please")
 		if s.has("later", "limit usage_limit exit"); s.status(h.Thread("later")).Owner != "" {
@@ -264,5 +261,20 @@ func TestAnIdleCLIMakesRoomForADueRetry(t *testing.T) {
 		pass(30*time.Second + soon)
 		s.has("idle", "hello completed exit")
 		s.has("t", "limit usage_limit exit Please completed")
+	})
+}
+
+func TestARetryThatWaitsForItsTurnToLeaveCountsAsACLI(t *testing.T) {
+	onFakeClock(t, func(t *testing.T, s *site) {
+		s.leaveDueRetries("sent", "waits", "left")
+		s.fakes.Script = script{ignoresRetries: true}.run
+		h := s.host(host.Options{MaxCLIs: 2, Schedule: schedule.Options{MaxInFlight: 1}})
+		pass(lease)
+		if len(s.notes("Please")) != 1 {
+			t.Errorf("the CLIs got %q", s.notes(""))
+		}
+		if owner := s.status(h.Thread("left")).Owner; owner != "" {
+			t.Errorf("no other host could send the third, which is %s's", owner)
+		}
 	})
 }

@@ -248,7 +248,13 @@ func TestASnapshotThatCannotBeReadIsKept(t *testing.T) {
 			if s.row(`SELECT owner FROM claudeturns_threads`, &owner); owner == "" || s.leaseEnds().After(time.Now()) {
 				t.Errorf("no other host would try it: its owner is %q until %v", owner, s.leaseEnds())
 			}
-			s.must(errors.Join(h.Thread("t").Delete(s.ctx), h.Close()))
+			if err := h.Thread("t").Resume(s.ctx, bridge.Resume{SessionID: "s1"}); err == nil || s.snapshot("t") != snapshot {
+				t.Errorf("Resume gives %v, and leaves %s", err, s.snapshot("t"))
+			}
+			s.must(h.Close())
+			other := s.host(host.Options{})
+			synctest.Wait()
+			s.must(errors.Join(other.Thread("t").Delete(s.ctx), other.Close()))
 		}
 	})
 }
