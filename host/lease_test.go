@@ -212,7 +212,7 @@ func TestAnOwnerThatFindsItsLeaseTakenGivesItsCLINoGrace(t *testing.T) {
 		s.host(host.Options{Name: "a"})
 		synctest.Wait()
 		began := time.Now()
-		if _, err := thread.Send(s.ctx, "late"); !errors.Is(err, host.ErrStopped) || len(s.notes("late")) > 0 {
+		if err := thread.SetModel(s.ctx, "haiku"); !errors.Is(err, host.ErrStopped) || len(s.notes("set_model")) > 0 {
 			t.Errorf("a call gives %v, and the CLI got %q", err, s.notes(""))
 		}
 		cli.Wait()
