@@ -179,14 +179,20 @@ func (c *CLI) IgnoreStop() {
 
 // Exit ends it, and closes its output. Only the first status counts.
 func (c *CLI) Exit(status int) {
-	c.Die(status)
-	_ = c.stdout.Close() // nobody is left to tell
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	_ = c.stdout.Close() // first, so that nothing is printed after the exit
+	c.die(status)
 }
 
 // Die is an exit that leaves the output open, as a program that the CLI started may.
 func (c *CLI) Die(status int) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
+	c.die(status)
+}
+
+func (c *CLI) die(status int) {
 	if !c.HasExited() {
 		c.status = status
 		close(c.exited)
