@@ -19,10 +19,7 @@ func (t *Thread) Answer(ctx context.Context, requestID string, answer dialect.An
 // Interrupt asks the CLI to stop what it is doing, and ends a pending retry; see [bridge.Session.Interrupt].
 // Inputs that are waiting for a CLI are dropped.
 func (t *Thread) Interrupt(ctx context.Context) error {
-	return t.changeExisting(ctx, func(o *owner) error {
-		defer o.cli.dropIfWaiting()
-		return o.session.Interrupt()
-	})
+	return t.changeExisting(ctx, func(o *owner) error { return o.session.Interrupt() })
 }
 
 // RetryNow retries the latest input at once, as a person asks for it. It returns the reason if it cannot.

@@ -11,14 +11,11 @@
 //
 // A thread that nothing happens in is only rows in the store. A call, a due retry or a lapsed lease
 // makes a host its owner, which holds its lease and its [bridge.Session] until it is idle again.
+// The session gives the owner each batch to store before it writes or publishes any of it.
 //
-//	owner.go       takes the lease, opens the session, and lets both go
-//	writer.go      stores the session's events in batches, and stops it if it cannot
-//	saved.go       is the snapshot, and closes what a crash left open
-//	transport.go   holds each line back until it is stored, and each CLI until there is room for it
-//	upkeep.go      finds the threads that need an owner, and those that need one no more
-//	follow.go      reads from the store, and only from there, whichever process writes
-//
-// Each batch has a snapshot with it, unless it is all deltas. So a snapshot and the deltas after it
-// are the whole state.
+//	owner.go      takes the lease, opens the session, and lets both go
+//	writer.go     stores the session's batches, renews the lease, and stops the CLI if it cannot
+//	snapshot.go   restores a thread, and closes what a crash left open
+//	upkeep.go     finds the threads that need an owner, and idle.go those that need one no more
+//	follow.go     reads from the store, and only from there, whichever process writes
 package host

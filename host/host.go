@@ -10,6 +10,7 @@ import (
 
 	"github.com/claudeturns/claudeturns/host/internal/sqlstore"
 	"github.com/claudeturns/claudeturns/host/store"
+	"github.com/claudeturns/claudeturns/translator/bridge"
 	"github.com/claudeturns/claudeturns/turns/retry/schedule"
 )
 
@@ -35,8 +36,7 @@ type Host struct {
 	opts      Options
 	scheduler *schedule.Scheduler
 	followers followers
-	// slots has a token for each CLI that runs.
-	slots chan struct{}
+	slots     *bridge.Slots
 
 	// background is the context of Open, without its end.
 	background context.Context
@@ -60,7 +60,7 @@ func Open(ctx context.Context, threads *store.Store, opts Options) (*Host, error
 		return nil, fmt.Errorf("open the host: %w", err)
 	}
 	h := &Host{
-		store: (*sqlstore.Store)(threads), opts: opts, scheduler: schedule.New(opts.Schedule), slots: make(chan struct{}, opts.MaxCLIs),
+		store: (*sqlstore.Store)(threads), opts: opts, scheduler: schedule.New(opts.Schedule), slots: bridge.NewSlots(opts.MaxCLIs),
 		background: context.WithoutCancel(ctx), closed: make(chan struct{}), owners: map[string]*owner{},
 	}
 	h.closeOnce = sync.OnceValue(h.close)
@@ -96,11 +96,8 @@ func (h *Host) close() error {
 	defer close(h.closed)
 	owners := h.beginClosing()
 	h.endUpkeep()
-	h.mu.Lock()
-	for _, o := range owners {
-		o.askToStop()
-	}
-	h.mu.Unlock()
+	h.slots.Close()
+	h.stop(owners...)
 	var failures []error
 	for _, o := range owners {
 		<-o.done
@@ -120,6 +117,14 @@ func (h *Host) beginClosing() []*owner {
 	defer h.mu.Unlock()
 	h.closing = true
 	return slices.Collect(maps.Values(h.owners))
+}
+
+func (h *Host) stop(owners ...*owner) {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	for _, o := range owners {
+		o.stop()
+	}
 }
 
 func (h *Host) isClosing() bool {
@@ -167,10 +172,10 @@ func (h *Host) findOrStart(name string) (o *owner, isStopping bool, err error) {
 	case o == nil:
 		o = h.addOwner(name)
 		go o.run()
-	case o.stopping:
+	case o.isStopping():
 		return o, true, nil
 	}
-	o.users++
+	o.calls, o.users = o.calls+1, o.users+1
 	return o, false, nil
 }
 
@@ -205,7 +210,7 @@ func (h *Host) reserve(ctx context.Context, name string) (*owner, error) {
 			if isOurs {
 				o = h.addOwner(name)
 			}
-			o.askToStop()
+			o.stop()
 		}
 		h.mu.Unlock()
 		switch {

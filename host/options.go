@@ -21,9 +21,9 @@ type Options struct {
 	// thread up, which can be for a retry or after a crash, with no caller at hand. It may take
 	// its time; the context ends when it returns, or when the thread is to stop.
 	//
-	// The host sets HoldWakes, and refuses a Retry, Scheduler, Translator or Saved. Resume counts
-	// only for a thread with no events; see [Thread.Resume]. A Record that is an [io.Closer] is closed
-	// when the host lets the thread go.
+	// The host sets HoldWakes, and refuses a Retry, Scheduler, Slots, Store, MayWrite, Translator or Saved.
+	// Resume counts only for a thread with no events; see [Thread.Resume]. A Record that is an [io.Closer]
+	// is closed when the host lets the thread go.
 	Configure func(ctx context.Context, thread string) (bridge.Options, error)
 	// Serves reports whether this host may run a thread: whether it has the thread's working folder,
 	// and the CLI's saved session. Nil means every thread. It limits only changes, and not reading.
@@ -64,9 +64,6 @@ func (o Options) withDefaults() (Options, error) {
 		machine, _ := os.Hostname() // the name is unique without it
 		o.Name = fmt.Sprintf("%s/%d/%s", machine, os.Getpid(), rand.Text()[:8])
 	}
-	if o.Retry.LoadZone == nil {
-		o.Retry.LoadZone = time.LoadLocation
-	}
 	o.Log = cmp.Or(o.Log, slog.Default())
 	return o, nil
 }
@@ -77,14 +74,12 @@ func (o *Options) configure(ctx context.Context, thread string) (opts bridge.Opt
 	if o.Configure != nil {
 		opts, err = o.Configure(ctx, thread)
 	}
-	if err == nil && (opts.Retry != nil || opts.Scheduler != nil || opts.Translator != nil || opts.Saved != nil) {
-		err = errors.New("its Retry, Scheduler, Translator and Saved are the host's to set")
+	setsState := opts.Retry != nil || opts.Translator != nil || opts.Saved != nil
+	if err == nil && (setsState || opts.Scheduler != nil || opts.Slots != nil || opts.Store != nil || opts.MayWrite != nil) {
+		err = errors.New("its Retry, Scheduler, Slots, Store, MayWrite, Translator and Saved are the host's to set")
 	}
 	if err != nil {
 		return opts, fmt.Errorf("configure thread %q: %w", thread, err)
-	}
-	if opts.Transport == nil {
-		opts.Transport = bridge.Program{Path: opts.Path, Dir: opts.Dir, Env: opts.Env}
 	}
 	opts.HoldWakes, opts.Log = true, cmp.Or(opts.Log, o.Log)
 	return opts, nil

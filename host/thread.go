@@ -5,11 +5,11 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"time"
 
 	"github.com/claudeturns/claudeturns/dialect"
 	"github.com/claudeturns/claudeturns/host/internal/sqlstore"
 	"github.com/claudeturns/claudeturns/host/store"
+	"github.com/claudeturns/claudeturns/internal/thread"
 	"github.com/claudeturns/claudeturns/translator"
 	"github.com/claudeturns/claudeturns/translator/bridge"
 	"github.com/claudeturns/claudeturns/turns"
@@ -53,14 +53,11 @@ func (t *Thread) Submit(ctx context.Context, in dialect.Input) (id string, err e
 			id, err = o.session.Submit(in)
 			return err
 		}
-		o.submitting.Lock()
-		defer o.submitting.Unlock()
-		if o.submitted[in.ID] {
-			return duplicate(in.ID)
+		if err = t.checkIsNew(ctx, in.ID); err != nil { // again, since an earlier owner may have stored it meanwhile
+			return err
 		}
-		if err = t.checkIsNew(ctx, in.ID); err == nil {
-			_, err = o.session.Submit(in)
-			o.submitted[in.ID] = err == nil
+		if _, err = o.session.Submit(in); err != nil && o.session.Account(in.ID).Stage != "" {
+			return duplicate(in.ID)
 		}
 		return err
 	})
@@ -88,6 +85,8 @@ type Status struct {
 	ID int64
 	// State may be behind by some deltas, so follow the thread from its Seq to miss nothing.
 	State translator.State
+	// Done says that the work is done, as in a [bridge.Progress].
+	Done bool
 	// Retry is the one that is pending, unless NoRetry says why there is none.
 	Retry   retry.Plan
 	NoRetry retry.Reason
@@ -97,35 +96,27 @@ type Status struct {
 
 // Status returns the thread's open work, its pending retry and its owner. It starts nothing, and works whichever host runs the thread.
 func (t *Thread) Status(ctx context.Context) (Status, error) {
-	thread, err := t.mustExist(ctx)
+	info, err := t.mustExist(ctx)
 	if err != nil {
 		return Status{}, err
 	}
-	stored, err := t.host.readSnapshot(ctx, t.name)
+	stored, _, err := t.host.restore(ctx, t.name)
 	if err != nil {
 		return Status{}, err
 	}
-	status := Status{ID: thread.ID, State: stored.translator.State(), Owner: thread.Owner}
-	status.Retry, status.NoRetry = t.host.planOf(stored.planner)
-	return status, nil
+	progress := t.host.progressOf(stored)
+	return Status{
+		ID: info.ID, State: stored.State(), Done: progress.Done, Retry: progress.Retry, NoRetry: progress.NoRetry, Owner: info.Owner,
+	}, nil
 }
 
 // Wait returns when the work is done, as [bridge.Session.Wait] does: a pending retry is waited for. It
 // looks at the thread's [Status] ten times a second, and so works whichever host runs it.
 func (t *Thread) Wait(ctx context.Context) (Status, error) {
-	var (
-		seq        int64
-		lastChange time.Time
-	)
 	for ; ; pause(ctx, pollInterval) {
 		wasClosed := isClosed(t.host.closed)
-		status, err := t.Status(ctx)
-		if status.State.Seq != seq {
-			seq, lastChange = status.State.Seq, time.Now()
-		}
-		mayWake := status.State.WakeMayFollow && status.Owner != "" && time.Since(lastChange) < wakeGrace
-		switch {
-		case err != nil || status.State.Settled && status.NoRetry != "" && !mayWake:
+		switch status, err := t.Status(ctx); {
+		case err != nil || status.Done:
 			return status, err
 		case wasClosed:
 			return status, ErrClosed
@@ -149,13 +140,12 @@ func (t *Thread) Resume(ctx context.Context, from bridge.Resume) error {
 		}
 	}
 	return t.host.whileStopped(ctx, t.name, func(lease *sqlstore.Lease) error {
-		state, err := t.host.reopen(ctx, t.name, func(b sqlstore.Batch) error { return lease.Append(ctx, b) })
+		stored, _, err := t.host.reopen(ctx, t.name, func(b sqlstore.Batch) error { return lease.Append(ctx, b) })
 		if err != nil {
 			return err
 		}
-		state.resume = from
-		state.planner.Cancel()
-		if err := lease.Append(ctx, t.host.batchOf(state.asClosed())); err != nil {
+		stored.ResumeFrom(thread.Resume(from))
+		if err := lease.Append(ctx, t.host.batchOf(stored, nil)); err != nil {
 			return err
 		}
 		return lease.Release(ctx)
@@ -181,11 +171,11 @@ func (t *Thread) lookUp(ctx context.Context) (store.ThreadInfo, error) {
 }
 
 func (t *Thread) mustExist(ctx context.Context) (store.ThreadInfo, error) {
-	thread, err := t.lookUp(ctx)
-	if err == nil && thread.ID == 0 {
+	info, err := t.lookUp(ctx)
+	if err == nil && info.ID == 0 {
 		err = fmt.Errorf("%w: %q", ErrNoThread, t.name)
 	}
-	return thread, err
+	return info, err
 }
 
 // change runs a call on the thread's session, and returns once what it did is stored.
@@ -199,18 +189,21 @@ func (t *Thread) change(ctx context.Context, call func(*owner) error) error {
 	}
 	defer o.endUse()
 	callErr := call(o)
-	ended, err := o.flush(ctx)
-	if ended && errors.Is(callErr, bridge.ErrClosed) {
+	err = cmp.Or(o.session.AwaitStored(ctx), callErr)
+	if errors.Is(err, ErrStopped) || errors.Is(err, bridge.ErrClosed) {
+		if err := o.awaitEnd(ctx); err != nil {
+			return err
+		}
 		return o.whyEnded()
 	}
-	return cmp.Or(err, callErr)
+	return err
 }
 
 // changeExisting asks the store only if this host is not running the thread, so that a call on one that
 // it runs outlasts a restart of the database.
 func (t *Thread) changeExisting(ctx context.Context, call func(*owner) error) error {
 	t.host.mu.Lock()
-	isRunning := t.host.owners[t.name] != nil && !t.host.owners[t.name].stopping
+	isRunning := t.host.owners[t.name] != nil && !t.host.owners[t.name].isStopping()
 	t.host.mu.Unlock()
 	if !isRunning {
 		if _, err := t.mustExist(ctx); err != nil {

@@ -14,8 +14,6 @@ import (
 const (
 	// pollInterval is how often the host looks for idle threads, and for what other hosts have stored.
 	pollInterval = 100 * time.Millisecond
-	// wakeGrace is how long a CLI gets to wake after a task, as in the bridge's Wait.
-	wakeGrace = 500 * time.Millisecond
 	// parallelTakeOvers leaves most of the store's connections to the threads that run.
 	parallelTakeOvers = 4
 )
@@ -26,7 +24,7 @@ func (h *Host) sweepInterval() time.Duration { return min(h.opts.Lease/4, time.S
 func (h *Host) startUpkeep(leftOpen []store.ThreadInfo) {
 	var ctx context.Context
 	ctx, h.endUpkeep = context.WithCancel(h.background)
-	sweep := sweeper{host: h, putOff: map[string]time.Time{}}
+	sweep := sweeper{host: h, reopening: make(chan struct{}, parallelTakeOvers), putOff: map[string]time.Time{}}
 	h.upkeep.Go(func() { _ = h.scheduler.Run(ctx) }) // its error is only that the context has ended
 	h.upkeep.Go(func() {
 		sweep.takeUp(ctx, leftOpen)
@@ -63,22 +61,27 @@ func (h *Host) shareStorm(ctx context.Context) error {
 // sweeper gives an owner to each thread that needs one. Reopening it does the rest.
 type sweeper struct {
 	host *Host
-	mu   sync.Mutex
+	// reopening has a token for each thread that is being read and closed.
+	reopening chan struct{}
+
+	mu sync.Mutex
 	// putOff holds the threads that could not be opened, until their next try.
 	putOff map[string]time.Time
 }
 
 func (s *sweeper) takeUpDue(ctx context.Context) error {
 	due, err := s.host.store.Due(ctx, time.Now())
-	maps.DeleteFunc(s.putOff, func(_ string, until time.Time) bool { return time.Now().After(until) })
 	var chosen []store.ThreadInfo
 	room := s.host.roomForRetries()
+	s.mu.Lock()
+	maps.DeleteFunc(s.putOff, func(_ string, until time.Time) bool { return time.Now().After(until) })
+	due = slices.DeleteFunc(due, func(t store.ThreadInfo) bool { return !s.putOff[t.Name].IsZero() })
+	s.mu.Unlock()
 	for _, t := range due {
-		isRetry := !t.RetryAt.IsZero() && !t.RetryAt.After(time.Now())
-		if !s.putOff[t.Name].IsZero() || !s.host.opts.serves(t.Name) || isRetry && room <= 0 {
+		if !s.host.opts.serves(t.Name) || hasDueRetry(t) && room <= 0 {
 			continue
 		}
-		if chosen = append(chosen, t); isRetry {
+		if chosen = append(chosen, t); hasDueRetry(t) {
 			room--
 		}
 	}
@@ -86,98 +89,55 @@ func (s *sweeper) takeUpDue(ctx context.Context) error {
 	return err
 }
 
-// roomForRetries counts the CLIs that could start at once. Further retries wait in the store, where a
-// storm still holds them, and a host with room can take them.
-func (h *Host) roomForRetries() int {
-	h.mu.Lock()
-	defer h.mu.Unlock()
-	room := h.opts.MaxCLIs
-	for _, o := range h.owners {
-		if !o.isIdle() || o.retriesSoon() {
-			room--
-		}
-	}
-	return room
-}
+func hasDueRetry(t store.ThreadInfo) bool { return !t.RetryAt.IsZero() && !t.RetryAt.After(time.Now()) }
 
+// takeUp waits only for the work on the store. Configure may take its time, and holds up no other thread.
 func (s *sweeper) takeUp(ctx context.Context, threads []store.ThreadInfo) {
-	var running sync.WaitGroup
-	defer running.Wait()
-	room := make(chan struct{}, parallelTakeOvers)
 	for _, t := range threads {
-		room <- struct{}{}
-		if ctx.Err() != nil {
+		select {
+		case s.reopening <- struct{}{}:
+		case <-ctx.Done():
 			return
 		}
-		running.Go(func() {
-			defer func() { <-room }()
-			s.takeUpOne(ctx, t.Name)
-		})
+		o := s.host.startUnlessOwned(t)
+		if o == nil {
+			<-s.reopening
+			continue
+		}
+		s.host.upkeep.Go(func() { s.watchOpening(o) })
 	}
 }
 
-func (s *sweeper) takeUpOne(ctx context.Context, name string) {
-	o, err := s.host.use(ctx, name)
+func (s *sweeper) watchOpening(o *owner) {
+	select {
+	case <-o.reopened:
+	case <-o.done:
+	}
+	<-s.reopening
+	select {
+	case <-o.ready:
+	case <-o.done:
+	}
 	var lostRace *store.OwnedError
-	switch {
-	case err == nil:
-		o.endUse()
-	case ctx.Err() != nil, errors.As(err, &lostRace), errors.Is(err, ErrNotServed), errors.Is(err, ErrClosed):
-	default:
-		s.host.opts.Log.Error("claudeturns: the host cannot open a thread, and will try again", "thread", name, "error", err)
-		s.mu.Lock()
-		defer s.mu.Unlock()
-		s.putOff[name] = time.Now().Add(s.host.opts.Lease)
+	if isClosed(o.ready) || o.err == nil || errors.As(o.err, &lostRace) {
+		return
 	}
+	s.host.opts.Log.Error("claudeturns: the host cannot open a thread, and will try again", "thread", o.name, "error", o.err)
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.putOff[o.name] = time.Now().Add(s.host.opts.Lease)
 }
 
-// letIdleThreadsGo stops the owners that have nothing to do, and as many more as are wanted for
-// their slots, the longest idle first.
-func (h *Host) letIdleThreadsGo() {
+// startUnlessOwned returns nil if the thread has an owner here, or may not get one.
+func (h *Host) startUnlessOwned(t store.ThreadInfo) *owner {
+	serves := h.opts.serves(t.Name)
 	h.mu.Lock()
 	defer h.mu.Unlock()
-	var (
-		idle        []*owner
-		slotsWanted int
-	)
-	for _, o := range h.owners {
-		if o.isIdle() && (h.closing || o.canBeLetGo()) {
-			o.askToStop()
-		}
-		switch holdsSlot := o.cli.holdsSlot.Load(); {
-		case o.stopping && holdsSlot:
-			slotsWanted--
-		case o.cli.waitsForSlot.Load():
-			slotsWanted++
-		case holdsSlot && o.isIdle():
-			idle = append(idle, o)
-		}
+	if !serves || h.closing || h.owners[t.Name] != nil {
+		return nil
 	}
-	slices.SortFunc(idle, func(a, b *owner) int { return a.lastActive.Compare(b.lastActive) })
-	for _, o := range idle[:min(max(slotsWanted, 0), len(idle))] {
-		o.askToStop()
-	}
-}
-
-// isIdle is called with the host's lock held. A host that shuts down waits for no background shell.
-func (o *owner) isIdle() bool {
-	if o.stopping || o.session == nil || o.users > 0 {
-		return false
-	}
-	state := o.session.State()
-	if state.Seq > o.storedSeq { // an event is not stored yet, so lastActive is stale
-		return false
-	}
-	mayWake := state.WakeMayFollow && time.Since(o.lastActive) < wakeGrace
-	return state.Settled && !mayWake && (len(state.Tasks) == 0 || o.host.closing)
-}
-
-// canBeLetGo is for an idle owner. A retry that is not due yet waits in the store, and not here.
-func (o *owner) canBeLetGo() bool {
-	return !o.retriesSoon() && (!o.cli.holdsSlot.Load() || time.Since(o.lastActive) >= o.host.opts.IdleAfter)
-}
-
-func (o *owner) retriesSoon() bool {
-	plan, why := o.session.PendingRetry()
-	return why == "" && time.Until(plan.At) < o.host.sweepInterval()
+	o := h.addOwner(t.Name)
+	o.isForRetry = hasDueRetry(t)
+	go o.run()
+	return o
 }

@@ -44,7 +44,7 @@ func (a *app) replayWithRetries(name, thread string, events printer) error {
 	ctx, stop := context.WithCancel(context.Background())
 	scheduler, f := schedule.New(schedule.Options{}), &retryFollower{out: a.stdout, events: events, why: retry.NoInput}
 	f.thread = scheduler.Thread(schedule.ThreadOptions{
-		Name: name, Lock: &f.mu, Planner: &retry.Planner{Options: retry.Options{LoadZone: time.LoadLocation}},
+		Name: name, Lock: &f.mu, Planner: new(retry.Planner),
 		Send: func(plan retry.Plan) { f.why = retry.Claimed; f.print(retryNote{Type: retryDue, Plan: &plan}) },
 	})
 	var timing sync.WaitGroup

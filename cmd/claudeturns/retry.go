@@ -11,6 +11,7 @@ import (
 	"github.com/claudeturns/claudeturns/cmd/claudeturns/internal/text"
 	"github.com/claudeturns/claudeturns/turns"
 	"github.com/claudeturns/claudeturns/turns/retry"
+	"github.com/claudeturns/claudeturns/turns/retry/schedule"
 )
 
 type retryReport struct {
@@ -30,10 +31,11 @@ func (a *app) retry(args []string) error {
 		return err
 	}
 	var (
-		planner = retry.Planner{Options: retry.Options{LoadZone: time.LoadLocation}}
+		planner retry.Planner
 		storm   retry.Storm
 		last    *turns.TurnCompleted
 	)
+	schedule.UseSystemZones(&planner)
 	untimed := cmp.Or(given, written(files[0]))
 	err = a.eachEvent(files[0], *thread, func(e turns.Event) error {
 		var jitter float64

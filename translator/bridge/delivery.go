@@ -9,6 +9,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/claudeturns/claudeturns/internal/thread"
 	"github.com/claudeturns/claudeturns/translator/record"
 	"github.com/claudeturns/claudeturns/turns"
 )
@@ -38,16 +39,24 @@ func newDelivery(recording io.Writer) *delivery {
 	return d
 }
 
-// add never waits. An event is taken to hold its share of the line that gave it.
-func (d *delivery) add(s step) {
-	if d.recorder != nil {
-		s.record.Line = bytes.Clone(s.record.Line)
-		d.backlog.add(sizeOf(s.record), 0)
-		d.recorder.records.push(s.record)
+// take never waits. It gives the entry to the recorder, and appends its events to a list for publish.
+// An event is taken to hold its share of the line that gave it.
+func (d *delivery) take(entry thread.Entry, events []queuedEvent) []queuedEvent {
+	if d.recorder != nil && entry.Record.Dir != "" {
+		entry.Record.Line = bytes.Clone(entry.Record.Line)
+		d.backlog.add(sizeOf(entry.Record), 0)
+		d.recorder.records.push(entry.Record)
 	}
-	for _, e := range s.events {
-		queued := queuedEvent{e, entryBytes + len(s.record.Line)/len(s.events)}
+	for _, e := range entry.Events {
+		queued := queuedEvent{e, entryBytes + len(entry.Record.Line)/len(entry.Events)}
 		d.backlog.add(queued.bytes, 1)
+		events = append(events, queued)
+	}
+	return events
+}
+
+func (d *delivery) publish(events []queuedEvent) {
+	for _, queued := range events {
 		d.events.push(queued)
 	}
 }

@@ -12,15 +12,15 @@
 //
 // # Theory of operation
 //
-// A session joins three parts.
+// A session decides nothing. It is the driver of a thread, in package internal/thread, which turns each
+// call, line and time into a step. The session carries those out.
 //
-//	thread.go      turns calls and lines into records, events and lines to write, with no I/O
-//	transport.go   starts a CLI; process.go is the default, and link.go moves one CLI's lines
+//	session.go     takes each step, under one lock
+//	storing.go     lets a step take effect only once [Options.Store] has it
+//	link.go        moves one CLI's lines; transport.go and process.go start it, and slots.go caps how many run
 //	delivery.go    queues events for their reader, and records for the recorder
+//	retry.go       times the thread's retries
 //
-// A thread is a conversation as a host sees it, and outlives each run of the CLI. Of one run, its
-// transport gives a [Process], the session holds a link to that, and the thread keeps a cli.
-//
-// One lock guards the thread. Under it nothing blocks, and nothing of the host's runs:
-// the recorder, each hook and each MCP server have goroutines of their own.
+// Under the lock nothing blocks, and nothing of the host's runs: the store, the recorder, each hook and
+// each MCP server have goroutines of their own.
 package bridge

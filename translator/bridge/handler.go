@@ -12,7 +12,7 @@ import (
 // writeHandled is called with the lock held. It drops the line if its process is gone.
 func (s *Session) writeHandled(l *link, line []byte) {
 	if s.link == l {
-		s.thread.writeHandled(line)
+		s.thread.WriteHandled(line)
 	}
 }
 
@@ -43,6 +43,11 @@ func (s *Session) runHandler(handler func() error, done func(error)) {
 			err = nil
 		}
 	}()
+}
+
+// logProblem is called with the lock held. The logger is the host's, so it runs as a handler does.
+func (s *Session) logProblem(problem error) {
+	s.runHandler(func() error { return problem }, func(err error) { s.logFailure(s.values, "the session", err) })
 }
 
 // logFailure passes over the error of a handler whose context had ended, but not its panic.

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/claudeturns/claudeturns/dialect"
@@ -33,6 +34,20 @@ type Hook struct {
 
 var errHookTimeout = errors.New("it gave no answer in time")
 
+func isPermissionHook(hook Hook) bool { return hook.Event == dialect.PermissionEvent }
+
+// withLastPermissionHook adds one that matches every tool. The CLI calls hooks in their order, so the
+// call of this one shows that there is no other to wait for.
+func withLastPermissionHook(hooks []Hook) []Hook {
+	if !slices.ContainsFunc(hooks, isPermissionHook) {
+		return slices.Clone(hooks)
+	}
+	noOpinion := func(context.Context, dialect.HookRequest) (dialect.HookAnswer, error) {
+		return dialect.HookAnswer{}, nil
+	}
+	return slices.Concat(hooks, []Hook{{Event: dialect.PermissionEvent, IgnoreFailure: true, Func: noOpinion}})
+}
+
 // runHook is called with the lock held.
 func (s *Session) runHook(l *link, request *dialect.HookRequest) {
 	hook := s.hookNamed(request.Callback)
@@ -43,7 +58,7 @@ func (s *Session) runHook(l *link, request *dialect.HookRequest) {
 		if errors.Is(context.Cause(ctx), errHookTimeout) {
 			s.update(func() {
 				if s.answerHook(l, request, hook, nil, errHookTimeout) {
-					s.thread.effects.problem = fmt.Errorf("%s: %w", source, errHookTimeout)
+					s.logProblem(fmt.Errorf("%s: %w", source, errHookTimeout))
 				}
 			})
 		}
@@ -74,10 +89,10 @@ func (s *Session) answerHook(l *link, request *dialect.HookRequest, hook Hook, l
 	}
 	delete(l.hooks, request.Request)
 	if failure != nil {
-		line = dialect.EncodeHookFailure(request, hook.IgnoreFailure, failure.Error(), s.thread.cli.setup.reply)
+		s.thread.FailHook(request, hook.IgnoreFailure, failure)
+	} else {
+		s.thread.AnswerHook(request, line)
 	}
-	s.writeHandled(l, line)
-	s.hookCallEnded(l, request.Request, dialect.DeniesPermission(line))
 	return true
 }
 

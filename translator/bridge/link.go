@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/claudeturns/claudeturns/dialect"
+	"github.com/claudeturns/claudeturns/internal/thread"
 )
 
 // This file moves the lines of one CLI, from its start to its exit.
@@ -33,9 +34,10 @@ type link struct {
 	// ctx ends when the CLI is to stop, or after its last line. Hooks and servers run under it.
 	ctx    context.Context
 	stop   context.CancelFunc
-	outbox *queue[[]byte]
+	outbox *queue[thread.Line]
 	// exited is closed at the exit, when some output may still be unread.
-	exited chan struct{}
+	exited   chan struct{}
+	noteExit func()
 	// linesRead counts those of the standard output.
 	linesRead atomic.Int64
 
@@ -43,34 +45,51 @@ type link struct {
 	process *Process                      // nil until it has started
 	hooks   map[string]context.CancelFunc // those that run, by request
 	servers map[string]*serverLink        // by name
-	guarded map[string]*guardedRequest    // by tool call
 }
 
 // startLink is called with the lock held.
 func (s *Session) startLink(args []string) {
-	l := &link{
-		outbox: newQueue[[]byte](), exited: make(chan struct{}), hooks: map[string]context.CancelFunc{}, servers: map[string]*serverLink{},
-		guarded: map[string]*guardedRequest{},
-	}
+	l := &link{outbox: newQueue[thread.Line](), exited: make(chan struct{}), hooks: map[string]context.CancelFunc{}, servers: map[string]*serverLink{}}
 	l.ctx, l.stop = context.WithCancel(s.values)
+	l.noteExit = sync.OnceFunc(func() { close(l.exited) })
 	s.link = l
+	hasSlot := s.opts.Slots.tryTake()
+	if hasSlot {
+		s.thread.GotSlot()
+	}
 	s.workers.Go(func() {
-		status := s.runLink(l, args)
+		status := 0 // of a CLI that is stopped before it starts, which drops its inputs and fails none
+		if hasSlot || s.awaitSlot(l) {
+			status = s.runLink(l, args)
+			s.opts.Slots.free()
+		}
+		l.noteExit()
 		l.stop()
 		s.update(func() {
 			s.link = nil
 			s.delivery.backlog.setUnbounded(false)
-			s.thread.exited(status)
+			s.thread.Exited(status)
 		})
 	})
 }
 
+func (s *Session) awaitSlot(l *link) bool {
+	if !s.opts.Slots.take(l.ctx) {
+		return false
+	}
+	s.update(s.thread.GotSlot)
+	return true
+}
+
 // runLink returns the exit status after the last line.
 func (s *Session) runLink(l *link, args []string) int {
+	if s.AwaitStored(l.ctx) != nil || l.ctx.Err() != nil {
+		return 0
+	}
 	p, err := s.opts.Transport.Start(l.ctx, args)
 	if err != nil {
-		close(l.exited)
-		s.update(func() { s.thread.failed("start the CLI: " + err.Error()) })
+		l.noteExit()
+		s.update(func() { s.thread.Failed("start the CLI: " + err.Error()) })
 		return statusNotStarted
 	}
 	s.update(func() { l.process = p })
@@ -103,7 +122,7 @@ func (s *Session) runLink(l *link, args []string) int {
 	defer cancelBackstop()
 
 	status := p.Wait()
-	close(l.exited)
+	l.noteExit()
 	s.delivery.backlog.setUnbounded(true)
 	l.outbox.close()
 	closeInput()
@@ -138,7 +157,11 @@ func (s *Session) awaitReaders(l *link, readers *sync.WaitGroup, closeOutput fun
 func (s *Session) eachLine(in io.Reader, limit int, use func(line []byte)) {
 	lines := dialect.NewLineReader(in, limit)
 	for {
-		s.delivery.backlog.awaitRoom()
+		if s.delivery.backlog.isFull() {
+			s.update(s.thread.Pause)
+			s.delivery.backlog.awaitRoom()
+			s.update(s.thread.Unpause)
+		}
 		line, err := lines.Next()
 		if err != nil {
 			return // the exit follows, and says the rest
@@ -150,14 +173,7 @@ func (s *Session) eachLine(in io.Reader, limit int, use func(line []byte)) {
 func (s *Session) readOutput(l *link, p *Process) {
 	s.eachLine(p.Stdout, dialect.MaxLineBytes, func(line []byte) {
 		control := dialect.DecodeControl(line)
-		var taskStarted bool
-		s.update(func() {
-			if !s.holdsBackForHooks(l, line, control) {
-				s.thread.printed(line, control)
-			}
-			taskStarted = s.thread.effects.taskStarted
-		})
-		if taskStarted {
+		if s.update(func() { s.thread.Printed(line, control) }).TaskStarted {
 			p.local.noteChildren() // it reads files, so not under the lock
 		}
 		l.linesRead.Add(1)
@@ -166,7 +182,7 @@ func (s *Session) readOutput(l *link, p *Process) {
 
 func (s *Session) readErrors(stderr io.Reader) {
 	s.eachLine(stderr, maxStderrLine, func(line []byte) {
-		s.update(func() { s.thread.printedError(line) })
+		s.update(func() { s.thread.PrintedError(line) })
 	})
 }
 
@@ -174,9 +190,18 @@ func (s *Session) readErrors(stderr io.Reader) {
 // its own reason.
 func (s *Session) writeLines(l *link, stdin io.Writer) {
 	for line := range l.outbox.all {
-		if _, err := stdin.Write(line); err != nil {
+		if s.opts.MayWrite != nil && !s.opts.MayWrite() {
+			l.stop()
+		}
+		if l.ctx.Err() != nil { // a CLI that is being stopped is told nothing more
+			continue
+		}
+		if line.Input != "" {
+			s.update(func() { s.thread.Writing(line.Input) })
+		}
+		if _, err := stdin.Write(line.Bytes); err != nil {
 			if !l.exitsWithin(context.Background(), writeGrace) {
-				s.update(func() { s.thread.failed("write to the CLI: " + err.Error()) })
+				s.update(func() { s.thread.Failed("write to the CLI: " + err.Error()) })
 			}
 			return
 		}
@@ -194,16 +219,15 @@ func (s *Session) watchSilence(l *link) {
 			return
 		case <-ticker.C:
 		}
-		s.mu.Lock()
-		silentTicks++
-		if now := l.linesRead.Load(); now != linesRead || !s.thread.owesOutput() || l.waitsForHost() || s.delivery.backlog.isFull() {
-			linesRead, silentTicks = now, 0
-		}
-		if silentTicks > silenceChecks && l.ctx.Err() == nil {
-			s.thread.failed(fmt.Sprintf("the CLI printed nothing for %v", s.opts.MaxSilence))
-			s.flush()
-		}
-		s.mu.Unlock()
+		s.update(func() {
+			silentTicks++
+			if now := l.linesRead.Load(); now != linesRead || !s.thread.OwesOutput() || l.waitsForHost() || s.thread.IsPaused() {
+				linesRead, silentTicks = now, 0
+			}
+			if silentTicks > silenceChecks && l.ctx.Err() == nil {
+				s.thread.Failed(fmt.Sprintf("the CLI printed nothing for %v", s.opts.MaxSilence))
+			}
+		})
 	}
 }
 

@@ -115,13 +115,13 @@ func TestLiveRecipesForRewindingAndReopening(t *testing.T) {
 	saved := fork.Snapshot()
 	l.must(fork.Close())
 
-	again, missed, err := reopen(t.Context(), box.options(bridge.Options{}), saved)
+	again, err := reopen(t.Context(), box.options(bridge.Options{}), saved, nil)
 	l.must(err)
 	defer func() { _ = again.Close() }()
 	_, err = ask(again, dialect.Input{Text: "DATE"}, denyAll)
 	l.remembers(map[string]bool{"APPLE": true, "BANANA": false, "CHERRY": true, "DATE": true})
-	if err != nil || len(missed) != 1 || l.file("a.txt") != "missing" {
-		t.Errorf("%d events were missed, and the file is %q (%v)", len(missed), l.file("a.txt"), err)
+	if err != nil || l.file("a.txt") != "missing" {
+		t.Errorf("the file is %q (%v)", l.file("a.txt"), err)
 	}
 }
 

@@ -1,6 +1,9 @@
 package bridge
 
 import (
+	"bytes"
+	"cmp"
+	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -12,6 +15,7 @@ import (
 	"time"
 
 	"github.com/claudeturns/claudeturns/dialect"
+	"github.com/claudeturns/claudeturns/internal/thread"
 	"github.com/claudeturns/claudeturns/translator"
 	"github.com/claudeturns/claudeturns/turns/retry"
 	"github.com/claudeturns/claudeturns/turns/retry/schedule"
@@ -73,8 +77,17 @@ type Options struct {
 	// Scheduler times those retries. Share one, and run it, for all the threads
 	// of an account. If it is nil, the session runs its own.
 	Scheduler *schedule.Scheduler
-	// Translator, if set, is a restored or recovered one whose thread goes on.
-	// Call its Exited first. The session owns it, and Retry, until it is closed.
+	// Slots, if set, caps the CLIs of all the sessions that share it.
+	Slots *Slots
+	// Store, if set, is given all that the session does before any of it is written to the CLI or
+	// published, one batch at a time. If it fails, the CLI is stopped and the session closes. The
+	// session and [Session.Close] wait for it, so give it a deadline.
+	Store func(context.Context, Batch) error
+	// MayWrite, if set, is asked just before each line is written, as by a host whose lease on the
+	// thread can lapse. If it says no, the CLI is stopped.
+	MayWrite func() bool
+	// Translator, if set, is a restored or recovered one whose thread goes on. The session's first
+	// events end whatever is still open in it. The session owns it, and Retry, until it is closed.
 	Translator *translator.Translator
 	// Saved, if set, is the Session of a [Snapshot] of that thread.
 	Saved json.RawMessage
@@ -84,7 +97,7 @@ type Options struct {
 // [Options.Translator], or else to [Options.Args].
 //
 // A rewind or a fork happens at each [Open] that asks for it, in Args too. So leave it out when
-// you reopen a thread that has gone on since.
+// you reopen a thread from a [Snapshot], which holds one that has not happened yet.
 type Resume struct {
 	// SessionID is that of an earlier session.updated. Empty means the translator's.
 	SessionID string
@@ -97,13 +110,32 @@ type Resume struct {
 
 // Check says what is wrong with the options. It starts nothing, so it cannot know what only a CLI
 // shows, such as a missing program or a mistake inside a Schema. Those fail the first turn.
-func (o Options) Check() error { return newThread(&o, time.Now, newUUID).invalid }
+func (o Options) Check() error {
+	o.Retry = nil // a thread takes it over
+	_, err := o.newThread(nil)
+	return err
+}
 
-// setup is what each process is told first.
+func (o *Options) newThread(jitter func() float64) (*thread.Thread, error) {
+	config := thread.Config{
+		Args: o.Args, Resume: thread.Resume(o.Resume), Setup: o.setup(), HoldWakes: o.HoldWakes, RefuseOther: o.RefuseOther,
+		Parts: thread.Parts{Translator: o.Translator, Planner: o.Retry, Saved: o.Saved}, NewID: newUUID, Jitter: jitter,
+	}
+	if slices.ContainsFunc(o.Hooks, isPermissionHook) {
+		config.LastPermissionHook = callbackName(len(o.Hooks) - 1)
+	}
+	t, err := thread.New(config)
+	if err = cmp.Or(o.checkHandlers(), err); err != nil {
+		return t, fmt.Errorf("the session's options: %w", err)
+	}
+	return t, nil
+}
+
+// setup is what each process is told first. It outlives the caller's map and buffer.
 func (o *Options) setup() dialect.Setup {
 	setup := dialect.Setup{
-		SystemPrompt: o.SystemPrompt, AppendSystemPrompt: o.AppendSystemPrompt, Agents: o.Agents, Schema: o.Schema,
-		SpareAgents: o.SpareAgents, Servers: slices.Sorted(maps.Keys(o.Servers)),
+		SystemPrompt: o.SystemPrompt, AppendSystemPrompt: o.AppendSystemPrompt, Agents: maps.Clone(o.Agents),
+		Schema: bytes.Clone(o.Schema), SpareAgents: o.SpareAgents, Servers: slices.Sorted(maps.Keys(o.Servers)),
 	}
 	for i, hook := range o.Hooks {
 		setup.Hooks = append(setup.Hooks, dialect.HookMatcher{
@@ -117,7 +149,7 @@ func (o *Options) setup() dialect.Setup {
 	return setup
 }
 
-func (o *Options) checkSetup() error {
+func (o *Options) checkHandlers() error {
 	for i, hook := range o.Hooks {
 		if hook.Func == nil || hook.Event == "" || hook.Timeout < 0 {
 			return fmt.Errorf("hook %d needs an Event and a Func, and a Timeout that is not negative", i)
@@ -128,8 +160,7 @@ func (o *Options) checkSetup() error {
 			return errors.New("each server needs a name and a function")
 		}
 	}
-	_, err := dialect.SetupCall(o.setup())
-	return err
+	return nil
 }
 
 // callbackName is how the CLI knows the hook at an index of [Options.Hooks].

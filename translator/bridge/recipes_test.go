@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"math/rand/v2"
 	"net/http"
 	"os"
 	"path/filepath"
@@ -224,22 +223,22 @@ func resumeWithHistory(ctx context.Context, opts bridge.Options, configDir, id s
 	return bridge.Open(ctx, opts), nil
 }
 
-func reopen(ctx context.Context, opts bridge.Options, saved bridge.Snapshot) (s *bridge.Session, missed []turns.Event, err error) {
-	if opts.Translator, err = translator.Restore(saved.Translator, translator.Options{}); err != nil {
-		return nil, nil, err
+func reopen(ctx context.Context, opts bridge.Options, saved bridge.Snapshot, deltas []turns.Event) (*bridge.Session, error) {
+	tr, err := translator.Restore(saved.Translator, translator.Options{})
+	if err != nil {
+		return nil, err
 	}
-	opts.Saved, opts.Resume = saved.Session, bridge.Resume{} // or it would rewind or fork again
-	missed = opts.Translator.Exited(errors.New("its host restarted"))
+	if err := tr.CatchUp(deltas); err != nil {
+		return nil, err
+	}
+	opts.Translator, opts.Saved, opts.Resume = tr, saved.Session, bridge.Resume{} // or it would rewind or fork again
 	if saved.Retry != nil {
-		opts.Retry = &retry.Planner{Options: retry.Options{LoadZone: time.LoadLocation}}
+		opts.Retry = new(retry.Planner)
 		if err := json.Unmarshal(saved.Retry, opts.Retry); err != nil {
-			return nil, nil, err
-		}
-		for _, e := range missed {
-			opts.Retry.Observe(e, time.Now(), rand.Float64())
+			return nil, err
 		}
 	}
-	return bridge.Open(ctx, opts), missed, nil
+	return bridge.Open(ctx, opts), nil
 }
 
 func received(tr *translator.Translator, line []byte, stdin io.Writer) ([]turns.Event, error) {

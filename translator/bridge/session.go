@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"github.com/claudeturns/claudeturns/dialect"
+	"github.com/claudeturns/claudeturns/internal/thread"
 	"github.com/claudeturns/claudeturns/turns"
 	"github.com/claudeturns/claudeturns/turns/retry/schedule"
 )
@@ -22,13 +23,13 @@ var (
 	// ErrClosed means that the session was closed, or that its context ended.
 	ErrClosed = errors.New("the session is closed")
 	// ErrNoRequest means that the request is not open. The CLI may have cancelled it.
-	ErrNoRequest = errors.New("no such open request")
+	ErrNoRequest = thread.ErrNoRequest
 	// ErrBadAnswer means that an answer does not fit its request, which is still open.
-	ErrBadAnswer = errors.New("the answer cannot be sent")
+	ErrBadAnswer = thread.ErrBadAnswer
 	// ErrBadInput means that an input was refused. Nothing was written, and it gives no event.
-	ErrBadInput = errors.New("the input cannot be sent")
+	ErrBadInput = thread.ErrBadInput
 	// ErrExited means that the CLI exited, or could not start, before it replied to a call.
-	ErrExited = errors.New("the CLI did not reply")
+	ErrExited = thread.ErrExited
 )
 
 const (
@@ -47,14 +48,21 @@ type Session struct {
 	delivery *delivery
 	workers  sync.WaitGroup
 	// shutdown begins to close the session. done is closed when that is over, with closeErr set.
-	shutdown context.CancelFunc
-	done     chan struct{}
-	closeErr error
+	shutdown  context.CancelFunc
+	done      chan struct{}
+	closeErr  error
+	scheduler *schedule.Scheduler
+	// invalid is what is wrong with the options.
+	invalid error
 
 	mu      sync.Mutex
-	thread  *thread
+	thread  *thread.Thread
 	retries *schedule.Thread // nil without retries
 	link    *link            // nil between processes
+	storing storing
+	// alarm advances the thread at the time that its latest step named, which is alarmAt.
+	alarm   *time.Timer
+	alarmAt time.Time
 	// handlers counts the hooks and servers that are running.
 	handlers int
 	closing  bool
@@ -70,15 +78,24 @@ func Open(ctx context.Context, opts Options) *Session {
 		opts.Transport = Program{Path: opts.Path, Dir: opts.Dir, Env: opts.Env}
 	}
 	s := &Session{opts: opts, values: context.WithoutCancel(ctx), delivery: newDelivery(opts.Record), done: make(chan struct{})}
-	s.thread = newThread(&s.opts, time.Now, newUUID)
+	if s.scheduler = opts.Scheduler; s.scheduler == nil {
+		s.scheduler = schedule.New(schedule.Options{})
+	}
+	s.thread, s.invalid = opts.newThread(s.scheduler.Jitter)
 	if opts.hasHooks() || len(opts.Servers) > 0 {
 		s.delivery.backlog.readAhead() // the CLI may call at any time
 	}
 	life, shutdown := context.WithCancel(ctx)
 	s.shutdown = shutdown
-	if opts.Retry != nil && s.thread.invalid == nil {
-		s.startRetries(life)
-	}
+	s.update(func() {
+		if s.invalid != nil {
+			return
+		}
+		s.thread.CloseWhatWasCut()
+		if opts.Retry != nil {
+			s.startRetries(life)
+		}
+	})
 	context.AfterFunc(life, func() { s.close(ctx) })
 	return s
 }
@@ -101,7 +118,7 @@ func (s *Session) Submit(in dialect.Input) (id string, err error) {
 		return "", fmt.Errorf("%w: %w", ErrBadInput, err)
 	}
 	s.awaitExitIfDying(context.Background())
-	if err := s.do(func() error { return s.thread.submit(in, line, "") }); err != nil {
+	if err := s.do(func() error { return s.thread.Submit(in, line) }); err != nil {
 		return "", err
 	}
 	return in.ID, nil
@@ -110,7 +127,7 @@ func (s *Session) Submit(in dialect.Input) (id string, err error) {
 // Answer replies to a permission request or a question. After an error other than
 // [ErrNoRequest] the request is still open.
 func (s *Session) Answer(requestID string, answer dialect.Answer) error {
-	return s.do(func() error { return s.thread.answer(requestID, answer) })
+	return s.do(func() error { return s.thread.Answer(requestID, answer) })
 }
 
 // Events yields the thread's events, with At set, and ends after the last one of
@@ -124,7 +141,7 @@ func (s *Session) Events() iter.Seq[turns.Event] { return s.delivery.eachEvent }
 // still call a hook, or have a wake held, is stopped at once. The last events can still be read.
 //
 // No process or goroutine is left when it returns, but for a hook, a server or a recorder that is
-// still stuck two seconds later. Its only error is one in writing the recording.
+// still stuck two seconds later. Its only errors are those of [Options.Store] and of writing the recording.
 func (s *Session) Close() error {
 	s.update(s.beginClosing)
 	s.shutdown()
@@ -132,8 +149,13 @@ func (s *Session) Close() error {
 	return s.closeErr
 }
 
+// beginClosing is called with the lock held.
 func (s *Session) beginClosing() {
+	if s.closing {
+		return
+	}
 	s.closing = true
+	s.thread.Close()
 	if s.retries != nil {
 		s.retries.Close()
 	}
@@ -142,75 +164,89 @@ func (s *Session) beginClosing() {
 func (s *Session) close(ctx context.Context) {
 	defer close(s.done)
 	s.delivery.backlog.readAhead() // the CLI cannot exit while it waits to print
-	var (
-		l          *link
-		stopAtOnce bool
-	)
+	var l *link
 	s.update(func() {
 		s.beginClosing()
-		l, stopAtOnce = s.link, s.thread.mayCallHook()
+		l = s.link
 	})
-	if l != nil {
-		if !stopAtOnce {
-			l.outbox.close()
-			l.exitsWithin(ctx, exitGrace)
-		}
+	if l != nil && l.ctx.Err() == nil { // one that is being stopped keeps its input open
+		l.outbox.close()
+		l.exitsWithin(ctx, exitGrace)
 		l.stop()
 	}
 	s.workers.Wait()
 	grace, cancel := context.WithTimeout(s.values, handlerGrace)
 	defer cancel()
 	_ = s.await(grace, func() bool { return s.handlers == 0 }) // one that ignores its context is left behind
-	s.closeErr = s.delivery.end(ctx)
+	storeErr := s.AwaitStored(s.values)
+	s.closeErr = cmp.Or(storeErr, s.delivery.end(ctx))
 }
 
-// do runs one of the host's calls on the thread, unless the session is closed.
+// do runs one of the host's calls on the thread, unless the session is closed or its options are not valid.
 func (s *Session) do(action func() error) (err error) {
 	s.update(func() {
-		err = ErrClosed
-		if !s.closing {
+		switch {
+		case s.closing:
+			err = ErrClosed
+		case s.invalid != nil:
+			err = s.invalid
+		default:
 			err = action()
 		}
 	})
 	return err
 }
 
-// update makes a change under the lock, and carries out its effects.
-func (s *Session) update(change func()) {
+// update makes a change to the thread under the lock, and carries out its step.
+func (s *Session) update(change func()) thread.Step {
 	s.mu.Lock()
 	defer s.mu.Unlock()
+	s.thread.Advance(time.Now())
 	change()
-	s.flush()
+	return s.takeStep()
 }
 
-// flush carries out the thread's effects. The lock is held, so it only queues and starts goroutines.
-func (s *Session) flush() {
-	effects := s.thread.takeEffects()
-	if effects.start != nil {
-		s.startLink(effects.start)
+// takeStep is called with the lock held, so it only queues and starts goroutines.
+func (s *Session) takeStep() thread.Step {
+	step := s.thread.TakeStep()
+	s.setAlarm(step.Next)
+	if step.Start != nil {
+		s.startLink(step.Start)
 	}
-	for _, step := range effects.steps {
+	out := outgoing{link: s.link, lines: step.Lines}
+	for _, entry := range step.Entries {
 		if s.retries != nil {
-			s.retries.Observe(step.events...) // first, since an event is its reader's to change
+			s.retries.Observe(entry.Events...) // first, since an event is its reader's to change
 		}
-		s.delivery.add(step)
+		out.events = s.delivery.take(entry, out.events)
 	}
-	for _, line := range effects.lines {
-		s.link.outbox.push(line)
-	}
-	if effects.forHost != nil {
-		s.passToHost(effects.forHost)
-		s.flush() // the bridge may have answered it
-	}
-	if effects.problem != nil { // the logger is the host's, so it runs as a handler does
-		s.runHandler(func() error { return effects.problem }, func(err error) { s.logFailure(s.values, "the session", err) })
-	}
-	if effects.stop {
+	s.storeThenSend(out, step.NeedsSnapshot)
+	if step.Stop {
 		s.link.stop()
+	}
+	if step.Problem != nil {
+		s.logProblem(step.Problem)
+	}
+	s.passToHost(step.ForHost)
+	if step.ForHost != nil || step.Start != nil { // the session may have answered it, or have found a slot
+		s.takeStep()
 	}
 	if s.changed != nil {
 		close(s.changed)
 		s.changed = nil
+	}
+	return step
+}
+
+func (s *Session) setAlarm(at time.Time) {
+	if at.Equal(s.alarmAt) {
+		return
+	}
+	if s.alarm != nil {
+		s.alarm.Stop()
+	}
+	if s.alarmAt = at; !at.IsZero() {
+		s.alarm = time.AfterFunc(time.Until(at), func() { s.update(func() {}) })
 	}
 }
 
@@ -251,7 +287,7 @@ func (s *Session) await(ctx context.Context, isDone func() bool) error {
 func (s *Session) awaitExitIfDying(ctx context.Context) {
 	s.mu.Lock()
 	l := s.link
-	dying := l != nil && (l.hasExited() || s.thread.cli.ending)
+	dying := l != nil && (l.hasExited() || s.thread.IsEnding())
 	var local *family
 	if l != nil && l.process != nil {
 		local = l.process.local

@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/claudeturns/claudeturns/dialect"
+	"github.com/claudeturns/claudeturns/internal/thread"
 )
 
 // This file has the control calls, which wait for the CLI's reply.
@@ -25,16 +26,16 @@ func (s *Session) Call(ctx context.Context, request dialect.Call) (json.RawMessa
 // ask returns an empty reply with any error.
 func (s *Session) ask(ctx context.Context, request dialect.Call) (*dialect.Reply, error) {
 	s.awaitExitIfDying(ctx)
-	return s.exchange(ctx, func() (*call, error) { return s.thread.call(request) })
+	return s.exchange(ctx, func() (*thread.Call, error) { return s.thread.Call(request) })
 }
 
 func (s *Session) askIfRunning(ctx context.Context, request dialect.Call) (*dialect.Reply, error) {
-	return s.exchange(ctx, func() (*call, error) { return s.thread.callIfRunning(request) })
+	return s.exchange(ctx, func() (*thread.Call, error) { return s.thread.CallIfRunning(request) })
 }
 
-func (s *Session) exchange(ctx context.Context, send func() (*call, error)) (*dialect.Reply, error) {
+func (s *Session) exchange(ctx context.Context, send func() (*thread.Call, error)) (*dialect.Reply, error) {
 	defer s.delivery.backlog.readAhead()()
-	var c *call
+	var c *thread.Call
 	err := ctx.Err()
 	if err == nil {
 		err = s.do(func() (err error) {
@@ -43,25 +44,20 @@ func (s *Session) exchange(ctx context.Context, send func() (*call, error)) (*di
 		})
 	}
 	if err == nil {
-		err = s.await(ctx, c.isOver)
+		err = s.await(ctx, c.IsOver)
 	}
 	if err == nil {
-		err = c.err
+		err = c.Err
 	}
 	if err != nil {
 		return new(dialect.Reply), err
 	}
-	return c.reply, nil
+	return c.Reply, nil
 }
 
 // Interrupt asks the CLI to stop what it is doing, and ends a pending retry. It does not wait.
-// Inputs that are queued still run; see [Session.InterruptWith].
-func (s *Session) Interrupt() error {
-	return s.do(func() error {
-		_, err := s.thread.interrupt(false)
-		return err
-	})
-}
+// Inputs that are queued still run; see [Session.InterruptWith]. Those that wait for a slot are dropped.
+func (s *Session) Interrupt() error { return s.do(s.thread.Interrupt) }
 
 // Interruption says what an interrupt stops besides the running turn.
 type Interruption struct {
@@ -75,11 +71,11 @@ type Interruption struct {
 // InterruptWith is [Session.Interrupt] that waits for the CLI's receipt. The turn ends soon after.
 func (s *Session) InterruptWith(ctx context.Context, how Interruption) (dialect.Receipt, error) {
 	var agents []string
-	reply, err := s.exchange(ctx, func() (*call, error) {
+	reply, err := s.exchange(ctx, func() (*thread.Call, error) {
 		if how.StopAgents && s.opts.SpareAgents {
-			agents = s.thread.tr.RunningAgents()
+			agents = s.thread.RunningAgents()
 		}
-		return s.thread.interrupt(how.DropQueue)
+		return s.thread.CallInterrupt(how.DropQueue)
 	})
 	for _, id := range agents {
 		if err == nil {
@@ -172,6 +168,6 @@ func (s *Session) RewindFiles(ctx context.Context, inputID string, dryRun bool) 
 // Info returns the commands, models and agents that the CLI had when it was set up. It calls no model.
 func (s *Session) Info(ctx context.Context) (dialect.Info, error) {
 	s.awaitExitIfDying(ctx)
-	reply, err := s.exchange(ctx, s.thread.info)
+	reply, err := s.exchange(ctx, s.thread.Info)
 	return reply.Info(), err
 }

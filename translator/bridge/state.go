@@ -4,20 +4,69 @@ import (
 	"context"
 	"time"
 
+	"github.com/claudeturns/claudeturns/internal/thread"
 	"github.com/claudeturns/claudeturns/translator"
+	"github.com/claudeturns/claudeturns/turns/retry"
 )
 
-// This file is how a host looks at a session.
+// This file is how a host looks at a session. Each answer can be ahead of the events that have been
+// read, so each has a Seq to compare with theirs.
 
-// wakeGrace is how long the CLI gets to wake after a task. It does so within milliseconds, or never.
-const wakeGrace = 500 * time.Millisecond
+type (
+	// Progress says whether a thread's work is done, and if not, what it waits for.
+	Progress = thread.Progress
+	// Account is what has become of an input, over all of its retries.
+	Account = thread.Account
+)
+
+// The stages of an [Account].
+const (
+	Queued  = thread.Queued
+	Running = thread.Running
+	Ended   = thread.Ended
+	Dropped = thread.Dropped
+)
+
+// The states of the CLI in a [Progress].
+const (
+	NoCLI        = thread.NoCLI
+	WaitsForSlot = thread.WaitsForSlot
+	HasCLI       = thread.HasCLI
+)
 
 // State returns the translator's state. It can be ahead of the events that have
 // been read: compare its Seq with theirs.
 func (s *Session) State() translator.State {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	return s.thread.tr.State()
+	return s.thread.State()
+}
+
+// Progress says whether the work is done, without waiting.
+func (s *Session) Progress() Progress {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.progress()
+}
+
+func (s *Session) progress() Progress {
+	progress := s.threadProgress()
+	if why := s.retriesUnavailable(); why != "" {
+		progress.Retry, progress.NoRetry, progress.Done = retry.Plan{}, why, progress.Quiet
+	}
+	return progress
+}
+
+func (s *Session) threadProgress() Progress {
+	return s.thread.Progress(retry.Query{Now: time.Now(), Storm: s.scheduler.Storm()})
+}
+
+// Account says what has become of an input that this session has sent. It takes the id of the input, or
+// of any of its retries.
+func (s *Session) Account(inputID string) Account {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.thread.Account(inputID)
 }
 
 // Wait returns when the work is done: the thread has settled, no retry is pending, and a wake that
@@ -26,28 +75,12 @@ func (s *Session) State() translator.State {
 //
 // A request that is open keeps it waiting, so answer those from another goroutine. It returns
 // [ErrClosed] if the session closes first.
-func (s *Session) Wait(ctx context.Context) (translator.State, error) {
+func (s *Session) Wait(ctx context.Context) (state translator.State, err error) {
 	defer s.delivery.backlog.readAhead()()
-	alarm := time.AfterFunc(wakeGrace, func() { s.update(func() {}) })
-	defer alarm.Stop()
-	var (
-		state  translator.State
-		closed bool
-	)
-	err := s.await(ctx, func() bool {
-		state, closed = s.thread.tr.State(), s.closing
-		if closed || !state.Settled {
-			return closed
-		}
-		if _, why := s.pendingRetry(); why == "" {
-			return false
-		}
-		left := wakeGrace - time.Since(s.thread.lastChange)
-		if state.WakeMayFollow && left > 0 {
-			alarm.Reset(left)
-			return false
-		}
-		return true
+	closed := false
+	err = s.await(ctx, func() bool {
+		state, closed = s.thread.State(), s.closing
+		return closed || s.progress().Done
 	})
 	if closed {
 		return state, ErrClosed

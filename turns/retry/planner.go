@@ -31,7 +31,7 @@ type Options struct {
 	// command is sent again as it was.
 	Continuation string
 	// LoadZone finds the zone of a reset that is given only as a clock time. Pass
-	// [time.LoadLocation]; this package reads no files. Without it only UTC is known.
+	// [time.LoadLocation], as a scheduler does; this package reads no files. Without it only UTC is known.
 	LoadZone func(name string) (*time.Location, error)
 }
 

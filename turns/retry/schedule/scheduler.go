@@ -166,6 +166,13 @@ func sleep(ctx context.Context, d time.Duration) bool {
 	}
 }
 
+// Jitter returns the next number of [Options.Random].
+func (s *Scheduler) Jitter() float64 {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.random()
+}
+
 // Storm returns what the scheduler has seen of 429s, to save or to share.
 func (s *Scheduler) Storm() retry.Storm {
 	s.mu.Lock()

@@ -28,11 +28,11 @@ type Thread struct {
 	opts ThreadOptions
 
 	// Guarded by the thread's lock.
-	closed  bool
-	sending bool   // Send is in progress
-	flight  string // the input that holds a slot
-	takenUp bool   // it is in the open turn
-	release func() // frees that slot; nil while it is still Run's
+	closed   bool
+	sending  bool   // Send is in progress
+	inFlight string // the input that holds a slot
+	inTurn   bool   // it is in the open turn
+	release  func() // frees that slot; nil while it is still Run's
 
 	// Guarded by the scheduler's.
 	at     time.Time
@@ -40,9 +40,19 @@ type Thread struct {
 	queued bool
 }
 
-// Thread adds a thread. If its planner was restored with a plan, call
+// Thread adds a thread, and calls [UseSystemZones] on its planner. If that was restored with a plan, call
 // [Thread.Refresh].
-func (s *Scheduler) Thread(opts ThreadOptions) *Thread { return &Thread{s: s, opts: opts} }
+func (s *Scheduler) Thread(opts ThreadOptions) *Thread {
+	UseSystemZones(opts.Planner)
+	return &Thread{s: s, opts: opts}
+}
+
+// UseSystemZones lets a planner that has no LoadZone find time zones as [time.LoadLocation] does.
+func UseSystemZones(planner *retry.Planner) {
+	if planner.Options.LoadZone == nil {
+		planner.Options.LoadZone = time.LoadLocation
+	}
+}
 
 // Observe takes every event of the thread, in order, in place of the planner.
 func (t *Thread) Observe(events ...turns.Event) {
@@ -54,10 +64,10 @@ func (t *Thread) Observe(events ...turns.Event) {
 		now, random := t.s.now(), 0.0
 		t.s.mu.Lock()
 		t.s.storm.Observe(t.opts.Name, e, now)
-		if e.Type() == turns.TypeTurnCompleted {
-			random = t.s.random()
-		}
 		t.s.mu.Unlock()
+		if e.Type() == turns.TypeTurnCompleted {
+			random = t.s.Jitter()
+		}
 		t.opts.Planner.Observe(e, now, random)
 		t.Refresh()
 	}
@@ -65,33 +75,33 @@ func (t *Thread) Observe(events ...turns.Event) {
 
 // track frees a retry's slot at its first model output, or at its end.
 func (t *Thread) track(e turns.Event) {
-	if accepted, ok := e.Body.(*turns.InputAccepted); ok && t.sending && t.flight == "" {
-		t.flight, t.takenUp = accepted.Input, false
+	if accepted, ok := e.Body.(*turns.InputAccepted); ok && t.sending && t.inFlight == "" {
+		t.inFlight, t.inTurn = accepted.Input, false
 	}
-	if t.flight == "" {
+	if t.inFlight == "" {
 		return
 	}
 	switch b := e.Body.(type) {
 	case *turns.TurnStarted:
-		t.takenUp = slices.Contains(b.Inputs, t.flight)
+		t.inTurn = slices.Contains(b.Inputs, t.inFlight)
 	case *turns.InputJoined:
-		t.takenUp = t.takenUp || b.Input == t.flight
+		t.inTurn = t.inTurn || b.Input == t.inFlight
 	case *turns.InputDropped:
-		if b.Input == t.flight {
-			t.land()
+		if b.Input == t.inFlight {
+			t.releaseSlot()
 		}
 	case *turns.ItemStarted, *turns.TurnCompleted:
-		if t.takenUp && e.Turn != "" {
-			t.land()
+		if t.inTurn && e.Turn != "" {
+			t.releaseSlot()
 		}
 	}
 }
 
-func (t *Thread) land() {
+func (t *Thread) releaseSlot() {
 	if t.release != nil {
 		t.release()
 	}
-	t.flight, t.release = "", nil
+	t.inFlight, t.release = "", nil
 }
 
 // Plan returns the pending retry, with the account's storm taken into account,
@@ -113,7 +123,7 @@ func (t *Thread) Refresh() {
 // Close takes the thread out of the scheduler. Send is not called afterwards.
 func (t *Thread) Close() {
 	t.closed = true
-	t.land()
+	t.releaseSlot()
 	t.Refresh()
 }
 
@@ -127,12 +137,12 @@ func (t *Thread) fire() (inFlight, sent bool) {
 		t.Refresh()
 		return false, false
 	}
-	t.land() // an earlier retry that a newer input has overtaken
+	t.releaseSlot() // an earlier retry that a newer input has overtaken
 	t.sending = true
 	t.opts.Send(plan)
 	t.sending = false
-	if t.flight != "" {
+	if t.inFlight != "" {
 		t.release = t.s.keepSlot()
 	}
-	return t.flight != "", true
+	return t.inFlight != "", true
 }

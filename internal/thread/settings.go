@@ -1,4 +1,4 @@
-package bridge
+package thread
 
 import (
 	"encoding/json"
@@ -17,8 +17,6 @@ type settings struct {
 	// too, so that a plan that was approved is not planned again.
 	followsMode bool
 	lastMode    string
-	// commands maps each unfinished input that is a slash command with an argument to its name.
-	commands map[string]string
 }
 
 // remember takes a call that has succeeded.
@@ -37,11 +35,11 @@ func (s *settings) forget(name string) {
 }
 
 // forgetPermissions takes a call that restored the mode, the host's own permissions or the grants.
-func (s *settings) forgetPermissions(c *call) {
+func (s *settings) forgetPermissions(c *Call) {
 	if c.restoresGrants {
 		s.grants = nil
 	} else {
-		s.forget(c.Setting())
+		s.forget(c.request.Setting())
 	}
 }
 
@@ -74,21 +72,14 @@ func (s *settings) grantsRuleOut() bool {
 	return slices.ContainsFunc(s.grants, func(grant turns.Suggestion) bool { return grant.Behavior != "" && grant.Behavior != "allow" })
 }
 
-// observe takes each event. While restoring, a new process may still report its first mode.
-func (s *settings) observe(e turns.Event, restoring bool) {
+// observe takes each event, before the inputs do. While restoring, a new process may still report its first mode.
+func (s *settings) observe(e turns.Event, inputs *inputs, restoring bool) {
 	switch b := e.Body.(type) {
-	case *turns.InputAccepted:
-		if command := b.Command(); command != "" && b.Text != "/"+command {
-			s.commands[b.Input] = command
-		}
-	case *turns.InputDropped:
-		delete(s.commands, b.Input)
 	case *turns.TurnCompleted:
 		for _, id := range b.Inputs {
 			if b.Status == turns.StatusCompleted {
-				s.forget(s.commands[id]) // "/model haiku" overrules an earlier SetModel
+				s.forget(inputs.commandWithArgument(id)) // "/model haiku" overrules an earlier SetModel
 			}
-			delete(s.commands, id)
 		}
 	case *turns.SessionUpdated:
 		if s.followsMode && !restoring && b.PermissionMode != s.lastMode {

@@ -1,4 +1,4 @@
-package bridge
+package thread
 
 import (
 	"cmp"
@@ -19,6 +19,13 @@ const (
 	flagUnsaved    = "--no-session-persistence"
 )
 
+// Resume picks a conversation. bridge.Resume, which is the same, says what each field means.
+type Resume struct {
+	SessionID  string `json:"session_id,omitempty"`
+	Checkpoint string `json:"checkpoint,omitempty"`
+	Fork       bool   `json:"fork,omitempty"`
+}
+
 // conversation decides the arguments of each process, so that all of them serve one conversation.
 type conversation struct {
 	// otherArgs are the host's arguments that pick no conversation. firstArgs is the whole list
@@ -30,6 +37,8 @@ type conversation struct {
 	// unsaved says that the CLI saves nothing, so each process begins as the first did.
 	unsaved bool
 
+	// asked is the Resume that firstArgs stands for, if any.
+	asked     Resume
 	sessionID string
 	// resumes says that firstArgs has done its work, and sessionID is what to resume, if anything.
 	resumes bool
@@ -58,6 +67,7 @@ func newConversation(args []string, resume Resume, recovered string) (conversati
 		if chosen.resume == "" {
 			return c, errors.New("a checkpoint or a fork needs a SessionID, or a Translator that has one")
 		}
+		c.asked = Resume{SessionID: chosen.resume, Checkpoint: resume.Checkpoint, Fork: resume.Fork}
 		if resume.Checkpoint != "" {
 			chosen.checkpoint = []string{flagCheckpoint + "=" + resume.Checkpoint}
 		}
@@ -146,6 +156,23 @@ func (c *conversation) observe(e turns.Event) {
 
 // startAfresh makes the next process resume nothing.
 func (c *conversation) startAfresh() { c.sessionID, c.resumes = "", true }
+
+// unsavedResume is what a restored thread must ask for again, or the CLI would never have heard of it.
+func (c *conversation) unsavedResume() Resume {
+	if c.resumes {
+		return Resume{}
+	}
+	return c.asked
+}
+
+// ResumeFrom makes the next CLI go on with a conversation, which it must name, and ends a pending retry.
+func (t *Thread) ResumeFrom(from Resume) {
+	t.conversation, _ = newConversation(t.config.Args, from, t.tr.State().SessionID) // it fails only with no name
+	t.CancelRetry()
+}
+
+// HasResume reports that the thread has been told to resume a conversation, and no CLI has saved that yet.
+func (t *Thread) HasResume() bool { return t.conversation.unsavedResume() != Resume{} }
 
 func (c *conversation) isGone() bool { return c.resumes && c.sessionID == "" }
 

@@ -1,4 +1,4 @@
-package bridge
+package thread
 
 import (
 	"encoding/json"
@@ -13,30 +13,30 @@ import (
 // sentPermissions is what a process has been told by such calls.
 type sentPermissions struct {
 	// hostsLatest is the host's latest one, which may have no reply yet.
-	hostsLatest *call
+	hostsLatest *Call
 	// holdGrants says that one of them had grants in it. An answer alone cannot take those back.
 	holdGrants bool
 }
 
 // noteCall takes each call of the host's, and whether grants were added to it.
-func (p *sentPermissions) noteCall(c *call, withGrants bool) {
-	if c.Permissions() != nil {
+func (p *sentPermissions) noteCall(c *Call, withGrants bool) {
+	if c.request.Permissions() != nil {
 		p.hostsLatest, p.holdGrants = c, withGrants
 	}
 }
 
-func (t *thread) hostsPermissions() json.RawMessage {
-	if latest := t.cli.permissions.hostsLatest; latest != nil && latest.err == nil {
-		return latest.Permissions()
+func (t *Thread) hostsPermissions() json.RawMessage {
+	if latest := t.cli.permissions.hostsLatest; latest != nil && latest.Err == nil {
+		return latest.request.Permissions()
 	}
 	return t.settings.permissions()
 }
 
 // sendGrants is for a new process, and for one whose calls hold grants that an answer has changed.
-func (t *thread) sendGrants() {
+func (t *Thread) sendGrants() {
 	merged, hasGrants := dialect.PermissionsCall(t.hostsPermissions()).WithGrants(t.settings.grants)
 	t.cli.permissions.holdGrants = hasGrants
 	if hasGrants {
-		t.restore(&call{Call: merged, restoresGrants: true, limitsTools: t.settings.grantsRuleOut()})
+		t.sendAgain(&Call{request: merged, restoresGrants: true, limitsTools: t.settings.grantsRuleOut()})
 	}
 }

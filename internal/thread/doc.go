@@ -1,0 +1,26 @@
+// Package thread makes every decision about one thread: a conversation as its host sees it, which
+// outlives each run of the CLI. It owns the translator, the retry planner, the account of each input,
+// and the answer to "is the work done?".
+//
+// It is pure. A driver goes round one loop:
+//
+//	t.Advance(now)      the time
+//	t.Submit(…)         one call, or one line of the CLI's, or nothing
+//	step := t.TakeStep()
+//
+// and then acts on the [Step]: it stores it, writes its lines and publishes its events, in that order.
+// Package bridge is the one driver. Package host also uses a thread with none, to read a stored one and
+// to close what a crash left open.
+//
+//	thread.go         the type, and the one way into the translator
+//	step.go           what the driver has to do
+//	process.go        one run of the CLI, from the wait for its slot to its exit
+//	inputs.go         accepts inputs and retries; account.go follows each to its end
+//	progress.go       says whether the work is done
+//	control.go        the host's control calls, and those that set a CLI up
+//	requests.go       takes the CLI's lines, and says who answers each of its requests
+//	hooks_first.go    keeps a request for permission back until its hooks have answered
+//	conversation.go   which conversation each CLI resumes
+//	settings.go       what each CLI is told again; permissions.go joins grants to the host's own rules
+//	snapshot.go       the state to store; stored.go is its form in a database
+package thread

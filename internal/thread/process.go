@@ -1,0 +1,153 @@
+package thread
+
+import (
+	"bytes"
+	"cmp"
+	"fmt"
+
+	"github.com/claudeturns/claudeturns/translator"
+	"github.com/claudeturns/claudeturns/translator/record"
+	"github.com/claudeturns/claudeturns/turns"
+)
+
+// CLIState says whether a thread has a CLI.
+type CLIState int
+
+// A CLI goes through these in order, and back to the first.
+const (
+	NoCLI CLIState = iota
+	// WaitsForSlot lasts while all of a session's Slots are taken.
+	WaitsForSlot
+	// HasCLI lasts from its slot to its last line.
+	HasCLI
+)
+
+// cli is what the thread knows of one run of the CLI.
+type cli struct {
+	hasSlot bool
+	// outbox holds the lines that go out with the next step, once it has a slot.
+	outbox []Line
+	// awaitsSetup says that all but the answers of hooks and servers wait in afterSetup, until the setup has its reply.
+	awaitsSetup bool
+	afterSetup  []Line
+
+	// calls wait for their replies. setup stays after its own.
+	calls map[string]*Call
+	setup *Call
+	// restoring counts the settings that it has not confirmed yet.
+	restoring   int
+	permissions sentPermissions
+	guarded     []*guardedRequest
+	// startChecked says that it has shown whether it took the whole setup.
+	startChecked bool
+	// ending says that it is about to exit, so a prompt had better wait for the next.
+	ending bool
+	// failure is the bridge's last error with it.
+	failure string
+}
+
+func (t *Thread) cliState() CLIState {
+	switch {
+	case t.cli == nil:
+		return NoCLI
+	case t.cli.hasSlot:
+		return HasCLI
+	}
+	return WaitsForSlot
+}
+
+func (t *Thread) ensureRunning() error {
+	if t.cli != nil {
+		return nil
+	}
+	t.cli = &cli{calls: map[string]*Call{}}
+	t.step.Start, t.config.Setup.Resumes = t.conversation.arguments()
+	t.apply(record.Record{Dir: record.Start})
+	return t.setUpProcess()
+}
+
+// GotSlot reports that the CLI may start, unless it has been stopped meanwhile.
+func (t *Thread) GotSlot() { t.cli.hasSlot = !t.cli.ending }
+
+// write reports a line, which ends in a newline, and queues it. input is the id in it, if any.
+func (t *Thread) write(r record.Record, input string) {
+	switch line := (Line{r.Line, input}); {
+	case t.cli == nil:
+	case t.cli.awaitsSetup && !r.Handled:
+		t.cli.afterSetup = append(t.cli.afterSetup, line)
+	default:
+		t.cli.outbox = append(t.cli.outbox, line)
+	}
+	r.Dir, r.Line = record.In, r.Line[:len(r.Line)-1]
+	t.apply(r)
+}
+
+func (t *Thread) checkSent(line []byte) error { return t.tr.CheckSent(line[:len(line)-1]) }
+
+func (t *Thread) releaseLines() (lines []Line) {
+	if t.cliState() == HasCLI {
+		lines, t.cli.outbox = t.cli.outbox, nil
+	}
+	for _, line := range lines {
+		t.inputs.noteDelivery(line.Input, released)
+	}
+	return lines
+}
+
+// Writing reports that the line of an input is about to be written.
+func (t *Thread) Writing(input string) { t.inputs.noteDelivery(input, written) }
+
+// Failed reports an error of the driver's own. It always ends the CLI.
+func (t *Thread) Failed(reason string) {
+	t.cli.failure = reason
+	t.stopCLI()
+	t.apply(record.Record{Dir: record.Error, Text: reason})
+}
+
+func (t *Thread) stopCLI() { t.cli.ending, t.step.Stop = true, true }
+
+// IsEnding reports that the CLI is about to exit, and would never read a line.
+func (t *Thread) IsEnding() bool { return t.cli != nil && t.cli.ending }
+
+// PrintedError takes a line of the CLI's standard error.
+func (t *Thread) PrintedError(line []byte) {
+	t.apply(record.Record{Dir: record.Stderr, Text: string(bytes.ToValidUTF8(line, []byte("\uFFFD")))})
+}
+
+// Exited reports the end of the CLI after its last line, or of the wait for its slot.
+func (t *Thread) Exited(status int) {
+	gone, dropsWritten := t.cli, t.inputs.anyQueued(written)
+	t.cli = nil
+	reason := gone.failure
+	for _, e := range t.apply(record.Record{Dir: record.Exit, Status: status}) {
+		if exit, ok := e.Body.(*turns.ProcessExited); ok {
+			reason = cmp.Or(reason, exit.Reason)
+		}
+	}
+	for _, c := range gone.calls {
+		c.Err = fmt.Errorf("%w: %s", ErrExited, reason)
+	}
+	if t.closing && dropsWritten {
+		t.CancelRetry() // a retry that is dropped brings its plan back, and this one may have run
+	}
+}
+
+// OwesOutput reports that the CLI has work, and waits for no answer to a request.
+func (t *Thread) OwesOutput() bool {
+	state := t.tr.State()
+	return (state.Busy || state.Turn != "" || len(state.Pending) > 0) && len(state.Requests) == 0
+}
+
+// Close says that the driver is about to close the CLI's input for good. A CLI that may still call a hook is
+// stopped at once: it would go on without, so tools would run unchecked, and a wake would not be held.
+func (t *Thread) Close() {
+	t.closing, t.step.NeedsSnapshot = true, true
+	state := t.tr.State()
+	mayWork := !state.Settled || state.WakeMayFollow
+	mayCallHook := t.hasHooks() && mayWork || t.config.HoldWakes && state.Gate != translator.GateOpen
+	if t.cli != nil && (mayCallHook || !t.cli.hasSlot) {
+		t.stopCLI()
+	}
+}
+
+func (t *Thread) hasHooks() bool { return len(t.config.Setup.Hooks) > 0 }

@@ -1,0 +1,147 @@
+package thread
+
+import (
+	"bytes"
+	"cmp"
+	"errors"
+	"time"
+
+	"github.com/claudeturns/claudeturns/dialect"
+	"github.com/claudeturns/claudeturns/translator"
+	"github.com/claudeturns/claudeturns/translator/record"
+	"github.com/claudeturns/claudeturns/turns"
+	"github.com/claudeturns/claudeturns/turns/retry"
+)
+
+// The errors that a thread's methods wrap. Package bridge says what each means.
+var (
+	ErrNoRequest = errors.New("no such open request")
+	ErrBadAnswer = errors.New("the answer cannot be sent")
+	ErrBadInput  = errors.New("the input cannot be sent")
+	ErrExited    = errors.New("the CLI did not reply")
+)
+
+// Config is what a thread starts from. A field that bridge.Options has too means the same here.
+type Config struct {
+	Args   []string
+	Resume Resume
+	// Setup is what each CLI is told first. The thread keeps it.
+	Setup dialect.Setup
+	// LastPermissionHook names the one that a CLI calls after all others about a request, if there is any.
+	LastPermissionHook     string
+	HoldWakes, RefuseOther bool
+
+	Parts
+	// NewID returns a fresh uuid, and Jitter a number from 0 up to 1. They are the thread's only chance.
+	NewID  func() string
+	Jitter func() float64
+}
+
+// Thread is not safe for concurrent use.
+type Thread struct {
+	config Config
+	now    time.Time
+
+	tr           *translator.Translator
+	player       *record.Player
+	planner      *retry.Planner // nil without retries
+	conversation conversation
+	settings     settings
+	inputs       inputs
+	wake         wakeWait
+	requests     map[string]*turns.RequestOpened
+	cli          *cli // nil between processes
+	// hadCLI says that it was restored from a moment at which a CLI ran.
+	hadCLI  bool
+	closing bool
+
+	step Step
+	// outline is that of the latest step, and deltas counts those since one asked for a snapshot.
+	outline outline
+	deltas  int
+}
+
+// New returns a thread with no CLI. If the configuration is bad it also returns an error, and that
+// thread is good only for reading.
+func New(config Config) (*Thread, error) {
+	t := &Thread{
+		config: config, tr: config.Translator, planner: config.Planner,
+		inputs: newInputs(), requests: map[string]*turns.RequestOpened{},
+	}
+	if t.tr == nil {
+		t.tr = translator.New(translator.Options{})
+	}
+	t.player = record.NewPlayer(t.tr)
+	saved, badSaved := decodeSession(config.Saved)
+	badResume := t.restore(saved)
+	_, badSetup := dialect.SetupCall(config.Setup)
+	t.outline = t.outlineOf(t.tr.State())
+	return t, cmp.Or(badSetup, badResume, badSaved)
+}
+
+// Advance sets the time of what follows, and acts on a wait that has run out.
+func (t *Thread) Advance(now time.Time) {
+	t.now = now
+	t.openDecidedRequests()
+}
+
+// State returns the translator's.
+func (t *Thread) State() translator.State { return t.tr.State() }
+
+// RunningAgents is [translator.Translator.RunningAgents].
+func (t *Thread) RunningAgents() []string { return t.tr.RunningAgents() }
+
+// apply is how a record gets into the translator.
+func (t *Thread) apply(r record.Record) []turns.Event {
+	r.At = t.stamp()
+	events := t.player.Apply(r)
+	t.emit(Entry{r, events})
+	return events
+}
+
+// stamp is the time as a recording keeps it.
+func (t *Thread) stamp() time.Time { return t.now.UTC().Truncate(time.Millisecond) }
+
+// emit lets each part of the thread see the events, before their reader can change them.
+func (t *Thread) emit(entry Entry) {
+	for _, e := range entry.Events {
+		t.conversation.observe(e)
+		t.settings.observe(e, &t.inputs, t.cli != nil && t.cli.restoring > 0)
+		t.inputs.observe(e, entry.Record.Dir == record.Exit)
+		t.observe(e)
+	}
+	t.step.Entries = append(t.step.Entries, entry)
+}
+
+func (t *Thread) observe(e turns.Event) {
+	var jitter float64
+	switch b := e.Body.(type) {
+	case *turns.RequestOpened:
+		t.requests[b.Request] = copyForAnswer(b)
+	case *turns.RequestResolved:
+		delete(t.requests, b.Request)
+	case *turns.TurnCompleted:
+		if t.planner != nil {
+			jitter = t.config.Jitter()
+		}
+		if t.cli != nil && isNotFound(b) {
+			t.cli.ending = true
+		}
+	case *turns.TaskStarted:
+		t.step.TaskStarted = true
+	case *turns.DrainSuppressed:
+		t.step.TaskStarted = t.step.TaskStarted || b.Kind == turns.DrainTaskStarted
+	}
+	if t.planner != nil {
+		t.planner.Observe(e, t.now, jitter)
+	}
+}
+
+// copyForAnswer copies what an answer needs, since the event is its reader's to change.
+func copyForAnswer(b *turns.RequestOpened) *turns.RequestOpened {
+	request := &turns.RequestOpened{Request: b.Request, Raw: bytes.Clone(b.Raw)}
+	if b.Tool != nil {
+		request.Tool = &turns.Tool{Name: b.Tool.Name, Input: bytes.Clone(b.Tool.Input)}
+	}
+	return request
+}

@@ -1,0 +1,143 @@
+package bridge
+
+import (
+	"context"
+	"encoding/json"
+	"time"
+
+	"github.com/claudeturns/claudeturns/internal/thread"
+	"github.com/claudeturns/claudeturns/turns"
+)
+
+// Snapshot is all that a host has to store to go on after its own restart.
+type Snapshot struct {
+	// Seq is the number of the last event that it covers. That one may not have been read yet.
+	Seq int64 `json:"seq"`
+	// Translator is for [translator.Restore].
+	Translator []byte `json:"translator"`
+	// Retry is the planner's JSON, or nil without [Options.Retry].
+	Retry json.RawMessage `json:"retry,omitempty"`
+	// Session is for [Options.Saved]. It holds what calls and answers have set, whether a retry may have
+	// reached the CLI, and an input that its retry must send again whole, with its files.
+	Session json.RawMessage `json:"session,omitempty"`
+}
+
+// Snapshot returns all of its parts as of one moment.
+func (s *Session) Snapshot() Snapshot {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return Snapshot(s.thread.Snapshot())
+}
+
+// Batch is all that a session has done while the batch before it was stored, so a busy store gets fewer
+// and larger ones. Store it whole or not at all.
+type Batch struct {
+	// Events go to the session's reader next, so do not change or keep them. There may be none.
+	Events []turns.Event
+	// Snapshot is as of the last of them. It is nil if they are all deltas, and nothing else has
+	// changed. So the latest snapshot and the deltas after it are the whole state.
+	Snapshot *Snapshot
+	// RetryAt comes with a Snapshot, and is when its pending retry is due, or zero.
+	RetryAt time.Time
+}
+
+// outgoing is the part of a step that has to wait for the store.
+type outgoing struct {
+	events []queuedEvent
+	link   *link
+	lines  []thread.Line
+}
+
+// storing is what waits for [Options.Store]. The session's lock guards it.
+type storing struct {
+	waiting       []outgoing
+	needsSnapshot bool
+	// taken counts the steps that were to be stored, and stored those that are.
+	taken, stored int
+	err           error
+}
+
+// storeThenSend is called with the lock held.
+func (s *Session) storeThenSend(out outgoing, needsSnapshot bool) {
+	st := &s.storing
+	switch {
+	case s.opts.Store == nil:
+		s.send(out)
+	case s.invalid != nil, st.err != nil: // such a thread must not replace the stored one
+	case needsSnapshot || len(out.events) > 0:
+		st.waiting, st.needsSnapshot = append(st.waiting, out), st.needsSnapshot || needsSnapshot
+		if st.taken++; st.taken == st.stored+1 {
+			s.thread.Pause()
+			go s.storeAll()
+		}
+	}
+}
+
+func (s *Session) send(out outgoing) {
+	s.delivery.publish(out.events)
+	for _, line := range out.lines {
+		out.link.outbox.push(line)
+	}
+}
+
+// storeAll ends when nothing is left to store.
+func (s *Session) storeAll() {
+	st := &s.storing
+	for more := true; more; {
+		steps, batch := s.nextBatch()
+		err := s.opts.Store(s.values, batch)
+		s.update(func() {
+			if st.err = err; err != nil {
+				more = false
+				s.stopForGood()
+				return
+			}
+			for _, out := range steps {
+				s.send(out)
+			}
+			st.stored += len(steps)
+			if more = st.stored < st.taken; !more {
+				s.thread.Unpause()
+			}
+		})
+	}
+}
+
+func (s *Session) nextBatch() (steps []outgoing, batch Batch) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	st := &s.storing
+	if st.needsSnapshot {
+		snapshot := Snapshot(s.thread.Snapshot())
+		batch.Snapshot, batch.RetryAt = &snapshot, s.threadProgress().Retry.At
+	}
+	steps, st.waiting, st.needsSnapshot = st.waiting, nil, false
+	for _, out := range steps {
+		for _, queued := range out.events {
+			batch.Events = append(batch.Events, queued.Event)
+		}
+	}
+	return steps, batch
+}
+
+// stopForGood is called with the lock held.
+func (s *Session) stopForGood() {
+	s.beginClosing()
+	if s.link != nil {
+		s.link.stop()
+	}
+	s.shutdown()
+}
+
+// AwaitStored returns once [Options.Store] has all that the session has done so far, or with the error
+// of that function or of the context.
+func (s *Session) AwaitStored(ctx context.Context) (err error) {
+	st := &s.storing
+	s.mu.Lock()
+	wanted := st.taken
+	s.mu.Unlock()
+	if ended := s.await(ctx, func() bool { err = st.err; return err != nil || st.stored >= wanted }); ended != nil {
+		return ended
+	}
+	return err
+}

@@ -1,0 +1,233 @@
+package bridge_test
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"strings"
+	"testing"
+	"testing/synctest"
+	"time"
+
+	"github.com/google/go-cmp/cmp"
+
+	"github.com/claudeturns/claudeturns/internal/fakecli"
+	"github.com/claudeturns/claudeturns/translator"
+	"github.com/claudeturns/claudeturns/translator/bridge"
+	"github.com/claudeturns/claudeturns/turns"
+	"github.com/claudeturns/claudeturns/turns/retry"
+)
+
+// memoryStore takes its delay for each batch, and then fails if it is broken.
+type memoryStore struct {
+	delay   time.Duration
+	broken  error
+	batches []bridge.Batch
+}
+
+func (m *memoryStore) store(_ context.Context, b bridge.Batch) error {
+	time.Sleep(m.delay)
+	if m.broken == nil {
+		m.batches = append(m.batches, b)
+	}
+	return m.broken
+}
+
+// afterBatches returns what a host would find after a crash that left so many batches stored.
+func (m *memoryStore) afterBatches(count int) (saved bridge.Snapshot, events []turns.Event) {
+	for _, b := range m.batches[:count] {
+		if events = append(events, b.Events...); b.Snapshot != nil {
+			saved = *b.Snapshot
+		}
+	}
+	return saved, events
+}
+
+func TestNothingIsWrittenOrPublishedBeforeItIsStored(t *testing.T) {
+	m := &memoryStore{delay: time.Second}
+	onStage(t, bridge.Options{Store: m.store}, func(t *testing.T, s stage) {
+		start := time.Now()
+		s.send("One.")
+		if synctest.Wait(); len(s.clis.Started()) > 0 {
+			t.Error("a CLI has started")
+		}
+		if await[*turns.InputAccepted](s.run); time.Since(start) != time.Second {
+			t.Errorf("the event came after %v", time.Since(start))
+		}
+		s.must(s.AwaitStored(t.Context()))
+		p := s.cli()
+		p.Expect("One.")
+		s.send("Two.")
+		time.Sleep(time.Second - 1)
+		p.ExpectNothing()
+		time.Sleep(1)
+		p.Expect("Two.")
+		s.must(s.Close())
+		for more := true; more; _, more = s.read() {
+			continue
+		}
+		if saved, events := m.afterBatches(len(m.batches)); !cmp.Equal(events, s.events) || !cmp.Equal(saved, s.Snapshot()) {
+			t.Errorf("the store has %d of %d events, and a snapshot as of %d", len(events), len(s.events), saved.Seq)
+		}
+	})
+}
+
+func TestDeltasAloneNeedNoSnapshot(t *testing.T) {
+	m := new(memoryStore)
+	onStage(t, bridge.Options{Store: m.store, HoldWakes: true}, func(t *testing.T, s stage) {
+		p := s.begin()
+		p.Print(fakecli.Delta("a"))
+		before, snapshots := len(m.batches), 0
+		for range 5000 {
+			p.Print(fakecli.Delta("b"))
+		}
+		for _, b := range m.batches[before:] {
+			if b.Snapshot != nil {
+				snapshots++
+			}
+		}
+		if snapshots != 1 {
+			t.Errorf("5,000 deltas took %d snapshots", snapshots)
+		}
+	})
+}
+
+func TestAStoreThatFailsEndsTheSession(t *testing.T) {
+	m := new(memoryStore)
+	onStage(t, bridge.Options{Store: m.store}, func(t *testing.T, s stage) {
+		p := s.begin()
+		p.Stay()
+		m.broken = errors.New("the disk is full")
+		s.send("Unstored.")
+		if err := s.AwaitStored(t.Context()); !errors.Is(err, m.broken) {
+			t.Errorf("waiting gives %v", err)
+		}
+		p.ExpectNothing()
+		if _, err := s.Send("Later."); !errors.Is(err, bridge.ErrClosed) || !p.HasExited() {
+			t.Errorf("a later prompt gives %v, and the CLI has exited: %t", err, p.HasExited())
+		}
+		if err := s.Close(); !errors.Is(err, m.broken) {
+			t.Errorf("closing gives %v", err)
+		}
+		for more := true; more; _, more = s.read() {
+			continue
+		}
+		if _, events := m.afterBatches(len(m.batches)); !cmp.Equal(events, s.events) {
+			t.Errorf("%d events were stored, and %d published", len(events), len(s.events))
+		}
+	})
+}
+
+func TestASessionWithBadOptionsStoresNothing(t *testing.T) {
+	m := new(memoryStore)
+	onStage(t, bridge.Options{Store: m.store, Saved: []byte(`{"format":2}`)}, func(t *testing.T, s stage) {
+		if s.must(s.Close()); len(m.batches) > 0 {
+			t.Errorf("it stored %+v", m.batches)
+		}
+	})
+}
+
+// retriesAfter reopens a thread, and counts the retries that its CLIs get within an hour.
+func retriesAfter(t *testing.T, reopen func(bridge.Options) (*bridge.Session, error)) (count int) {
+	t.Helper()
+	clis := &fakecli.Transport{T: t, Settle: synctest.Wait}
+	session, err := reopen(bridge.Options{Transport: clis})
+	if err != nil {
+		t.Fatal(err)
+	}
+	time.Sleep(time.Hour)
+	for _, p := range clis.Started() {
+		for _, line := range p.Heard() {
+			count += strings.Count(line.Text, "Please continue.")
+		}
+	}
+	if err := session.Close(); err != nil {
+		t.Fatal(err)
+	}
+	return count
+}
+
+func TestARetryGoesAtMostOnceWhereverTheHostCrashes(t *testing.T) {
+	m := new(memoryStore)
+	onStage(t, bridge.Options{Store: m.store, Retry: new(retry.Planner)}, func(t *testing.T, s stage) {
+		p := s.begin()
+		p.Print(fakecli.Overloaded)
+		planned := len(m.batches)
+		if plan, _ := s.PendingRetry(); plan.At.IsZero() || !m.batches[planned-1].RetryAt.Equal(plan.At) {
+			t.Errorf("the plan is for %v, and the batch says %v", plan.At, m.batches[planned-1].RetryAt)
+		}
+		time.Sleep(time.Minute)
+		p.Expect("Please continue.")
+		s.must(s.Close())
+		for count := 1; count <= len(m.batches); count++ {
+			saved, events := m.afterBatches(count)
+			want := 0
+			if count == planned {
+				want = 1
+			}
+			got := retriesAfter(t, func(opts bridge.Options) (*bridge.Session, error) {
+				return reopen(t.Context(), opts, saved, events[saved.Seq:])
+			})
+			gotByHand := retriesAfter(t, func(opts bridge.Options) (*bridge.Session, error) { return reopenByHand(t.Context(), opts, saved) })
+			if got != want || gotByHand != want {
+				t.Errorf("after %d batches it goes %d and %d times, want %d", count, got, gotByHand, want)
+			}
+		}
+	})
+}
+
+// reopenByHand closes what was open itself, before it opens the session.
+func reopenByHand(ctx context.Context, opts bridge.Options, saved bridge.Snapshot) (s *bridge.Session, err error) {
+	opts.Retry, opts.Saved = new(retry.Planner), saved.Session
+	if opts.Translator, err = translator.Restore(saved.Translator, translator.Options{}); err != nil {
+		return nil, err
+	}
+	err = json.Unmarshal(saved.Retry, opts.Retry)
+	for _, e := range opts.Translator.Exited(errors.New("its host restarted")) {
+		opts.Retry.Observe(e, time.Now(), 0)
+	}
+	return bridge.Open(ctx, opts), err
+}
+
+func TestAReopenedThreadBeginsByClosingWhatWasCut(t *testing.T) {
+	m := new(memoryStore)
+	onStage(t, bridge.Options{Store: m.store}, func(t *testing.T, s stage) {
+		p := s.begin()
+		p.Print(fakecli.Delta("a"))
+		p.Print(fakecli.Delta("b"))
+		saved, events := m.afterBatches(len(m.batches))
+		next := new(memoryStore)
+		var recording lockedBuffer
+		session, err := reopen(t.Context(), bridge.Options{Store: next.store, Record: &recording}, saved, events[saved.Seq:])
+		s.must(err)
+		s.must(session.Close())
+		_, closing := next.afterBatches(len(next.batches))
+		var checker turns.Checker
+		for _, e := range append(events, closing...) {
+			s.must(checker.Check(e))
+		}
+		if last := closing[len(closing)-1]; last.Type() != turns.TypeProcessExited || last.At.IsZero() || recording.String() != "" {
+			t.Errorf("it ends with %+v, and records %q", last, recording.String())
+		}
+	})
+}
+
+func TestASnapshotHoldsARewindUntilTheCLIHasSavedIt(t *testing.T) {
+	onStage(t, bridge.Options{Resume: bridge.Resume{SessionID: "old", Checkpoint: "c1"}}, func(t *testing.T, s stage) {
+		s.send("Go.")
+		p := s.cli()
+		p.Print(fakecli.InitOf("old"))
+		unsaved := s.Snapshot()
+		p.Print(fakecli.Done)
+		for want, saved := range map[string]bridge.Snapshot{"--resume=old --resume-session-at=c1": unsaved, "--resume=old": s.Snapshot()} {
+			clis := &fakecli.Transport{T: t, Settle: synctest.Wait}
+			session, err := reopen(t.Context(), bridge.Options{Transport: clis}, saved, nil)
+			s.must(err)
+			_, err = session.Send("Again.")
+			if args := argsOf(clis.Next()); args != want {
+				t.Errorf("the arguments are %q, want %q", args, want)
+			}
+			s.must(errors.Join(err, session.Close()))
+		}
+	})
+}
