@@ -5,7 +5,7 @@ mutate 'a fork counts twice' cmd/claudeturns/internal/summary/summary.go 'findIn
 tests=(./cmd/claudeturns -run Pipe)
 mutate 'a piped prompt has mentions' cmd/claudeturns/run.go 'Mentions: c.terminal.in' 'Mentions: true'
 mutate 'a late pipe breaks in silence' cmd/claudeturns/run.go 'c.stop(p.err)' ''
-mutate 'a late pipe hides a failure' cmd/claudeturns/run.go 'if c.failed || c.interrupted {' 'if false {'
+mutate 'a late pipe hides a failure' cmd/claudeturns/run.go 'if c.failed() || c.interrupted {' 'if false {'
 
 tests=(./cmd/claudeturns/internal/acp -run Retry)
-mutate 'a cancelled retry waits again' cmd/claudeturns/internal/acp/waits.go 'p.retried != "" && !p.cancelled' 'p.retried != ""'
+mutate 'a cancelled retry waits again' cmd/claudeturns/internal/acp/waits.go 'case p.cancelled:' 'case false:'

@@ -143,11 +143,11 @@ func (c *conversation) showRequest(d *dialogue) {
 
 // followRetry says when a retry that was waiting will not be sent.
 func (c *conversation) followRetry() {
-	switch _, why := c.session.PendingRetry(); {
-	case c.session.State().Seq != c.seq: // the events that explain it are still to come
-	case why == "":
+	switch progress := c.session.Progress(); {
+	case progress.Seq != c.seq: // the events that explain it are still to come
+	case progress.NoRetry == "":
 		c.retryWaits = true
-	case why != retry.Claimed && why != retry.InProgress:
+	case progress.NoRetry != retry.Claimed && progress.NoRetry != retry.InProgress:
 		c.cancelRetry()
 	}
 }

@@ -8,7 +8,6 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"slices"
 	"strings"
 	"time"
 
@@ -19,12 +18,7 @@ import (
 	"github.com/claudeturns/claudeturns/turns/retry"
 )
 
-const (
-	tick = 100 * time.Millisecond
-	// wakeGrace is how long the CLI gets to wake after a task, which it does at once
-	// but announces with no event.
-	wakeGrace = 500 * time.Millisecond
-)
+const tick = 100 * time.Millisecond
 
 func (a *app) run(args []string) (err error) {
 	var opts bridge.Options
@@ -104,11 +98,8 @@ type conversation struct {
 	retryWaits  bool
 	latePipe    *piped
 
-	seq         int64
-	lastEvent   time.Time
-	latest      string // the last accepted input
-	failed      bool   // its turn has not completed
-	interrupted bool   // Ctrl-C was pressed since
+	seq         int64 // of the last event that was read
+	interrupted bool  // Ctrl-C was pressed since the last prompt
 	err         error
 }
 
@@ -135,7 +126,7 @@ func (a *app) converse(opts bridge.Options, format string, start opening) error 
 	if err := errors.Join(c.session.Close(), c.out.Finish(), c.stdout.Flush()); err != nil && c.err == nil {
 		c.err = err
 	}
-	if isClosedPipe(c.err) || c.err == nil && c.failed {
+	if isClosedPipe(c.err) || c.err == nil && c.failed() {
 		return status(exitFailed)
 	}
 	return c.err
@@ -221,11 +212,16 @@ func (c *conversation) loop() {
 	}
 }
 
+// idle reports that the work is done, and that all of it has been read.
 func (c *conversation) idle() bool {
-	// The plan first: once it is sent it is no plan, and the state shows it.
-	_, why := c.session.PendingRetry()
-	state := c.session.State()
-	return why != "" && state.Seq == c.seq && state.Settled && (!state.WakeMayFollow || time.Since(c.lastEvent) >= wakeGrace)
+	progress := c.session.Progress()
+	return progress.Done && progress.Seq == c.seq
+}
+
+// failed reports that there has been an input, and that the last one has not completed.
+func (c *conversation) failed() bool {
+	latest := c.session.Account(c.session.Progress().LatestInput)
+	return latest.Stage != "" && (latest.Stage != bridge.Ended || latest.Status != turns.StatusCompleted)
 }
 
 func (c *conversation) send(in dialect.Input) {
@@ -242,7 +238,7 @@ func (c *conversation) awaitsLatePipe() bool {
 	if p == nil || !isClosed(p.begun) {
 		return false
 	}
-	if c.failed || c.interrupted { // the model must not go on, and a later success must not hide the failure
+	if c.failed() || c.interrupted { // the model must not go on, and a later success must not hide the failure
 		c.latePipe = nil
 		c.stop(errors.New("the prompt did not complete, so what was piped after it is not sent"))
 		return false
@@ -262,17 +258,12 @@ func (c *conversation) awaitsLatePipe() bool {
 }
 
 func (c *conversation) event(e turns.Event) {
-	c.seq, c.lastEvent = e.Seq, time.Now()
+	c.seq = e.Seq
 	c.unprinted = append(c.unprinted, e)
 	c.catchUp()
 	switch b := e.Body.(type) {
 	case *turns.InputAccepted:
-		c.latest, c.failed = b.Input, true
 		c.noteInput(b)
-	case *turns.TurnCompleted:
-		if slices.Contains(b.Inputs, c.latest) {
-			c.failed = b.Status != turns.StatusCompleted
-		}
 	case *turns.RequestOpened:
 		c.ask(b)
 	case *turns.RequestResolved:

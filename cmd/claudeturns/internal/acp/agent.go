@@ -5,7 +5,7 @@
 //	agent.go     the methods, and the table of sessions
 //	open.go      starts a session in its workplace.go, with its servers.go
 //	reopen.go    loads and resumes one; history.go reads a saved one, and list.go lists them
-//	session.go   takes prompts; held.go says when one is sent, and waits.go when it is answered
+//	session.go   takes prompts; sending.go says when one is sent, and waits.go when it is answered
 //	cancel.go    takes prompts back; stoppable.go ends a CLI that does not let it
 //	updates.go   turns events into updates, with no I/O
 //	requests.go  puts permissions and questions to the client

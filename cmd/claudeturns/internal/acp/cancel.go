@@ -40,15 +40,12 @@ func (s *session) applyCancels() {
 
 // cancelAll stops no agent that a prompt only waits for, since some editors cancel before every prompt.
 func (s *session) cancelAll() {
-	s.each(held, func(p *prompt) { s.answer(p, answer{reason: sdk.StopReasonCancelled}) })
-	stopsAgents, interrupts := false, s.inTurn // a timer can start a turn outside any prompt
+	inTurn := s.inTurn()
+	stopsAgents, interrupts := false, inTurn // a timer can start a turn outside any prompt
 	for _, p := range slices.Clone(s.prompts) {
-		s.markCancelled(p)
-		stopsAgents = stopsAgents || p.isUnderWay()
-		interrupts = interrupts || p.stage != awaitingAgents
-		if !p.isUnderWay() && !s.inTurn {
-			s.answer(p, answer{})
-		}
+		account := s.markCancelled(p)
+		stopsAgents = stopsAgents || isUnderWay(account)
+		interrupts = interrupts || !p.isUnsent() && !awaitsAgents(account)
 	}
 	if interrupts {
 		s.interrupt(bridge.Interruption{DropQueue: true, StopAgents: stopsAgents})
@@ -57,20 +54,22 @@ func (s *session) cancelAll() {
 
 // withdraw cancels one prompt, and lets the others go on. The events say how its calls went.
 func (s *session) withdraw(p *prompt) {
-	s.markCancelled(p)
-	switch input := p.input; {
-	case p.stage == queued:
-		s.holdPromptsDuring(cancelGrace, func(ctx context.Context) { _, _ = s.cli.Withdraw(ctx, input) })
-	case p.stage == working, p.stage == awaitingAgents && s.inTurn:
+	switch account := s.markCancelled(p); {
+	case account.Stage == bridge.Queued:
+		s.delayPromptsDuring(cancelGrace, func(ctx context.Context) { _, _ = s.cli.Withdraw(ctx, account.Attempt) })
+	case account.Stage == bridge.Running, p.awaitsWakesEnd:
 		s.interrupt(bridge.Interruption{StopAgents: true})
-	default:
-		s.answer(p, answer{})
 	}
 }
 
-// markCancelled also stops a CLI that does not end the prompt in time.
-func (s *session) markCancelled(p *prompt) {
-	p.cancelled = true
+// markCancelled answers a prompt that has not been sent. It also stops a CLI that does not end one in time.
+func (s *session) markCancelled(p *prompt) bridge.Account {
+	account := s.account(p)
+	p.cancelled, p.interruptOwed = true, account.Stage != bridge.Running
+	p.awaitsWakesEnd = awaitsAgents(account) && s.inTurn()
+	if p.isUnsent() {
+		s.answer(p, answer{})
+	}
 	time.AfterFunc(cancelGrace, func() {
 		s.mu.Lock()
 		defer s.mu.Unlock()
@@ -78,20 +77,22 @@ func (s *session) markCancelled(p *prompt) {
 			s.transport.stop()
 		}
 	})
+	return account
 }
 
 // interrupt leaves it to the events to say how it went.
 func (s *session) interrupt(how bridge.Interruption) {
-	s.holdPromptsDuring(cancelGrace, func(ctx context.Context) { _, _ = s.cli.InterruptWith(ctx, how) })
+	s.delayPromptsDuring(cancelGrace, func(ctx context.Context) { _, _ = s.cli.InterruptWith(ctx, how) })
 }
 
 // cancelBeforeClosing gives the CLI a moment to reply, so that it saves the turn as interrupted.
 func (s *session) cancelBeforeClosing() {
 	const receiptGrace = 2 * time.Second
 	s.mu.Lock()
-	earlier := len(s.holds)
+	earlier := len(s.blockers)
 	s.cancelAll()
-	interrupts := slices.Clone(s.holds[earlier:])
+	s.endWaits()
+	interrupts := slices.Clone(s.blockers[earlier:])
 	s.mu.Unlock()
 	for _, over := range interrupts {
 		select {

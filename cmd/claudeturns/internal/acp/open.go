@@ -56,7 +56,7 @@ func newUUID() string {
 func (a *agent) start(c call, l launch) (opened, error) {
 	s := &session{
 		agent: a, id: l.id, workplace: l.workplace, firstConversation: l.conversation.id, serversOwed: l.workplace.servers != nil,
-		shown: l.shown, agents: map[string]bool{}, asking: map[string]context.CancelFunc{},
+		shown: l.shown, asking: map[string]context.CancelFunc{},
 	}
 	opts := a.cliOptions(l)
 	s.transport = newStoppable(opts)

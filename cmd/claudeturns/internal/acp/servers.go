@@ -72,13 +72,13 @@ const serversGrace = 5 * time.Minute
 // since --mcp-config would expand each ${NAME} in them.
 //
 // The CLI reads nothing more until every server has connected or failed, which can take 30 seconds.
-// So nothing waits for that but prompts, and those are held here, where a cancel still reaches them.
+// So nothing waits for that but prompts, and those wait here, where a cancel still reaches them.
 func (s *session) connectServers() {
 	if !s.serversOwed {
 		return
 	}
 	s.serversOwed = false
-	s.holdPromptsDuring(serversGrace, func(ctx context.Context) {
+	s.delayPromptsDuring(serversGrace, func(ctx context.Context) {
 		response, err := s.cli.Call(ctx, dialect.Call{Subtype: "mcp_set_servers", Fields: s.workplace.servers})
 		if !errors.Is(err, bridge.ErrExited) {
 			s.logServerFailures(response, err)
@@ -87,9 +87,9 @@ func (s *session) connectServers() {
 		s.mu.Lock()
 		defer s.mu.Unlock()
 		s.serversOwed = true // the bridge repeats a call in later CLIs only once one has replied to it
-		s.each(held, func(p *prompt) {
+		for _, p := range s.unsent() {
 			s.answer(p, answerTo(&turns.Error{Category: turns.CategoryExited, Message: err.Error()}, ""))
-		})
+		}
 	})
 }
 

@@ -18,38 +18,20 @@ const tick = 100 * time.Millisecond
 
 // prompt is a session/prompt that has no answer yet.
 type prompt struct {
-	// content is what to send, while it is held.
+	// content is what to send, and input its id from then on.
 	content dialect.Input
-	// input is that of its latest attempt, and retried that of the attempt before.
-	input, retried string
-	stage          stage
-	cancelled      bool
+	input   string
 	// withdrawn is closed by a $/cancel_request.
 	withdrawn <-chan struct{}
-	// isCommand says that it is a slash command, such as /usage, which can leave a retry standing.
-	isCommand bool
-	// failure is that of its last attempt, and announced the number of the retry that the client knows of.
-	failure   *turns.Error
+	cancelled bool
+	// interruptOwed says that it was cancelled before its turn began, and awaitsWakesEnd during a wake after it.
+	interruptOwed, awaitsWakesEnd bool
+	// announced is the number of the retry that the client knows of.
 	announced int
 	answered  chan answer
 }
 
-func (p *prompt) isUnderWay() bool { return p.stage == queued || p.stage == working }
-
-type stage int
-
-const (
-	// held lasts until the prompt is sent to the CLI.
-	held stage = iota
-	// queued lasts until the input is in a turn, and working until that ends.
-	queued
-	working
-	// awaitingAgents follows a success. An agent cannot start a turn in this protocol, so the
-	// wake that a background agent causes has to come inside the prompt.
-	awaitingAgents
-	// awaitingRetry follows a failure, if there are retries.
-	awaitingRetry
-)
+func (p *prompt) isUnsent() bool { return p.input == "" }
 
 type session struct {
 	agent     *agent
@@ -70,20 +52,12 @@ type session struct {
 	prompts  []*prompt
 	// asking withdraws each request that the client has.
 	asking map[string]context.CancelFunc
-	// holds has a channel for each thing that held prompts wait for. It is closed when that is over.
-	holds []chan struct{}
+	// blockers has a channel for each thing that unsent prompts wait for. It is closed when that is over.
+	blockers []chan struct{}
 	// serversOwed says that the CLI has yet to be given the client's MCP servers.
 	serversOwed bool
-
+	// seq is the number of the last event that the client has been shown.
 	seq int64
-	// lastBusy is when it last had an event, or was seen not to be settled.
-	lastBusy time.Time
-	inTurn   bool
-	// agents has the background agents that run. wakeOwed says that one has ended, and no turn since.
-	agents   map[string]bool
-	wakeOwed bool
-	// hadAgent says that one has run since the latest prompt.
-	hadAgent bool
 }
 
 func (s *session) send(updates ...update) { s.agent.send(s.id, updates...) }
@@ -114,8 +88,7 @@ func (s *session) prompt(c call, request sdk.PromptRequest) (sdk.PromptResponse,
 }
 
 func (s *session) add(c call, in dialect.Input) *prompt {
-	command := (&turns.InputAccepted{Text: in.Text}).Command()
-	p := &prompt{content: in, withdrawn: c.Done(), isCommand: command != "", answered: make(chan answer, 1)}
+	p := &prompt{content: in, withdrawn: c.Done(), answered: make(chan answer, 1)}
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.applyCancels()
@@ -132,7 +105,9 @@ func (s *session) add(c call, in dialect.Input) *prompt {
 func (s *session) advance() {
 	s.applyCancels()
 	s.endWaits()
-	s.sendHeld()
+	if s.sendPrompts() {
+		s.endWaits() // a later prompt ends the waits of earlier ones
+	}
 }
 
 func (s *session) lockAndAdvance() {
@@ -151,20 +126,11 @@ func (s *session) answer(p *prompt, a answer) {
 
 func (s *session) has(wanted func(*prompt) bool) bool { return slices.ContainsFunc(s.prompts, wanted) }
 
-// each may answer the prompts that it visits.
-func (s *session) each(at stage, visit func(*prompt)) {
-	for _, p := range slices.Clone(s.prompts) {
-		if p.stage == at {
-			visit(p)
-		}
-	}
-}
-
 // follow takes the events until the session is closed.
 func (s *session) follow() {
 	for e := range s.cli.Events() {
 		s.mu.Lock()
-		s.seq, s.lastBusy = e.Seq, time.Now()
+		s.seq = e.Seq
 		if notice, ok := e.Body.(*turns.Notice); !ok || notice.Kind != turns.NoticeCommandOutput || len(s.prompts) > 0 {
 			s.send(s.shown.of(e)...) // but not the CLI's echo of an option that the client has set
 		}
@@ -184,26 +150,11 @@ func (s *session) observe(e turns.Event) {
 	case *turns.SessionUpdated:
 		s.send(s.settings.observe(b)...)
 	case *turns.InputAccepted:
-		s.inputAccepted(b)
-	case *turns.InputDropped:
-		s.inputDropped(b)
-	case *turns.TurnStarted:
-		s.inTurn = true
-		s.takenUp(b.Inputs...)
-	case *turns.InputJoined:
-		s.takenUp(b.Input)
-	case *turns.TurnCompleted:
-		s.inTurn, s.wakeOwed = false, false
-		s.turnEnded(b)
-	case *turns.TaskStarted:
-		if b.Kind != "command" {
-			s.agents[e.Task], s.hadAgent = true, true
+		if b.RetryOf != "" {
+			s.cancelIfUnwanted(b)
 		}
-	case *turns.TaskCompleted:
-		s.wakeOwed = s.wakeOwed || s.agents[e.Task]
-		delete(s.agents, e.Task)
-	case *turns.ProcessExited:
-		s.exited(b)
+	case *turns.TurnCompleted:
+		s.showIfUnheard(b)
 	case *turns.RequestOpened:
 		s.ask(b)
 	case *turns.RequestResolved:

@@ -1,142 +1,134 @@
 package acp
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
-	"time"
 
 	sdk "github.com/coder/acp-go-sdk"
 
 	"github.com/claudeturns/claudeturns/cmd/claudeturns/internal/text"
 	"github.com/claudeturns/claudeturns/cmd/claudeturns/internal/view"
+	"github.com/claudeturns/claudeturns/translator/bridge"
 	"github.com/claudeturns/claudeturns/turns"
 	"github.com/claudeturns/claudeturns/turns/retry"
 )
 
-// wakeGrace is how long the CLI gets to wake after an agent's end. No event says that it will not.
-const wakeGrace = 1500 * time.Millisecond
+// This file says when a prompt is answered, and how, from the bridge's account of its input.
 
-const (
-	overtaken = "A later prompt took the place of its retry."
-	// droppedByExit is the translator's reason for an input that was still queued at an exit.
-	droppedByExit = "the process exited"
-)
+const overtaken = "A later prompt took the place of its retry."
 
-func (s *session) inputAccepted(in *turns.InputAccepted) {
-	s.each(awaitingRetry, func(p *prompt) {
-		switch {
-		case in.RetryOf == p.input:
-			p.input, p.retried, p.stage = in.Input, p.input, queued
-		case in.Command() == "":
-			s.answer(p, answerTo(p.failure, overtaken))
-		}
-	})
-	if in.RetryOf != "" && !s.has(func(p *prompt) bool { return p.input == in.Input }) {
-		// It fell due just as its prompt was answered. As a cancelled prompt, its turn is interrupted.
-		unwanted := &prompt{input: in.Input, stage: queued, answered: make(chan answer, 1)}
-		s.prompts = append(s.prompts, unwanted)
-		s.markCancelled(unwanted)
-	}
-}
+// account is empty for a prompt that has not been sent.
+func (s *session) account(p *prompt) bridge.Account { return s.cli.Account(p.input) }
 
-func (s *session) inputDropped(drop *turns.InputDropped) {
-	s.each(queued, func(p *prompt) {
-		switch {
-		case p.input != drop.Input:
-		case p.retried != "" && !p.cancelled: // the planner takes its plan up again
-			p.input, p.stage = p.retried, awaitingRetry
-		case drop.Reason == droppedByExit:
-			s.answer(p, answerTo(&turns.Error{Category: turns.CategoryExited, Message: drop.Reason}, ""))
-		default:
-			s.answer(p, answer{err: fmt.Errorf("the prompt was dropped (%s), so send it again", drop.Reason)})
-		}
-	})
-}
+func isUnderWay(a bridge.Account) bool { return a.Stage == bridge.Queued || a.Stage == bridge.Running }
 
-func (s *session) takenUp(inputs ...string) {
-	s.each(queued, func(p *prompt) {
-		if !slices.Contains(inputs, p.input) {
-			return
-		}
-		if p.stage = working; p.cancelled { // its cancel came too early or too late
-			_ = s.cli.Interrupt() // it fails only once the session is closing
-		}
-	})
-}
-
-func (s *session) exited(exit *turns.ProcessExited) {
-	s.each(awaitingAgents, func(p *prompt) {
-		if s.wakeOwed {
-			s.answer(p, answerTo(&turns.Error{Category: turns.CategoryExited, Message: exit.Reason}, ""))
-		} else {
-			s.answer(p, answer{reason: sdk.StopReasonEndTurn})
-		}
-	})
-}
-
-func (s *session) turnEnded(end *turns.TurnCompleted) {
-	heard := false
-	isNext := func(p *prompt) bool { return p.stage == queued && !slices.Contains(end.Inputs, p.input) }
-	takesRetrysPlace := func(p *prompt) bool { return isNext(p) && !p.isCommand }
-	for _, p := range slices.Clone(s.prompts) {
-		isOwn := slices.Contains(end.Inputs, p.input)
-		if !isOwn && p.stage != awaitingAgents {
-			continue
-		}
-		switch heard = true; {
-		case p.cancelled || end.Status == turns.StatusInterrupted:
-			s.answer(p, answer{reason: sdk.StopReasonCancelled})
-		case end.Error != nil && isOwn && s.agent.opts.Retry && !s.has(takesRetrysPlace):
-			p.stage, p.failure = awaitingRetry, end.Error
-		case end.Error != nil:
-			s.answer(p, answerTo(end.Error, ""))
-		case end.Local || s.has(isNext):
-			s.answer(p, answer{reason: sdk.StopReasonEndTurn})
-		default:
-			p.stage = awaitingAgents
-		}
-	}
-	if !heard && end.Error != nil {
-		s.send(s.shown.aside(view.ErrorText(end.Error))...)
-	}
+// awaitsAgents is for an input whose turn went well. An agent cannot start a turn in this protocol, so
+// the wake that a background agent causes has to come inside the prompt.
+func awaitsAgents(a bridge.Account) bool {
+	return a.Stage == bridge.Ended && a.Status == turns.StatusCompleted
 }
 
 // endWaits answers the prompts that have nothing more to wait for, and ends a retry that no prompt waits for.
 func (s *session) endWaits() {
-	if s.inTurn {
-		return
+	progress := s.cli.Progress()
+	for _, p := range slices.Clone(s.prompts) {
+		account := s.account(p)
+		if p.interruptOwed && account.Stage == bridge.Running { // its cancel came too early or too late
+			p.interruptOwed, _ = false, s.cli.Interrupt() // it fails only once the session is closing
+		}
+		if account.Seq > s.seq { // the client is shown the events first
+			continue
+		}
+		if a, isOver := s.outcome(p, account, progress); isOver {
+			s.answer(p, a)
+		}
 	}
-	plan, noPlan := s.cli.PendingRetry() // first: once it is sent it is no plan, and the state shows it
-	state := s.cli.State()
-	if state.Seq != s.seq {
-		return
-	}
-	if !state.Settled {
-		s.lastBusy = time.Now()
-	} else if !state.WakeMayFollow || !s.expectsWake() {
-		s.each(awaitingAgents, func(p *prompt) { s.answer(p, answer{reason: sdk.StopReasonEndTurn}) })
-	}
-	s.each(awaitingRetry, func(p *prompt) { s.awaitRetry(p, plan, noPlan) })
-	if noPlan == "" && !s.has(func(p *prompt) bool { return p.input == plan.RetryOf }) {
+	if progress.NoRetry == "" && s.isBetweenTurns(progress) && !s.waitsFor(progress.Retry.RetryOf) {
 		_ = s.cli.Interrupt() // it fails only once the session is closing
 	}
 }
 
-// expectsWake leaves out a shell's wake, which no prompt waits for.
-func (s *session) expectsWake() bool { return s.hadAgent && time.Since(s.lastBusy) < wakeGrace }
+// isBetweenTurns also says that the client has been shown all that has happened.
+func (s *session) isBetweenTurns(progress bridge.Progress) bool {
+	return progress.Seq == s.seq && !s.inTurn()
+}
 
-func (s *session) awaitRetry(p *prompt, plan retry.Plan, noPlan retry.Reason) {
+func (s *session) inTurn() bool { return s.cli.State().Turn != "" }
+
+// waitsFor takes the id of an input or of a retry.
+func (s *session) waitsFor(attempt string) bool {
+	input := s.cli.Account(attempt).Input
+	return s.has(func(p *prompt) bool { return p.input == input })
+}
+
+func (s *session) outcome(p *prompt, account bridge.Account, progress bridge.Progress) (a answer, isOver bool) {
 	switch {
-	case noPlan == retry.InProgress:
+	case account.Stage == bridge.Dropped && account.Error != nil:
+		return answerTo(account.Error, ""), true
+	case account.Stage == bridge.Dropped:
+		return answer{err: fmt.Errorf("the prompt was dropped (%s), so send it again", account.Reason)}, true
+	case account.Stage != bridge.Ended:
+		return a, false
+	case cmp.Or(account.WakeStatus, account.Status) == turns.StatusInterrupted:
+		return answer{reason: sdk.StopReasonCancelled}, true
+	case p.cancelled:
+		return a, !p.awaitsWakesEnd || !s.inTurn()
+	case account.WakeError != nil && account.Error == nil:
+		return answerTo(account.WakeError, ""), true
+	case account.Error != nil:
+		return s.afterFailure(p, account, progress)
+	}
+	isLast := len(s.sentAfter(p)) == 0
+	return answer{reason: sdk.StopReasonEndTurn}, account.Local || !isLast || progress.Done && progress.Seq == s.seq
+}
+
+// sentAfter returns the accounts of the later prompts that the CLI has been given.
+func (s *session) sentAfter(p *prompt) (later []bridge.Account) {
+	for _, other := range s.prompts[slices.Index(s.prompts, p)+1:] {
+		if other.input != "" {
+			later = append(later, s.account(other))
+		}
+	}
+	return later
+}
+
+// afterFailure keeps a prompt open while its retry stands, and tells the client when each is due.
+func (s *session) afterFailure(p *prompt, account bridge.Account, progress bridge.Progress) (a answer, isOver bool) {
+	endsRetry := func(later bridge.Account) bool { return later.Command == "" } // a command, such as /usage, may leave it standing
+	switch plan, noPlan := progress.Retry, progress.NoRetry; {
+	case noPlan == bridge.RetryOff:
+		return answerTo(account.Error, ""), true
+	case slices.ContainsFunc(s.sentAfter(p), endsRetry):
+		return answerTo(account.Error, overtaken), true
+	case !s.isBetweenTurns(progress), noPlan == retry.InProgress:
 	case noPlan == retry.NotRetryable:
-		s.answer(p, answerTo(p.failure, ""))
-	case noPlan == retry.Completed, noPlan == "" && plan.RetryOf != p.input:
-		s.answer(p, answerTo(p.failure, overtaken))
+		return answerTo(account.Error, ""), true
+	case noPlan == retry.Completed, noPlan == "" && plan.RetryOf != account.Attempt:
+		return answerTo(account.Error, overtaken), true
 	case noPlan != "":
-		s.answer(p, answerTo(p.failure, fmt.Sprintf("No retry follows (%s).", noPlan)))
+		return answerTo(account.Error, fmt.Sprintf("No retry follows (%s).", noPlan)), true
 	case p.announced != plan.Attempt:
 		p.announced = plan.Attempt
 		when := fmt.Sprintf("Attempt %d is at %s.", plan.Attempt, text.Instant(plan.At.Local()))
-		s.send(s.shown.aside(text.Join("\n", view.ErrorText(p.failure), when))...)
+		s.send(s.shown.aside(text.Join("\n", view.ErrorText(account.Error), when))...)
+	}
+	return a, false
+}
+
+// cancelIfUnwanted is for a retry that fell due just as its prompt was answered.
+func (s *session) cancelIfUnwanted(retry *turns.InputAccepted) {
+	if !s.waitsFor(retry.Input) {
+		unwanted := &prompt{input: s.cli.Account(retry.Input).Input, answered: make(chan answer, 1)}
+		s.prompts = append(s.prompts, unwanted)
+		s.markCancelled(unwanted)
+		unwanted.interruptOwed = true
+	}
+}
+
+// showIfUnheard shows the failure of a turn that no prompt's answer will tell of.
+func (s *session) showIfUnheard(end *turns.TurnCompleted) {
+	if end.Error != nil && len(end.Inputs) == 0 && !s.has(func(p *prompt) bool { return s.account(p).WakeError != nil }) {
+		s.send(s.shown.aside(view.ErrorText(end.Error))...)
 	}
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"github.com/claudeturns/claudeturns/internal/fakecli"
+	"github.com/claudeturns/claudeturns/internal/thread"
 )
 
 // awaitingARetry runs a test from where a prompt has failed and its retry is announced.
@@ -111,13 +112,13 @@ func TestAPromptWaitsForItsAgentAndTheWake(t *testing.T) {
 	for name, end := range map[string]func(*client, *puppet){
 		"a wake": func(c *client, p *puppet) {
 			p.say(fakecli.TaskEnded)
-			c.sawAfter(wakeGrace / 2)
+			c.sawAfter(thread.WakeGrace / 2)
 			p.say(initLine, textLine, doneLine)
 			c.sawAfter(tick, "agent: Hi.", "end_turn")
 		},
 		"a report that follows the news of its end": func(c *client, p *puppet) {
 			p.say(`{"type":"system","subtype":"task_updated","task_id":"k","patch":{"status":"completed"}}`)
-			c.sawAfter(wakeGrace / 2)
+			c.sawAfter(thread.WakeGrace / 2)
 			p.say(fakecli.TaskEnded, initLine, textLine, doneLine)
 			c.sawAfter(tick, "agent: Hi.", "end_turn")
 		},
@@ -126,7 +127,7 @@ func TestAPromptWaitsForItsAgentAndTheWake(t *testing.T) {
 			p.crash()
 			c.sawAfter(time.Minute, "agent: Hi.", "end_turn")
 		},
-		"no wake":  func(c *client, p *puppet) { p.say(fakecli.TaskEnded); c.sawAfter(wakeGrace+tick, "end_turn") },
+		"no wake":  func(c *client, p *puppet) { p.say(fakecli.TaskEnded); c.sawAfter(thread.WakeGrace+tick, "end_turn") },
 		"a cancel": func(c *client, p *puppet) { c.cancel(); c.sawAfter(0, "cancelled"); p.gotOnly() },
 		"a crash":  func(c *client, p *puppet) { p.crash(); c.sawAfter(time.Minute, "…-32603 exited") },
 		"a prompt": func(c *client, _ *puppet) { c.start("session/prompt", aPrompt); c.sawAfter(0, "end_turn") },
