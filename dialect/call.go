@@ -73,48 +73,6 @@ func WithdrawCall(inputID string) Call {
 	return callWith("cancel_async_message", "message_uuid", quote(inputID))
 }
 
-// SetModelCall sets the model from the next request to the API on. "" is the default one.
-func SetModelCall(model string) Call {
-	if model == "" {
-		return Call{Subtype: "set_model"}
-	}
-	return callWith("set_model", "model", quote(model))
-}
-
-// SetModeCall sets the permission mode.
-func SetModeCall(mode string) Call { return callWith("set_permission_mode", "mode", quote(mode)) }
-
-// SetEffortCall sets how hard the model thinks. "" is the default. The CLI takes a level that it
-// does not know without complaint, and ignores it; [Reply.Info] lists those that it knows.
-func SetEffortCall(level string) Call {
-	if level == "" {
-		return callWith(applySettings, "settings", `{"effortLevel":null}`)
-	}
-	return callWith(applySettings, "settings", `{"effortLevel":`+quote(level)+`}`)
-}
-
-// StopTaskCall stops a background task.
-func StopTaskCall(taskID string) Call { return callWith("stop_task", "task_id", quote(taskID)) }
-
-// BackgroundCall lets a running tool call go on as a task. Read its reply with
-// [Reply.TookEffect].
-func BackgroundCall(callID string) Call {
-	return callWith("background_tasks", "tool_use_id", quote(callID))
-}
-
-// ContextUseCall asks what fills the context, without a request to the API. Read its
-// reply with [Reply.ContextUse].
-func ContextUseCall() Call { return callWith("get_context_usage", "detail", `"summary"`) }
-
-// MCPStatusCall asks about the MCP servers. Read its reply with [Reply.MCPStatus].
-func MCPStatusCall() Call { return Call{Subtype: "mcp_status"} }
-
-// RewindFilesCall puts files back as they were before an input, or with dryRun only says
-// what that would change. Read its reply with [Reply.Rewind].
-func RewindFilesCall(inputID string, dryRun bool) Call {
-	return Call{"rewind_files", fmt.Appendf(nil, `{"user_message_id":%s,"dry_run":%t}`, quote(inputID), dryRun)}
-}
-
 // Setting names what a call sets for the rest of its process, or is "" if it sets
 // nothing. Of two calls with one name, the later replaces the earlier. If a slash command
 // sets the same thing, the name is that command's.

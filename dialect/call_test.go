@@ -8,6 +8,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/claudeturns/claudeturns/dialect"
+	"github.com/claudeturns/claudeturns/internal/control"
 	"github.com/claudeturns/claudeturns/turns"
 )
 
@@ -21,7 +22,7 @@ func TestEncodeCall(t *testing.T) {
 	if _, err := dialect.EncodeCall("h", dialect.Call{}); err == nil {
 		t.Error("a call with no subtype was encoded")
 	}
-	want := dialect.SetModelCall(`"opus"`)
+	want := control.SetModel(`"opus"`)
 	line, _ := dialect.EncodeCall("h", want)
 	if id, got := dialect.DecodeCall(line); id != "h" || !cmp.Equal(got, want) {
 		t.Errorf("%s decodes as %q, %+v", line, id, got)
@@ -34,9 +35,9 @@ func TestWhatACallSets(t *testing.T) {
 	}
 	seen := map[string]bool{"": true}
 	for _, same := range [][2]dialect.Call{
-		{dialect.SetModelCall("a"), dialect.SetModelCall("")},
-		{dialect.SetModeCall("a"), dialect.SetModeCall("b")},
-		{dialect.SetEffortCall("low"), dialect.SetEffortCall("")},
+		{control.SetModel("a"), control.SetModel("")},
+		{control.SetMode("a"), control.SetMode("b")},
+		{control.SetEffort("low"), control.SetEffort("")},
 		{general("apply_flag_settings", `{"settings":{"a":1,"b":1}}`), general("apply_flag_settings", `{"settings":{"b":2,"a":2}}`)},
 		{general("mcp_toggle", `{"serverName":"a","enabled":true}`), general("mcp_toggle", `{"serverName":"a"}`)},
 		{general("mcp_toggle", `{"serverName":"b"}`), general("mcp_toggle", `{"serverName":"b"}`)},
@@ -47,7 +48,7 @@ func TestWhatACallSets(t *testing.T) {
 		}
 		seen[name] = true
 	}
-	if name := dialect.RewindFilesCall("u", false).Setting(); name != "" {
+	if name := control.RewindFiles("u", false).Setting(); name != "" {
 		t.Errorf("a rewind would be repeated, as %q", name)
 	}
 }

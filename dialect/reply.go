@@ -37,7 +37,7 @@ func decodeCallReply(o object) *Reply {
 	return r
 }
 
-// TookEffect reports whether a [WithdrawCall] or a [BackgroundCall] found its target.
+// TookEffect reports whether a [WithdrawCall] or a call of "background_tasks" found its target.
 func (r *Reply) TookEffect() bool {
 	o := objectOf(r.Response)
 	return o.is("cancelled") || o.is("backgrounded")
@@ -70,7 +70,7 @@ type ContextPart struct {
 	Tokens int64
 }
 
-// ContextUse reads the reply to a [ContextUseCall].
+// ContextUse reads the reply to a call of "get_context_usage".
 func (r *Reply) ContextUse() ContextUse {
 	o := objectOf(r.Response)
 	use := ContextUse{Used: o.count("totalTokens"), Window: o.count("maxTokens")}
@@ -91,7 +91,7 @@ type MCPStatus struct {
 	Tools []string
 }
 
-// MCPStatus reads the reply to an [MCPStatusCall].
+// MCPStatus reads the reply to a call of "mcp_status".
 func (r *Reply) MCPStatus() []MCPStatus {
 	var servers []MCPStatus
 	for element := range objectOf(r.Response).get("mcpServers").elements {
@@ -107,7 +107,7 @@ type Rewind struct {
 	Insertions, Deletions int64
 }
 
-// Rewind reads the reply to a [RewindFilesCall]. The CLI may refuse that one inside a
+// Rewind reads the reply to a call of "rewind_files". The CLI may refuse that one inside a
 // success, and the error is then a [Refusal].
 func (r *Reply) Rewind() (Rewind, error) {
 	o := objectOf(r.Response)
@@ -135,9 +135,9 @@ type CommandInfo struct {
 
 // ModelInfo describes a model on offer.
 type ModelInfo struct {
-	// Name is for [SetModelCall], and Title for people.
+	// Name is for setting the model, and Title for people.
 	Name, Title, Description string
-	// Efforts lists the levels for [SetEffortCall].
+	// Efforts lists the levels of effort that it can be set to.
 	Efforts []string
 	// FullName is the model that Name stands for, as events give it. An older CLI does not say.
 	FullName string

@@ -11,117 +11,92 @@ import (
 
 // This file passes calls on to the thread's session.
 
+// withResult runs a call that has a result, by way of [Thread.change] or [Thread.changeExisting].
+func withResult[T any](
+	ctx context.Context, change func(context.Context, func(*bridge.Session) error) error, call func(*bridge.Session) (T, error),
+) (result T, err error) {
+	err = change(ctx, func(s *bridge.Session) (err error) {
+		result, err = call(s)
+		return err
+	})
+	return result, err
+}
+
 // Answer replies to a permission request or a question; see [bridge.Session.Answer].
 func (t *Thread) Answer(ctx context.Context, requestID string, answer dialect.Answer) error {
-	return t.changeExisting(ctx, func(o *owner) error { return o.session.Answer(requestID, answer) })
+	return t.changeExisting(ctx, func(s *bridge.Session) error { return s.Answer(requestID, answer) })
 }
 
 // Interrupt asks the CLI to stop what it is doing, and ends a pending retry; see [bridge.Session.Interrupt].
 // Inputs that are waiting for a CLI are dropped.
 func (t *Thread) Interrupt(ctx context.Context) error {
-	return t.changeExisting(ctx, func(o *owner) error { return o.session.Interrupt() })
+	return t.changeExisting(ctx, func(s *bridge.Session) error { return s.Interrupt() })
 }
 
 // RetryNow retries the latest input at once, as a person asks for it. It returns the reason if it cannot.
-func (t *Thread) RetryNow(ctx context.Context) (why retry.Reason, err error) {
+func (t *Thread) RetryNow(ctx context.Context) (retry.Reason, error) {
 	if t.host.isClosing() {
 		return "", ErrClosed
 	}
-	err = t.changeExisting(ctx, func(o *owner) error {
-		why = o.session.RetryNow()
-		return nil
-	})
-	return why, err
+	return withResult(ctx, t.changeExisting, func(s *bridge.Session) (retry.Reason, error) { return s.RetryNow(), nil })
 }
 
 // InterruptWith is Interrupt that waits for the CLI's receipt; see [bridge.Session.InterruptWith].
-func (t *Thread) InterruptWith(ctx context.Context, how bridge.Interruption) (receipt dialect.Receipt, err error) {
-	err = t.changeExisting(ctx, func(o *owner) (err error) {
-		receipt, err = o.session.InterruptWith(ctx, how)
-		return err
-	})
-	return receipt, err
+func (t *Thread) InterruptWith(ctx context.Context, how bridge.Interruption) (dialect.Receipt, error) {
+	return withResult(ctx, t.changeExisting, func(s *bridge.Session) (dialect.Receipt, error) { return s.InterruptWith(ctx, how) })
 }
 
 // Withdraw takes back an input that is still queued; see [bridge.Session.Withdraw].
-func (t *Thread) Withdraw(ctx context.Context, inputID string) (withdrawn bool, err error) {
-	err = t.changeExisting(ctx, func(o *owner) (err error) {
-		withdrawn, err = o.session.Withdraw(ctx, inputID)
-		return err
-	})
-	return withdrawn, err
+func (t *Thread) Withdraw(ctx context.Context, inputID string) (bool, error) {
+	return withResult(ctx, t.changeExisting, func(s *bridge.Session) (bool, error) { return s.Withdraw(ctx, inputID) })
 }
 
 // StopTask stops a background task; see [bridge.Session.StopTask].
 func (t *Thread) StopTask(ctx context.Context, taskID string) error {
-	return t.changeExisting(ctx, func(o *owner) error { return o.session.StopTask(ctx, taskID) })
+	return t.changeExisting(ctx, func(s *bridge.Session) error { return s.StopTask(ctx, taskID) })
 }
 
 // MoveToBackground lets a running command or subagent go on as a task; see [bridge.Session.MoveToBackground].
-func (t *Thread) MoveToBackground(ctx context.Context, callID string) (moved bool, err error) {
-	err = t.changeExisting(ctx, func(o *owner) (err error) {
-		moved, err = o.session.MoveToBackground(ctx, callID)
-		return err
-	})
-	return moved, err
+func (t *Thread) MoveToBackground(ctx context.Context, callID string) (bool, error) {
+	return withResult(ctx, t.changeExisting, func(s *bridge.Session) (bool, error) { return s.MoveToBackground(ctx, callID) })
 }
 
 // SetModel sets the model, for every later CLI of the thread too; see [bridge.Session.SetModel].
 func (t *Thread) SetModel(ctx context.Context, model string) error {
-	return t.change(ctx, func(o *owner) error { return o.session.SetModel(ctx, model) })
+	return t.change(ctx, func(s *bridge.Session) error { return s.SetModel(ctx, model) })
 }
 
 // SetMode sets the permission mode, for every later CLI of the thread too; see [bridge.Session.SetMode].
 func (t *Thread) SetMode(ctx context.Context, mode string) error {
-	return t.change(ctx, func(o *owner) error { return o.session.SetMode(ctx, mode) })
+	return t.change(ctx, func(s *bridge.Session) error { return s.SetMode(ctx, mode) })
 }
 
 // SetEffort sets how hard the model thinks, for every later CLI of the thread too; see [bridge.Session.SetEffort].
 func (t *Thread) SetEffort(ctx context.Context, level string) error {
-	return t.change(ctx, func(o *owner) error { return o.session.SetEffort(ctx, level) })
+	return t.change(ctx, func(s *bridge.Session) error { return s.SetEffort(ctx, level) })
 }
 
 // ContextUse says what fills the model's context; see [bridge.Session.ContextUse].
-func (t *Thread) ContextUse(ctx context.Context) (use dialect.ContextUse, err error) {
-	err = t.change(ctx, func(o *owner) (err error) {
-		use, err = o.session.ContextUse(ctx)
-		return err
-	})
-	return use, err
+func (t *Thread) ContextUse(ctx context.Context) (dialect.ContextUse, error) {
+	return withResult(ctx, t.change, func(s *bridge.Session) (dialect.ContextUse, error) { return s.ContextUse(ctx) })
 }
 
 // MCPStatus describes the CLI's MCP servers; see [bridge.Session.MCPStatus].
-func (t *Thread) MCPStatus(ctx context.Context) (servers []dialect.MCPStatus, err error) {
-	err = t.change(ctx, func(o *owner) (err error) {
-		servers, err = o.session.MCPStatus(ctx)
-		return err
-	})
-	return servers, err
+func (t *Thread) MCPStatus(ctx context.Context) ([]dialect.MCPStatus, error) {
+	return withResult(ctx, t.change, func(s *bridge.Session) ([]dialect.MCPStatus, error) { return s.MCPStatus(ctx) })
 }
 
 // RewindFiles undoes the model's edits from an input on; see [bridge.Session.RewindFiles].
-func (t *Thread) RewindFiles(ctx context.Context, inputID string, dryRun bool) (rewind dialect.Rewind, err error) {
-	err = t.change(ctx, func(o *owner) (err error) {
-		rewind, err = o.session.RewindFiles(ctx, inputID, dryRun)
-		return err
-	})
-	return rewind, err
+func (t *Thread) RewindFiles(ctx context.Context, inputID string, dryRun bool) (dialect.Rewind, error) {
+	return withResult(ctx, t.change, func(s *bridge.Session) (dialect.Rewind, error) { return s.RewindFiles(ctx, inputID, dryRun) })
 }
 
 // Info returns the CLI's commands, models and agents; see [bridge.Session.Info].
-func (t *Thread) Info(ctx context.Context) (info dialect.Info, err error) {
-	err = t.change(ctx, func(o *owner) (err error) {
-		info, err = o.session.Info(ctx)
-		return err
-	})
-	return info, err
+func (t *Thread) Info(ctx context.Context) (dialect.Info, error) {
+	return withResult(ctx, t.change, func(s *bridge.Session) (dialect.Info, error) { return s.Info(ctx) })
 }
 
 // Call makes any control call; see [bridge.Session.Call].
-func (t *Thread) Call(ctx context.Context, request dialect.Call) (response json.RawMessage, err error) {
-	err = t.change(ctx, func(o *owner) (err error) {
-		response, err = o.session.Call(ctx, request)
-		return err
-	})
-	return response, err
+func (t *Thread) Call(ctx context.Context, request dialect.Call) (json.RawMessage, error) {
+	return withResult(ctx, t.change, func(s *bridge.Session) (json.RawMessage, error) { return s.Call(ctx, request) })
 }

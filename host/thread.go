@@ -48,15 +48,15 @@ func (t *Thread) Submit(ctx context.Context, in dialect.Input) (id string, err e
 		return in.ID, ErrClosed
 	}
 	id = in.ID
-	err = t.change(ctx, func(o *owner) (err error) {
+	err = t.change(ctx, func(s *bridge.Session) (err error) {
 		if in.ID == "" {
-			id, err = o.session.Submit(in)
+			id, err = s.Submit(in)
 			return err
 		}
 		if err = t.checkIsNew(ctx, in.ID); err != nil { // again, since an earlier owner may have stored it meanwhile
 			return err
 		}
-		if _, err = o.session.Submit(in); err != nil && o.session.Account(in.ID).Stage != "" {
+		if _, err = s.Submit(in); err != nil && s.Account(in.ID).Stage != "" {
 			return duplicate(in.ID)
 		}
 		return err
@@ -179,7 +179,11 @@ func (t *Thread) mustExist(ctx context.Context) (store.ThreadInfo, error) {
 }
 
 // change runs a call on the thread's session, and returns once what it did is stored.
-func (t *Thread) change(ctx context.Context, call func(*owner) error) error {
+func (t *Thread) change(ctx context.Context, call func(*bridge.Session) error) error {
+	return t.withOwner(ctx, func(o *owner) error { return call(o.session) })
+}
+
+func (t *Thread) withOwner(ctx context.Context, call func(*owner) error) error {
 	if err := ctx.Err(); err != nil {
 		return err
 	}
@@ -201,7 +205,7 @@ func (t *Thread) change(ctx context.Context, call func(*owner) error) error {
 
 // changeExisting asks the store only if this host is not running the thread, so that a call on one that
 // it runs outlasts a restart of the database.
-func (t *Thread) changeExisting(ctx context.Context, call func(*owner) error) error {
+func (t *Thread) changeExisting(ctx context.Context, call func(*bridge.Session) error) error {
 	t.host.mu.Lock()
 	isRunning := t.host.owners[t.name] != nil && !t.host.owners[t.name].isStopping()
 	t.host.mu.Unlock()
@@ -210,10 +214,10 @@ func (t *Thread) changeExisting(ctx context.Context, call func(*owner) error) er
 			return err
 		}
 	}
-	return t.change(ctx, func(o *owner) error {
+	return t.withOwner(ctx, func(o *owner) error {
 		if o.isUnused() {
 			return fmt.Errorf("%w: %q", ErrNoThread, t.name)
 		}
-		return call(o)
+		return call(o.session)
 	})
 }

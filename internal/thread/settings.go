@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/claudeturns/claudeturns/dialect"
+	"github.com/claudeturns/claudeturns/internal/control"
 	"github.com/claudeturns/claudeturns/turns"
 )
 
@@ -53,7 +54,7 @@ func (s *settings) permissions() json.RawMessage {
 	return nil
 }
 
-func setsMode(call dialect.Call) bool { return call.Setting() == dialect.SetModeCall("").Setting() }
+func setsMode(call dialect.Call) bool { return call.Setting() == control.SetMode("").Setting() }
 
 // noteGrants takes those of an answer.
 func (s *settings) noteGrants(grants []turns.Suggestion) {
@@ -83,7 +84,7 @@ func (s *settings) observe(e turns.Event, inputs *inputs, restoring bool) {
 		}
 	case *turns.SessionUpdated:
 		if s.followsMode && !restoring && b.PermissionMode != s.lastMode {
-			s.remember(dialect.SetModeCall(b.PermissionMode))
+			s.remember(control.SetMode(b.PermissionMode))
 		}
 		s.lastMode = b.PermissionMode
 	}

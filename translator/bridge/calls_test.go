@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/claudeturns/claudeturns/dialect"
+	"github.com/claudeturns/claudeturns/internal/control"
 	"github.com/claudeturns/claudeturns/internal/fakecli"
 	"github.com/claudeturns/claudeturns/translator/bridge"
 	"github.com/claudeturns/claudeturns/turns"
@@ -104,18 +105,18 @@ func TestSettingsAreMadeAgainInANewProcess(t *testing.T) {
 			}
 			p.Expect(prompt)
 		}
-		set(dialect.SetModelCall("haiku"), "{}")
-		set(dialect.SetEffortCall("low"), "{}")
-		set(dialect.SetModelCall("opus"), "{}")
-		set(dialect.SetModelCall("refused"), "No.")
-		set(dialect.MCPStatusCall(), "{}")
+		set(control.SetModel("haiku"), "{}")
+		set(control.SetEffort("low"), "{}")
+		set(control.SetModel("opus"), "{}")
+		set(control.SetModel("refused"), "No.")
+		set(control.MCPStatus(), "{}")
 		p.Print(fakecli.Mode("acceptEdits")) // the host has set no mode
 		restart("Go on.", "low", "opus")
 		if !strings.Contains(s.log.String(), "Gone.") {
 			t.Errorf("a refused setting left the log at %q", &s.log)
 		}
 
-		set(dialect.SetModeCall("plan"), "{}")
+		set(control.SetMode("plan"), "{}")
 		p.Print(fakecli.Mode("plan"), fakecli.Mode("acceptEdits"))
 		s.send("/model")
 		id := s.send("/model haiku")

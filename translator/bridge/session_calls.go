@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/claudeturns/claudeturns/dialect"
+	"github.com/claudeturns/claudeturns/internal/control"
 	"github.com/claudeturns/claudeturns/internal/thread"
 )
 
@@ -94,13 +95,13 @@ func (s *Session) Withdraw(ctx context.Context, inputID string) (bool, error) {
 
 // SetModel sets the model from the next request to the API on, in mid-turn too. "" is the default.
 func (s *Session) SetModel(ctx context.Context, model string) error {
-	_, err := s.ask(ctx, dialect.SetModelCall(model))
+	_, err := s.ask(ctx, control.SetModel(model))
 	return err
 }
 
 // SetMode sets the permission mode, such as "default", "acceptEdits" or "plan".
 func (s *Session) SetMode(ctx context.Context, mode string) error {
-	_, err := s.ask(ctx, dialect.SetModeCall(mode))
+	_, err := s.ask(ctx, control.SetMode(mode))
 	return err
 }
 
@@ -110,7 +111,7 @@ func (s *Session) SetEffort(ctx context.Context, level string) error {
 	if err := s.checkEffort(ctx, level); err != nil {
 		return err
 	}
-	_, err := s.ask(ctx, dialect.SetEffortCall(level))
+	_, err := s.ask(ctx, control.SetEffort(level))
 	return err
 }
 
@@ -129,7 +130,7 @@ func (s *Session) checkEffort(ctx context.Context, level string) error {
 
 // StopTask stops a background task. The CLI takes an unknown id for one that has ended.
 func (s *Session) StopTask(ctx context.Context, taskID string) error {
-	_, err := s.askIfRunning(ctx, dialect.StopTaskCall(taskID))
+	_, err := s.askIfRunning(ctx, control.StopTask(taskID))
 	return err
 }
 
@@ -137,20 +138,20 @@ func (s *Session) StopTask(ctx context.Context, taskID string) error {
 // takes the CallID of the item's tool, and reports false if that is not running as such work. A
 // command is so only after its first three seconds or so.
 func (s *Session) MoveToBackground(ctx context.Context, callID string) (bool, error) {
-	reply, err := s.askIfRunning(ctx, dialect.BackgroundCall(callID))
+	reply, err := s.askIfRunning(ctx, control.MoveToBackground(callID))
 	return reply.TookEffect(), err
 }
 
 // ContextUse says what fills the model's context. Newer CLIs make no request to the API for it.
 func (s *Session) ContextUse(ctx context.Context) (dialect.ContextUse, error) {
-	reply, err := s.ask(ctx, dialect.ContextUseCall())
+	reply, err := s.ask(ctx, control.ContextUse())
 	return reply.ContextUse(), err
 }
 
 // MCPStatus describes the CLI's MCP servers, the host's own included. Those are missing for the
 // first moment of a process.
 func (s *Session) MCPStatus(ctx context.Context) ([]dialect.MCPStatus, error) {
-	reply, err := s.ask(ctx, dialect.MCPStatusCall())
+	reply, err := s.ask(ctx, control.MCPStatus())
 	return reply.MCPStatus(), err
 }
 
@@ -158,7 +159,7 @@ func (s *Session) MCPStatus(ctx context.Context) ([]dialect.MCPStatus, error) {
 // change. It undoes neither commands nor the conversation; see [Resume]. The CLI needs
 // CLAUDE_CODE_ENABLE_SDK_FILE_CHECKPOINTING=true in its environment, from before those edits.
 func (s *Session) RewindFiles(ctx context.Context, inputID string, dryRun bool) (dialect.Rewind, error) {
-	reply, err := s.ask(ctx, dialect.RewindFilesCall(inputID, dryRun))
+	reply, err := s.ask(ctx, control.RewindFiles(inputID, dryRun))
 	if err != nil {
 		return dialect.Rewind{}, err
 	}
