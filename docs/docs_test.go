@@ -34,7 +34,7 @@ func layout(t *testing.T) map[string][]string {
 	for _, row := range regexp.MustCompile("(?m)^\\| `([a-z/]+)` \\|.*\\|(.*)\\|$").FindAllStringSubmatch(read(t, "architecture.md"), -1) {
 		allowed[row[1]] = strings.Fields(strings.NewReplacer("`", "", ",", "").Replace(row[2]))
 	}
-	if len(allowed) != 13 {
+	if len(allowed) != 18 {
 		t.Fatalf("the table has %d packages", len(allowed))
 	}
 	return allowed
@@ -137,7 +137,7 @@ func TestTheReadmeShowsTheDemo(t *testing.T) {
 
 func TestLinksLeadSomewhere(t *testing.T) {
 	pages, _ := filepath.Glob("*.md")
-	for _, page := range append(pages, "../README.md", "../CHANGELOG.md") {
+	for _, page := range append(pages, "../README.md", "../CHANGELOG.md", "../CONTRIBUTING.md") {
 		for _, link := range regexp.MustCompile(`\]\(([\w./-]+)#?([\w-]*)\)`).FindAllStringSubmatch(read(t, page), -1) {
 			target := strings.ReplaceAll(strings.ToLower(read(t, filepath.Join(filepath.Dir(page), link[1]))), ",", "")
 			if !strings.Contains(target, "# "+strings.ReplaceAll(link[2], "-", " ")) && link[2] != "" {

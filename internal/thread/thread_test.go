@@ -4,6 +4,8 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"os"
+	"slices"
 	"testing"
 	"time"
 
@@ -116,5 +118,23 @@ func TestWhatCannotBeDecodedSaysWhy(t *testing.T) {
 		if _, err := Decode([]byte(data)); !errors.Is(err, want) {
 			t.Errorf("%s gives %v", data, err)
 		}
+	}
+}
+
+// The sample was stored during a rewind, just as a retry was sent.
+func TestASampleOfFormat2GoesOn(t *testing.T) {
+	data, err := os.ReadFile("testdata/stored-v2.json")
+	parts, badData := Decode(data)
+	if err := errors.Join(err, badData); err != nil {
+		t.Fatal(err)
+	}
+	th := open(t, Config{Parts: parts})
+	th.CloseWhatWasCut()
+	events := th.TakeStep().Events()
+	if why := th.Progress(retry.Query{Now: start}).NoRetry; len(events) != 2 || why != retry.Cancelled {
+		t.Errorf("%d events close it, and the retry is %q", len(events), why)
+	}
+	if args := begin(t, th).Start; !slices.Contains(args, "--resume-session-at=c") {
+		t.Errorf("the next CLI gets %q", args)
 	}
 }
