@@ -51,13 +51,12 @@ func (t *Thread) Account(id string) Account {
 	return Account{}
 }
 
-// delivery is how near to the CLI a pending input has got.
+// delivery is how near to the CLI a pending input has got. It is zero while the thread keeps its line.
 type delivery int
 
 const (
-	kept delivery = iota
 	// released is part of a step, so that after a crash nobody can know whether it was written.
-	released
+	released delivery = iota + 1
 	written
 )
 

@@ -58,9 +58,9 @@ func TestNothingIsWrittenOrPublishedBeforeItIsStored(t *testing.T) {
 		p := s.cli()
 		p.Expect("One.")
 		s.send("Two.")
-		time.Sleep(time.Second - 1)
+		time.Sleep(time.Second - time.Nanosecond)
 		p.ExpectNothing()
-		time.Sleep(1)
+		time.Sleep(time.Nanosecond)
 		p.Expect("Two.")
 		s.must(s.Close())
 		for more := true; more; _, more = s.read() {
