@@ -40,6 +40,8 @@ type conversation struct {
 	// asked is the Resume that firstArgs stands for, if any.
 	asked     Resume
 	sessionID string
+	// reported is the id that the translator has.
+	reported string
 	// resumes says that firstArgs has done its work, and sessionID is what to resume, if anything.
 	resumes bool
 }
@@ -60,7 +62,7 @@ func (c choice) branches() bool { return c.fork || c.checkpoint != nil }
 func newConversation(args []string, resume Resume, recovered string) (conversation, error) {
 	others, chosen := splitArgs(args)
 	// A process that keeps the recovered id gives no session.updated, since nothing has changed.
-	c := conversation{otherArgs: others, unsaved: slices.Contains(args, flagUnsaved), sessionID: recovered}
+	c := conversation{otherArgs: others, unsaved: slices.Contains(args, flagUnsaved), sessionID: recovered, reported: recovered}
 	switch {
 	case resume != Resume{}:
 		chosen = choice{resume: cmp.Or(resume.SessionID, recovered), fork: resume.Fork}
@@ -140,7 +142,9 @@ func (c *conversation) observe(e turns.Event) {
 	var isSaved bool
 	switch b := e.Body.(type) {
 	case *turns.SessionUpdated:
-		c.sessionID, isSaved = b.SessionID, !c.branches
+		if b.SessionID != c.reported { // or else it is about the model or the mode, and the id may be an earlier CLI's
+			c.sessionID, c.reported, isSaved = b.SessionID, b.SessionID, !c.branches
+		}
 	case *turns.ItemCompleted:
 		isSaved = true
 	case *turns.TurnCompleted:

@@ -7,6 +7,7 @@ import (
 	"github.com/claudeturns/claudeturns/internal/fakecli"
 	"github.com/claudeturns/claudeturns/translator"
 	"github.com/claudeturns/claudeturns/translator/bridge"
+	"github.com/claudeturns/claudeturns/turns"
 )
 
 func recovered(sessionID string) *translator.Translator {
@@ -90,4 +91,25 @@ func TestARewindThatKeepsItsIDHappensOnce(t *testing.T) {
 			}
 		})
 	}
+}
+
+func TestSettingTheModelBringsNoEarlierConversationBack(t *testing.T) {
+	tr := translator.New(translator.Options{})
+	tr.Received([]byte(fakecli.InitOf("earlier")))
+	onStage(t, bridge.Options{Translator: tr, Resume: bridge.Resume{SessionID: "wanted"}}, func(t *testing.T, s stage) {
+		s.checker.AllowGaps = true
+		set := meanwhile(func() error { return s.SetModel(t.Context(), "haiku") })
+		p := s.cli()
+		p.Expect("initialize")
+		p.Reply("set_model", `{"model":"claude-haiku-4-5"}`)
+		s.must(set())
+		if updated := await[*turns.SessionUpdated](s.run); updated.Model != "claude-haiku-4-5" {
+			t.Errorf("the event is %+v", updated)
+		}
+		p.Crash()
+		s.send("Go.")
+		if args := argsOf(s.cli()); args != "--resume=wanted" {
+			t.Errorf("the arguments are %q", args)
+		}
+	})
 }

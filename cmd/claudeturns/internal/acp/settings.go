@@ -161,21 +161,33 @@ func (s *session) set(ctx context.Context, option, value string) error {
 	if tell == nil || value == "" {
 		return badParams("The options are mode and model, and each needs a value.")
 	}
-	var refusal *dialect.Refusal
-	if err := tell(ctx, value); errors.As(err, &refusal) {
-		return badParams(refusal.Message)
-	} else if err != nil {
-		return err
+	s.mu.Lock()
+	wasSet := s.settings.modelWasSet
+	if option == optionModel { // first, since the CLI's report can come before its reply is read
+		s.settings.modelWasSet = s.settings.wouldBeReported(value)
 	}
+	s.mu.Unlock()
+	err := tell(ctx, value)
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if option == optionMode {
+	var refusal *dialect.Refusal
+	switch {
+	case errors.As(err, &refusal):
+		s.settings.modelWasSet = wasSet
+		return badParams(refusal.Message)
+	case err != nil:
+	case option == optionMode:
 		s.send(s.settings.changeMode(value)...)
-	} else {
-		isAlias := s.settings.choiceOf(s.settings.reported.Model) == value || s.settings.fullNames[value] == s.settings.reported.Model
-		s.settings.model, s.settings.modelWasSet = value, !isAlias || s.settings.reported.Model == "" // for an alias the CLI reports no change
+	default:
+		s.settings.model = value
 	}
-	return nil
+	return err
+}
+
+// wouldBeReported is false for another name of the present model, since the CLI then reports no change.
+func (s *settings) wouldBeReported(model string) bool {
+	present := s.reported.Model
+	return present == "" || s.choiceOf(present) != model && s.fullNames[model] != present
 }
 
 // chosen is the mode and the model that a session has come to.
