@@ -13,11 +13,11 @@ import (
 	"github.com/claudeturns/claudeturns/turns"
 )
 
-// exitSlowly takes about a second. On a fake clock, a round time would coincide with the host's own timers.
+// exitSlowly takes a round time, so that on a fake clock the exit coincides with the host's own timers.
 func exitSlowly(p *bridge.Process) {
 	wait := p.Wait
 	p.Wait = func() int {
-		defer time.Sleep(1013 * time.Millisecond)
+		defer time.Sleep(time.Second)
 		return wait()
 	}
 }

@@ -86,7 +86,7 @@ func (h *Host) letIdleThreadsGo() {
 			h.stopUnlessUsedSince(s)
 		}
 		switch {
-		case hasCLI && s.owner.isStopping():
+		case s.makesRoom || hasCLI && s.owner.isStopping():
 			slotsWanted--
 		case s.progress.CLI == bridge.WaitsForSlot:
 			slotsWanted++
@@ -105,5 +105,6 @@ func (h *Host) stopUnlessUsedSince(s sighting) {
 	defer h.mu.Unlock()
 	if s.owner.calls == s.calls {
 		s.owner.stop()
+		s.owner.makesRoom = s.progress.CLI == bridge.HasCLI
 	}
 }

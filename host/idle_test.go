@@ -101,3 +101,17 @@ func TestAThreadWhoseCLIHasExitedIsLetGo(t *testing.T) {
 		s.has("t", "ask exited exit hello completed")
 	})
 }
+
+func TestAShellThatBeganInDrainKeepsItsCLI(t *testing.T) {
+	onFakeClock(t, func(t *testing.T, s *site) {
+		s.run(s.host(host.Options{}).Thread("t"), "fail 400")
+		cli := s.fakes.Latest()
+		cli.Print(fakecli.InitOf("s1"), fakecli.ShellStarted, fakecli.Done)
+		s.has("t", "fail bad_request") // the second cycle was no turn
+		if pass(2 * idleAfter); cli.HasExited() {
+			t.Fatal("the CLI was stopped while its shell ran")
+		}
+		cli.Print(fakecli.TaskEnded)
+		s.keptFor("t", idleAfter)
+	})
+}

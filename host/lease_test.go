@@ -3,13 +3,16 @@ package host_test
 import (
 	"context"
 	"errors"
+	"fmt"
 	"io"
+	"strings"
 	"testing"
 	"testing/synctest"
 	"time"
 
 	"github.com/claudeturns/claudeturns/dialect"
 	"github.com/claudeturns/claudeturns/host"
+	"github.com/claudeturns/claudeturns/host/internal/scratch"
 	"github.com/claudeturns/claudeturns/host/store"
 	"github.com/claudeturns/claudeturns/internal/fakecli"
 	"github.com/claudeturns/claudeturns/translator/bridge"
@@ -218,4 +221,80 @@ func TestAnOwnerThatFindsItsLeaseTakenGivesItsCLINoGrace(t *testing.T) {
 		cli.Wait()
 		s.between("the CLI was stopped", time.Since(began), 0, 0)
 	})
+}
+
+// thaw lets a lease lapse with no timer that tells its owner.
+func (s *site) thaw(h *host.Host, name string) {
+	pass(0)
+	s.fault(h, scratch.WritesHang)
+	h.StopWatchdog(name)
+	pass(time.Until(s.leaseEnds()) + time.Millisecond)
+}
+
+func TestAThawedOwnerSendsNoFurtherLine(t *testing.T) {
+	onFakeClock(t, func(t *testing.T, s *site) {
+		unstuck := make(chan struct{})
+		h := s.host(host.Options{Configure: on(s.altered(func(p *bridge.Process) { p.Stdin = stuckInput{p.Stdin, unstuck} }))})
+		s.send(h.Thread("t"), "late") // it is stored, and waits behind the CLI's setup
+		s.thaw(h, "t")
+		close(unstuck)
+		if pass(soon); len(s.notes("late")) > 0 || s.fakes.Running() > 0 {
+			t.Errorf("%d CLIs run, and got %q", s.fakes.Running(), s.notes(""))
+		}
+		s.fault(h, scratch.Healthy)
+	})
+}
+
+func TestAThawedOwnerDoesNotSpeakForItsThread(t *testing.T) {
+	onFakeClock(t, func(t *testing.T, s *site) {
+		h := s.host(host.Options{})
+		s.ask(h.Thread("t"))
+		s.thaw(h, "t")
+		answered := meanwhile(func() error {
+			_, err := h.Thread("t").RetryNow(s.ctx) // it is declined, so it has nothing to store
+			return err
+		})
+		pass(soon)
+		s.fault(h, scratch.Healthy)
+		if err := <-answered; !errors.Is(err, host.ErrStopped) {
+			t.Errorf("the call gives %v", err)
+		}
+	})
+}
+
+func TestASlowConfigureHoldsUpNoOtherThread(t *testing.T) {
+	t.Parallel()
+	// The next host finds the slow threads as its own, or else when their leases lapse.
+	for _, name := range []string{"killed", "another"} {
+		for _, slow := range []int{1, 8, 20} { // the last is more than it has room for CLIs
+			t.Run(fmt.Sprint(name, " with ", slow), func(t *testing.T) {
+				onFakeClock(t, func(_ *testing.T, s *site) { goesOnBesideSlowThreads(s, name, slow) })
+			})
+		}
+	}
+}
+
+func goesOnBesideSlowThreads(s *site, name string, slow int) {
+	began := time.Now()
+	killed := s.host(host.Options{Name: "killed", MaxCLIs: slow + 1})
+	killedLater := s.host(host.Options{Serves: only("cut")})
+	for i := range slow {
+		s.ask(killed.Thread(fmt.Sprint("slow ", i)))
+	}
+	s.run(killed.Thread("waits"), "limit 30")
+	s.ask(killedLater.Thread("cut"))
+	s.kill(killed)
+	s.host(host.Options{Name: name, Configure: func(ctx context.Context, thread string) (bridge.Options, error) {
+		if strings.HasPrefix(thread, "slow") {
+			<-ctx.Done()
+		}
+		return bridge.Options{Transport: s.fakes}, ctx.Err()
+	}})
+	pass(lease + soon)
+	s.kill(killedLater)
+	pass(lease + soon)
+	if cut, waits := outline(s.events("cut")), outline(s.events("waits")); cut != "ask exited exit" || waits != "limit usage_limit exit Please completed" {
+		s.t.Fatalf("the thread to take over has %q, and the one to retry %q", cut, waits)
+	}
+	s.between("the retry was sent", s.timeOf("waits", turns.TypeInputAccepted).Sub(began), 30*time.Second, 30*time.Second+soon)
 }

@@ -27,6 +27,7 @@ type owner struct {
 	reopened, ready, done chan struct{}
 	err                   error
 	session               *bridge.Session
+	writer                *writer
 	// madeThread says that there was none before its lease.
 	madeThread bool
 	// stopped ends at stop, which asks for an orderly end. Call that with the host's lock held.
@@ -44,6 +45,8 @@ type demand struct {
 	lastUsed     time.Time
 	// isForRetry says that the owner was started for one that is due.
 	isForRetry bool
+	// makesRoom says that it was stopped with an idle CLI. It lasts until the next thread has had time to take that slot.
+	makesRoom bool
 }
 
 // addOwner is called with the host's lock held.
@@ -60,7 +63,8 @@ func (o *owner) isStopping() bool { return o.stopped.Err() != nil }
 func (o *owner) run() {
 	lease, err := o.acquire()
 	if err == nil {
-		err = o.hold(o.host.newWriter(o.name, lease))
+		o.writer = o.host.newWriter(o.name, lease)
+		err = o.hold()
 	}
 	if errors.Is(err, ErrStopped) {
 		o.host.opts.Log.Error("claudeturns: a thread has stopped", "thread", o.name, "error", err)
@@ -76,7 +80,8 @@ func (o *owner) acquire() (*sqlstore.Lease, error) {
 
 // hold runs the thread until it is asked to stop, or the lease is lost. After a failure of the
 // store the lease is left to lapse, which is what makes a host close the thread's open turn.
-func (o *owner) hold(w *writer) error {
+func (o *owner) hold() error {
+	w := o.writer
 	t, isNew, err := o.host.reopen(w.life, o.name, w.write)
 	if err != nil {
 		_ = w.end((*sqlstore.Lease).Abandon) // or else it lapses
@@ -84,26 +89,26 @@ func (o *owner) hold(w *writer) error {
 	}
 	o.madeThread = isNew
 	close(o.reopened)
-	opts, err := o.configure(w, t)
+	opts, err := o.configure(t)
 	defer o.closeRecording(opts.Record)
 	if err != nil {
 		if o.isStopping() { // that is what ended Configure, and whyEnded says so
 			err = nil
 		}
-		return errors.Join(err, o.letGo(w))
+		return errors.Join(err, o.letGo())
 	}
 	if err := o.runSession(w.life, opts); err != nil {
 		return errors.Join(err, w.end(nil))
 	}
-	if err := o.letGo(w); err != nil { // all is stored, so the only harm is the wait for it to lapse
+	if err := o.letGo(); err != nil { // all is stored, so the only harm is the wait for it to lapse
 		o.host.opts.Log.Warn("claudeturns: a lease is left to lapse", "thread", o.name, "error", err)
 	}
 	return nil
 }
 
 // configure returns the caller's options for the thread, with the host's own added.
-func (o *owner) configure(w *writer, t *thread.Thread) (bridge.Options, error) {
-	ctx, cancel := context.WithCancel(w.life)
+func (o *owner) configure(t *thread.Thread) (bridge.Options, error) {
+	ctx, cancel := context.WithCancel(o.writer.life)
 	defer cancel()
 	defer context.AfterFunc(o.stopped, cancel)()
 	opts, err := o.host.opts.configure(ctx, o.name)
@@ -115,7 +120,7 @@ func (o *owner) configure(w *writer, t *thread.Thread) (bridge.Options, error) {
 	}
 	parts := t.Parts()
 	opts.Translator, opts.Retry, opts.Saved = parts.Translator, parts.Planner, parts.Saved
-	opts.Store, opts.MayWrite, opts.Slots, opts.Scheduler = w.store, w.holdsLease, o.host.slots, o.host.scheduler
+	opts.Store, opts.MayWrite, opts.Slots, opts.Scheduler = o.writer.store, o.writer.holdsLease, o.host.slots, o.host.scheduler
 	if err := opts.Check(); err != nil {
 		return opts, fmt.Errorf("open thread %q: %w", o.name, err)
 	}
@@ -143,11 +148,11 @@ func (o *owner) runSession(life context.Context, opts bridge.Options) error {
 	return nil
 }
 
-func (o *owner) letGo(w *writer) error {
+func (o *owner) letGo() error {
 	if o.isUnused() {
-		return w.end((*sqlstore.Lease).Delete)
+		return o.writer.end((*sqlstore.Lease).Delete)
 	}
-	return w.end((*sqlstore.Lease).Release)
+	return o.writer.end((*sqlstore.Lease).Release)
 }
 
 // isUnused reports that the thread exists only because its lease was taken. Its first call was refused,

@@ -9,6 +9,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/claudeturns/claudeturns/dialect"
 	"github.com/claudeturns/claudeturns/host"
 	"github.com/claudeturns/claudeturns/translator/bridge"
 	"github.com/claudeturns/claudeturns/turns"
@@ -211,6 +212,23 @@ func TestDueRetriesLeaveASecondApartAndAreTakenUpOnce(t *testing.T) {
 		}
 		if int(configured.Load()) != len(names) {
 			t.Errorf("Configure was called %d times", configured.Load())
+		}
+	})
+}
+
+func TestARetryThatCannotBeSentSaysSoAndStands(t *testing.T) {
+	onFakeClock(t, func(t *testing.T, s *site) {
+		tooLong := strings.Repeat("\x01", dialect.MaxLineBytes/len(`\u0001`)+1)
+		thread := s.host(host.Options{Retry: retry.Options{Continuation: tooLong}}).Thread("t")
+		s.run(thread, "limit 3600")
+		before := s.status(thread)
+		if why, err := thread.RetryNow(s.ctx); why == "" && err == nil {
+			t.Error("it reports success")
+		}
+		s.has("t", "limit usage_limit")
+		after := s.status(thread)
+		if after.NoRetry != "" || after.Retry.Attempt != before.Retry.Attempt || !after.Retry.At.Equal(before.Retry.At) {
+			t.Errorf("attempt %d at %v has become attempt %d at %v (%s)", before.Retry.Attempt, before.Retry.At, after.Retry.Attempt, after.Retry.At, after.NoRetry)
 		}
 	})
 }

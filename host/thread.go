@@ -194,13 +194,16 @@ func (t *Thread) withOwner(ctx context.Context, call func(*owner) error) error {
 	defer o.endUse()
 	callErr := call(o)
 	err = cmp.Or(o.session.AwaitStored(ctx), callErr)
-	if errors.Is(err, ErrStopped) || errors.Is(err, bridge.ErrClosed) {
-		if err := o.awaitEnd(ctx); err != nil {
-			return err
-		}
+	if o.writer.holdsLease() && !errors.Is(err, bridge.ErrClosed) {
+		return err
+	}
+	if err := o.awaitEnd(ctx); err != nil { // an owner with no lease does not speak for the thread
+		return err
+	}
+	if errors.Is(err, bridge.ErrClosed) {
 		return o.whyEnded()
 	}
-	return err
+	return cmp.Or(o.err, err)
 }
 
 // changeExisting asks the store only if this host is not running the thread, so that a call on one that

@@ -79,8 +79,8 @@ func (w *writer) store(_ context.Context, b bridge.Batch) error {
 			batch.Snapshot, batch.RetryAt = data, b.RetryAt
 		}
 	}
-	if len(batch.Events) == 0 && batch.Snapshot == nil {
-		return w.failure
+	if len(batch.Events) == 0 && batch.Snapshot == nil && w.holdsLease() {
+		return nil
 	}
 	return w.append(batch)
 }

@@ -2,7 +2,6 @@ package main
 
 import (
 	"bytes"
-	"context"
 	"errors"
 	"io"
 	"os"
@@ -15,6 +14,7 @@ import (
 	"time"
 
 	"github.com/claudeturns/claudeturns/dialect"
+	"github.com/claudeturns/claudeturns/internal/fakecli"
 	"github.com/claudeturns/claudeturns/translator/bridge"
 )
 
@@ -27,20 +27,13 @@ func pipeTo(t *testing.T, stdin io.Reader) (sent []string, stderr string, err er
 // The CLI is in memory, so that the clock can be a fake one.
 func pipeToCLI(t *testing.T, stdin io.Reader, result string) (sent []string, stderr string, err error) {
 	t.Helper()
-	cli := bridge.TransportFunc(func(context.Context, []string) (*bridge.Process, error) {
-		in, toIn := io.Pipe()
-		fromOut, out := io.Pipe()
-		return &bridge.Process{Stdin: toIn, Stdout: fromOut, Wait: func() int {
-			lines := dialect.NewLineReader(in, 0)
-			for line, err := lines.Next(); err == nil; line, err = lines.Next() {
-				sent = append(sent, string(line))
-				time.Sleep(time.Minute)
-				_, _ = io.WriteString(out, `{"type":"system","subtype":"init"}`+"\n"+result+"\n")
-			}
-			_ = out.Close()
-			return 0
-		}}, nil
-	})
+	cli := &fakecli.Transport{Script: func(c *fakecli.CLI) {
+		for line := range c.Lines {
+			sent = append(sent, line.Raw)
+			time.Sleep(time.Minute)
+			c.Write(fakecli.Init, result)
+		}
+	}}
 	var notes bytes.Buffer
 	a := testApp(stdin, io.Discard, &notes)
 	start, err := a.openWith("Review @a.")

@@ -2,6 +2,7 @@ package bridge_test
 
 import (
 	"encoding/json"
+	"strings"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -132,4 +133,27 @@ func TestAnUndeliveredInputIsRetriedAsItWas(t *testing.T) {
 			p.Expect(`"content":"Please continue."`) // the model has it by now
 		})
 	}
+}
+
+func TestARetryThatCannotBeSentSaysSoAndStands(t *testing.T) {
+	const limit = 1000
+	opts := bridge.Options{
+		Translator: translator.New(translator.Options{MaxLineBytes: limit}),
+		Retry:      &retry.Planner{Options: retry.Options{Continuation: strings.Repeat("x", limit)}},
+	}
+	onStage(t, opts, func(t *testing.T, s stage) {
+		p := s.begin()
+		p.Print(fakecli.Failure("You've hit your limit · resets 3am (UTC)"))
+		before, why := s.PendingRetry()
+		if why != "" {
+			t.Fatal(why)
+		}
+		if s.RetryNow() == "" {
+			t.Error("it reports success")
+		}
+		p.ExpectNothing()
+		if after, why := s.PendingRetry(); why != "" || after.Attempt != before.Attempt || !after.At.Equal(before.At) {
+			t.Errorf("attempt %d at %v has become attempt %d at %v (%s)", before.Attempt, before.At, after.Attempt, after.At, why)
+		}
+	})
 }
