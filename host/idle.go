@@ -50,21 +50,20 @@ func (s sighting) retriesSoon() bool {
 	return s.progress.NoRetry == "" && time.Until(s.progress.Retry.At) < s.owner.host.sweepInterval()
 }
 
-// needsCLI does not count on an owner that is only closing what a crash left open, nor for longer
-// than a lease on one that is still being configured.
-func (s sighting) needsCLI() bool {
-	if !s.hasSession {
-		return (s.users > 0 || s.isForRetry) && time.Since(s.lastUsed) < s.owner.host.opts.Lease
-	}
-	return !s.isIdle(false) || s.retriesSoon()
-}
-
 // roomForRetries counts the CLIs that could start at once. Further retries wait in the store, where a
 // storm still holds them, and a host with room can take them.
+//
+// An owner that is only closing what a crash left open takes no room. Nor do the first MaxCLIs that have
+// been in Configure for longer than a lease.
 func (h *Host) roomForRetries() int {
-	room := h.opts.MaxCLIs
+	room, stuck := h.opts.MaxCLIs, 0
 	for _, s := range h.survey() {
-		if s.needsCLI() {
+		switch {
+		case s.hasSession && s.isIdle(false) && !s.retriesSoon():
+		case !s.hasSession && s.users == 0 && !s.isForRetry:
+		case !s.hasSession && time.Since(s.lastUsed) >= h.opts.Lease && stuck < h.opts.MaxCLIs:
+			stuck++
+		default:
 			room--
 		}
 	}

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"strings"
+	"sync/atomic"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -297,4 +298,21 @@ func goesOnBesideSlowThreads(s *site, name string, slow int) {
 		s.t.Fatalf("the thread to take over has %q, and the one to retry %q", cut, waits)
 	}
 	s.between("the retry was sent", s.timeOf("waits", turns.TypeInputAccepted).Sub(began), 30*time.Second, 30*time.Second+soon)
+}
+
+func TestRetriesPassAConfigureThatHangsButDoNotPileUp(t *testing.T) {
+	onFakeClock(t, func(t *testing.T, s *site) {
+		s.leaveDueRetries("a", "b", "c", "d")
+		var hanging atomic.Int32
+		s.host(host.Options{MaxCLIs: 1, Configure: func(ctx context.Context, _ string) (bridge.Options, error) {
+			hanging.Add(1)
+			<-ctx.Done()
+			return bridge.Options{}, ctx.Err()
+		}})
+		pass(lease / 2)
+		atFirst := hanging.Load()
+		if pass(10 * lease); atFirst != 1 || hanging.Load() != 2 {
+			t.Errorf("%d hung at first, and %d in the end", atFirst, hanging.Load())
+		}
+	})
 }

@@ -374,3 +374,15 @@ func TestACallWhoseContextHasEndedDoesNothing(t *testing.T) {
 		s.has("t", "hello completed")
 	})
 }
+
+func TestAThreadsOwnResumeBeatsThatOfConfigure(t *testing.T) {
+	onFakeClock(t, func(t *testing.T, s *site) {
+		thread := s.host(host.Options{Configure: func(context.Context, string) (bridge.Options, error) {
+			return bridge.Options{Transport: s.fakes, Resume: bridge.Resume{SessionID: "usual"}}, nil
+		}}).Thread("t")
+		s.must(thread.Resume(s.ctx, bridge.Resume{SessionID: "chosen"}))
+		if s.run(thread, "first"); len(s.notes("first | --resume=chosen")) != 1 {
+			t.Errorf("the CLIs got %q", s.notes(""))
+		}
+	})
+}

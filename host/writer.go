@@ -27,9 +27,9 @@ type writer struct {
 	watchdog *time.Timer
 	deadline atomic.Pointer[time.Time]
 
-	// turn is a lock that can be held through an outage. It guards the rest.
-	turn  chan struct{}
-	lease *sqlstore.Lease
+	// locked is a mutex that can be held through an outage on a fake clock too. It guards the rest.
+	locked chan struct{}
+	lease  *sqlstore.Lease
 	// latest is the batch with the latest snapshot, less its events.
 	latest sqlstore.Batch
 	// failure wraps ErrStopped, once the lease is lost.
@@ -37,7 +37,7 @@ type writer struct {
 }
 
 func (h *Host) newWriter(name string, lease *sqlstore.Lease) *writer {
-	w := &writer{host: h, name: name, lease: lease, turn: make(chan struct{}, 1)}
+	w := &writer{host: h, name: name, lease: lease, locked: make(chan struct{}, 1)}
 	w.life, w.kill = context.WithCancel(h.background)
 	w.watchdog = time.AfterFunc(time.Until(lease.Deadline()), w.kill)
 	w.noteRenewal()
@@ -51,27 +51,27 @@ func (w *writer) noteRenewal() {
 	w.watchdog.Reset(time.Until(deadline))
 }
 
-func (w *writer) takeTurn() (done func()) {
-	w.turn <- struct{}{}
-	return func() { <-w.turn }
+func (w *writer) lock() (unlock func()) {
+	w.locked <- struct{}{}
+	return func() { <-w.locked }
 }
 
 func (w *writer) keepRenewing() {
 	term := w.host.opts.Lease
 	for w.life.Err() == nil {
-		done := w.takeTurn()
+		unlock := w.lock()
 		untilDue := time.Until(w.lease.Deadline()) - term*3/4
 		if untilDue <= 0 {
 			_ = w.append(sqlstore.Batch{}) // a failure ends life
 		}
-		done()
+		unlock()
 		pause(w.life, untilDue)
 	}
 }
 
 // store is a session's Store. A batch with nothing new is not written.
 func (w *writer) store(_ context.Context, b bridge.Batch) error {
-	defer w.takeTurn()()
+	defer w.lock()()
 	batch := sqlstore.Batch{Events: b.Events}
 	if b.Snapshot != nil {
 		if data := thread.Snapshot(*b.Snapshot).Encode(); !bytes.Equal(data, w.latest.Snapshot) || !b.RetryAt.Equal(w.latest.RetryAt) {
@@ -85,9 +85,9 @@ func (w *writer) store(_ context.Context, b bridge.Batch) error {
 	return w.append(batch)
 }
 
-// write is append for a caller that does not have the turn.
+// write is append for a caller that does not hold the lock.
 func (w *writer) write(b sqlstore.Batch) error {
-	defer w.takeTurn()()
+	defer w.lock()()
 	return w.append(b)
 }
 
@@ -129,7 +129,7 @@ func (w *writer) fail(cause error) error {
 
 // end stops the writer, after it has ended the lease in the given way. With nil that is left to lapse.
 func (w *writer) end(how func(*sqlstore.Lease, context.Context) error) (err error) {
-	defer w.takeTurn()()
+	defer w.lock()()
 	if how != nil {
 		err = how(w.lease, w.life)
 	}

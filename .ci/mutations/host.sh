@@ -11,7 +11,9 @@ mutate 'a failed write is not tried again' host/writer.go 'pause(w.life, retryPa
 mutate 'a call returns before it is stored' host/thread.go 'o.session.AwaitStored(ctx), callErr' 'nil, callErr'
 mutate 'a thread that cannot be opened is tried at once' host/upkeep.go 'time.Now().Add(s.host.opts.Lease)' 'time.Now()'
 mutate 'a take-over waits for Configure' host/upkeep.go 'case <-o.reopened:' 'case <-o.ready:'
-mutate 'a thread that is being configured takes room' host/idle.go '(s.users > 0 || s.isForRetry) && time.Since(s.lastUsed) < s.owner.host.opts.Lease' 'true'
+mutate 'a thread that is being configured takes room' host/idle.go 'case !s.hasSession && s.users == 0 && !s.isForRetry:' 'case false:'
+mutate 'a Configure that hangs takes room for ever' host/idle.go 'time.Since(s.lastUsed) >= h.opts.Lease' 'false'
+mutate 'any number of them hang' host/idle.go ' && stuck < h.opts.MaxCLIs' ''
 
 tests=(./host -run 'Idle|Drain|Room|Shutdown|Resume|CountsAs')
 mutate 'a shell does not keep its CLI' host/idle.go '(shuttingDown || !s.progress.BackgroundRuns)' 'true'
@@ -22,3 +24,4 @@ mutate 'the latest idle makes room' host/idle.go 'a.idleSince().Compare(b.idleSi
 mutate 'a CLI that is stopping makes no room' host/idle.go 'slotsWanted--' ''
 mutate 'due retries are taken with no room' host/upkeep.go ' && room <= 0' ' && room <= -1000'
 mutate "Configure's Resume counts each time" host/owner.go 'opts.Resume = bridge.Resume{}' ''
+mutate "Configure's Resume beats the stored one" host/owner.go ' || t.HasResume()' ''

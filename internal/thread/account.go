@@ -22,26 +22,30 @@ const (
 // Account is what has become of an input, over all of its retries.
 type Account struct {
 	// Input is its id. Attempt is that of its latest retry, or the same. A retry that was dropped does not count.
-	Input, Attempt string
-	// Stage is that of the attempt. It is empty for an id that the session has not sent.
-	Stage Stage
+	Input   string `json:"input"`
+	Attempt string `json:"attempt"`
+	// Stage is that of the attempt. It is empty for an id that the session does not know.
+	Stage Stage `json:"stage"`
 	// Seq is the number of the event that last changed the account.
-	Seq int64
+	Seq int64 `json:"seq"`
 	// Command is the name of the slash command that the attempt is, if any.
-	Command string
+	Command string `json:"command,omitempty"`
 
 	// Status, Error and Local are those of its latest turn. If it was dropped, Reason says why, and
 	// Error is set if that was the CLI's exit.
-	Status turns.Status
-	Error  *turns.Error
-	Local  bool
-	Reason string
+	Status turns.Status `json:"status,omitempty"`
+	Error  *turns.Error `json:"error,omitempty"`
+	Local  bool         `json:"local,omitempty"`
+	Reason string       `json:"reason,omitempty"`
 
-	// WakeStatus and WakeError are those of a turn after its own that no input started and that went badly.
-	// They are also set if the CLI exited before it could pass a background agent's report on.
-	WakeStatus turns.Status
-	WakeError  *turns.Error
+	// WakeStatus and WakeError are set if its turn completed, and then a wake went badly, or the CLI exited
+	// before it could pass a background agent's report on.
+	WakeStatus turns.Status `json:"wake_status,omitempty"`
+	WakeError  *turns.Error `json:"wake_error,omitempty"`
 }
+
+// IsUnderWay reports that it is queued or running.
+func (a Account) IsUnderWay() bool { return a.Stage == Queued || a.Stage == Running }
 
 // Account returns that of an input or of any of its retries. Do not change its errors.
 func (t *Thread) Account(id string) Account {
@@ -51,40 +55,41 @@ func (t *Thread) Account(id string) Account {
 	return Account{}
 }
 
-// delivery is how near to the CLI a pending input has got. It is zero while the thread keeps its line.
-type delivery int
+// reach is how near to the CLI a pending input has got. It is zero while the thread keeps its line.
+type reach int
 
 const (
 	// released is part of a step, so that after a crash nobody can know whether it was written.
-	released delivery = iota + 1
+	released reach = iota + 1
 	written
 )
 
 // attempt is an input or a retry, until it is dropped or its turn ends.
 type attempt struct {
 	dialect.Input
-	retryOf  string
-	delivery delivery
+	retryOf string
+	reach   reach
 }
 
-// inputs follows each input from its acceptance to its end.
-type inputs struct {
+// ledger follows each input from its acceptance to its end.
+type ledger struct {
 	// accounts has every id. An input and its retries share one account.
 	accounts map[string]*Account
 	open     map[string]*attempt
-	latest   string
+	// latest is the id that was accepted last, and lastPrompt the last that is no slash command.
+	latest, lastPrompt string
 	// toRepeat is the input that a retry must send again as it was: the CLI never read it, or it is a
 	// slash command that did not complete. It is kept only if it is more than a plan says of it.
 	toRepeat dialect.Input
-	// beforeWake has the inputs of the latest turn that had any.
+	// beforeWake has the inputs of the latest turn that had any, if it completed.
 	beforeWake []string
 	// reportOwed says that a background agent has ended, and no turn since.
 	reportOwed bool
 }
 
-func newInputs() inputs { return inputs{accounts: map[string]*Account{}, open: map[string]*attempt{}} }
+func newLedger() ledger { return ledger{accounts: map[string]*Account{}, open: map[string]*attempt{}} }
 
-func (l *inputs) add(in dialect.Input, retryOf string) {
+func (l *ledger) add(in dialect.Input, retryOf string) {
 	in.Files = slices.Clone(in.Files)
 	for i := range in.Files {
 		in.Files[i].Data = bytes.Clone(in.Files[i].Data) // the caller may reuse its buffer
@@ -97,16 +102,16 @@ func (l *inputs) add(in dialect.Input, retryOf string) {
 	l.accounts[in.ID], l.open[in.ID], l.latest = account, &attempt{Input: in, retryOf: retryOf}, in.ID
 }
 
-func (l *inputs) noteDelivery(id string, reached delivery) {
+func (l *ledger) noteReach(id string, reached reach) {
 	if a := l.open[id]; a != nil {
-		a.delivery = reached
+		a.reach = reached
 	}
 }
 
 // anyQueued reports that some input is in no turn, and has got at least so far.
-func (l *inputs) anyQueued(reached delivery) bool {
+func (l *ledger) anyQueued(reached reach) bool {
 	for id, a := range l.open {
-		if a.delivery >= reached && l.accounts[id].Stage == Queued {
+		if a.reach >= reached && l.accounts[id].Stage == Queued {
 			return true
 		}
 	}
@@ -114,7 +119,7 @@ func (l *inputs) anyQueued(reached delivery) bool {
 }
 
 // commandWithArgument returns the name of the slash command that an open input is, if it has an argument.
-func (l *inputs) commandWithArgument(id string) string {
+func (l *ledger) commandWithArgument(id string) string {
 	if a := l.open[id]; a != nil && a.Text != "/"+l.accounts[id].Command {
 		return l.accounts[id].Command
 	}
@@ -122,7 +127,7 @@ func (l *inputs) commandWithArgument(id string) string {
 }
 
 // change passes over the inputs that were sent before the thread was restored.
-func (l *inputs) change(e turns.Event, ids []string, apply func(*Account)) {
+func (l *ledger) change(e turns.Event, ids []string, apply func(*Account)) {
 	for _, id := range ids {
 		if account := l.accounts[id]; account != nil {
 			apply(account)
@@ -131,10 +136,14 @@ func (l *inputs) change(e turns.Event, ids []string, apply func(*Account)) {
 	}
 }
 
-func (l *inputs) observe(e turns.Event, atExit bool) {
+// observe is told whether the CLI is gone, since that is then why an input is dropped.
+func (l *ledger) observe(e turns.Event, atExit bool) {
 	switch b := e.Body.(type) {
 	case *turns.InputAccepted:
 		l.change(e, []string{b.Input}, func(a *Account) { a.Command = b.Command() })
+		if b.Command() == "" {
+			l.lastPrompt = b.Input
+		}
 	case *turns.TurnStarted:
 		l.change(e, b.Inputs, func(a *Account) { a.Stage = Running })
 	case *turns.InputJoined:
@@ -145,7 +154,7 @@ func (l *inputs) observe(e turns.Event, atExit bool) {
 	case *turns.TurnCompleted:
 		l.endTurn(e, b)
 	case *turns.TaskCompleted:
-		l.reportOwed = l.reportOwed || b.Kind != "command" && !b.Ambient
+		l.reportOwed = l.reportOwed || isAgent(b.TaskInfo)
 	case *turns.ProcessExited:
 		if l.reportOwed {
 			l.wakeWentBadly(e, turns.StatusFailed, exitError(b.Reason))
@@ -155,7 +164,7 @@ func (l *inputs) observe(e turns.Event, atExit bool) {
 }
 
 // drop takes a retry back, as the planner does.
-func (l *inputs) drop(account *Account, dropped *turns.InputDropped, atExit bool) {
+func (l *ledger) drop(account *Account, dropped *turns.InputDropped, atExit bool) {
 	if a := l.open[dropped.Input]; a != nil && a.retryOf != "" {
 		account.Attempt, account.Stage = a.retryOf, Ended
 		return
@@ -166,7 +175,7 @@ func (l *inputs) drop(account *Account, dropped *turns.InputDropped, atExit bool
 	}
 }
 
-func (l *inputs) endTurn(e turns.Event, end *turns.TurnCompleted) {
+func (l *ledger) endTurn(e turns.Event, end *turns.TurnCompleted) {
 	l.reportOwed = false
 	var failure *turns.Error
 	if end.Error != nil {
@@ -179,31 +188,24 @@ func (l *inputs) endTurn(e turns.Event, end *turns.TurnCompleted) {
 		}
 		return
 	}
-	l.beforeWake = slices.Clone(end.Inputs)
+	if l.beforeWake = nil; end.Status == turns.StatusCompleted {
+		l.beforeWake = slices.Clone(end.Inputs)
+	}
 	l.change(e, end.Inputs, func(a *Account) {
 		a.Stage, a.Status, a.Error, a.Local, a.WakeStatus, a.WakeError = Ended, end.Status, failure, end.Local, "", nil
 	})
-	if !end.Local {
-		l.toRepeat = dialect.Input{}
-	}
+	l.keepForRetry(end)
 	for _, id := range end.Inputs {
-		if a := l.open[id]; a != nil && a.mustBeRepeatedAfter(end, l.accounts[id].Command != "") {
-			l.toRepeat = a.Input // the last is the one that is retried
-		}
 		delete(l.open, id)
 	}
 }
 
-func (a *attempt) mustBeRepeatedAfter(end *turns.TurnCompleted, isCommand bool) bool {
-	isMoreThanText := len(a.Files) > 0 || a.ContextOnly || a.Mentions
-	isFailedCommand := isCommand && end.Status != turns.StatusCompleted && len(end.Inputs) == 1
-	return isMoreThanText && (end.Undelivered || isFailedCommand)
-}
-
-func (l *inputs) wakeWentBadly(e turns.Event, status turns.Status, failure *turns.Error) {
+func (l *ledger) wakeWentBadly(e turns.Event, status turns.Status, failure *turns.Error) {
 	l.change(e, l.beforeWake, func(a *Account) { a.WakeStatus, a.WakeError = status, failure })
 	l.beforeWake = nil
 }
+
+func isAgent(task turns.TaskInfo) bool { return task.Kind != "command" && !task.Ambient }
 
 func exitError(reason string) *turns.Error {
 	return &turns.Error{Category: turns.CategoryExited, Message: reason}

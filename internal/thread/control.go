@@ -55,6 +55,15 @@ func (t *Thread) CallIfRunning(request dialect.Call) (*Call, error) {
 	return t.Call(request)
 }
 
+// Interrupt stops what the CLI is doing, and ends a pending retry. Inputs that wait for a slot are dropped.
+func (t *Thread) Interrupt() error {
+	if t.cliState() == WaitsForSlot && len(t.tr.State().Pending) > 0 {
+		t.stopCLI()
+	}
+	_, err := t.CallInterrupt(false)
+	return err
+}
+
 // CallInterrupt is reported even with no process, since it also ends a pending retry.
 func (t *Thread) CallInterrupt(dropQueue bool) (*Call, error) {
 	request := dialect.InterruptCall(dropQueue)

@@ -22,5 +22,5 @@
 //	hooks_first.go    keeps a request for permission back until its hooks have answered
 //	conversation.go   which conversation each CLI resumes
 //	settings.go       what each CLI is told again; permissions.go joins grants to the host's own rules
-//	snapshot.go       the state to store; stored.go is its form in a database
+//	snapshot.go       the state to store, and a thread from that; stored.go is its form in a database
 package thread

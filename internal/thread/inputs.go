@@ -5,10 +5,11 @@ import (
 
 	"github.com/claudeturns/claudeturns/dialect"
 	"github.com/claudeturns/claudeturns/translator/record"
+	"github.com/claudeturns/claudeturns/turns"
 	"github.com/claudeturns/claudeturns/turns/retry"
 )
 
-// The reasons for having no plan that the planner does not know. Package bridge says what each means.
+// The reasons for having no plan that the planner does not know: there is no planner, or the retry's input was refused.
 const (
 	RetryOff    retry.Reason = "off"
 	RetryUnsent retry.Reason = "unsent"
@@ -30,6 +31,22 @@ func (t *Thread) submit(in dialect.Input, line []byte, retryOf string) error {
 	t.inputs.add(in, retryOf)
 	t.write(record.Record{Line: line, RetryOf: retryOf}, in.ID)
 	return nil
+}
+
+// keepForRetry keeps an input of a turn whole, if its retry needs more of it than a plan says.
+func (l *ledger) keepForRetry(end *turns.TurnCompleted) {
+	if !end.Local {
+		l.toRepeat = dialect.Input{}
+	}
+	for _, id := range end.Inputs {
+		a := l.open[id]
+		if a == nil || len(a.Files) == 0 && !a.ContextOnly && !a.Mentions {
+			continue
+		}
+		if end.Undelivered || l.accounts[id].Command != "" && end.Status != turns.StatusCompleted && len(end.Inputs) == 1 {
+			l.toRepeat = a.Input // the last is the one that is retried
+		}
+	}
 }
 
 // Retry sends a plan that has been claimed, and reports whether it could.
@@ -68,13 +85,4 @@ func (t *Thread) CancelRetry() {
 	if t.planner != nil {
 		t.planner.Cancel()
 	}
-}
-
-// Interrupt stops what the CLI is doing, and ends a pending retry. Inputs that wait for a slot are dropped.
-func (t *Thread) Interrupt() error {
-	if t.cliState() == WaitsForSlot && len(t.tr.State().Pending) > 0 {
-		t.stopCLI()
-	}
-	_, err := t.CallInterrupt(false)
-	return err
 }

@@ -3,6 +3,7 @@ package thread
 import (
 	"bytes"
 	"cmp"
+	"errors"
 	"fmt"
 
 	"github.com/claudeturns/claudeturns/translator"
@@ -11,15 +12,15 @@ import (
 )
 
 // CLIState says whether a thread has a CLI.
-type CLIState int
+type CLIState string
 
 // A CLI goes through these in order, and back to the first.
 const (
-	NoCLI CLIState = iota
+	NoCLI CLIState = "none"
 	// WaitsForSlot lasts while all of a session's Slots are taken.
-	WaitsForSlot
+	WaitsForSlot CLIState = "waits_for_slot"
 	// HasCLI lasts from its slot to its last line.
-	HasCLI
+	HasCLI CLIState = "runs"
 )
 
 // cli is what the thread knows of one run of the CLI.
@@ -89,13 +90,13 @@ func (t *Thread) releaseLines() (lines []Line) {
 		lines, t.cli.outbox = t.cli.outbox, nil
 	}
 	for _, line := range lines {
-		t.inputs.noteDelivery(line.Input, released)
+		t.inputs.noteReach(line.Input, released)
 	}
 	return lines
 }
 
 // Writing reports that the line of an input is about to be written.
-func (t *Thread) Writing(input string) { t.inputs.noteDelivery(input, written) }
+func (t *Thread) Writing(input string) { t.inputs.noteReach(input, written) }
 
 // Failed reports an error of the driver's own. It always ends the CLI.
 func (t *Thread) Failed(reason string) {
@@ -132,15 +133,28 @@ func (t *Thread) Exited(status int) {
 	}
 }
 
+// CloseWhatWasCut ends all that was open, if the thread was restored from a moment at which a CLI ran.
+func (t *Thread) CloseWhatWasCut() {
+	if state := t.tr.State(); !t.hadCLI && state.Settled && !state.BackgroundRuns {
+		return
+	}
+	events := t.tr.Exited(errors.New("its host stopped"))
+	for i := range events {
+		events[i].At = t.stamp()
+	}
+	t.emit(Entry{Events: events})
+	t.hadCLI, t.step.NeedsSnapshot = false, true
+}
+
 // OwesOutput reports that the CLI has work, and waits for no answer to a request.
 func (t *Thread) OwesOutput() bool {
 	state := t.tr.State()
 	return (state.Busy || state.Turn != "" || len(state.Pending) > 0) && len(state.Requests) == 0
 }
 
-// Close says that the driver is about to close the CLI's input for good. A CLI that may still call a hook is
+// BeginClosing says that the driver is about to close the CLI's input for good. A CLI that may still call a hook is
 // stopped at once: it would go on without, so tools would run unchecked, and a wake would not be held.
-func (t *Thread) Close() {
+func (t *Thread) BeginClosing() {
 	t.closing, t.step.NeedsSnapshot = true, true
 	state := t.tr.State()
 	mayWork := !state.Settled || state.WakeMayFollow

@@ -20,6 +20,8 @@ type Progress struct {
 	// Quiet says that the thread has settled, and that a wake which may follow has had half a second
 	// to come. A background shell may still run, since it may be a server that never ends.
 	Quiet bool
+	// AgentsDone is Quiet, except that it gives no time to the wake of a shell.
+	AgentsDone bool
 	// BackgroundRuns says that stopping the CLI would end some background work.
 	BackgroundRuns bool
 	// LastBusy is when the thread last had an event or was not settled, or zero.
@@ -42,18 +44,23 @@ func (t *Thread) Progress(q retry.Query) Progress {
 	if t.planner != nil {
 		p.Retry, p.NoRetry = t.planner.Plan(q)
 	}
+	p.AgentsDone = p.Quiet || state.Settled && !t.wake.hadAgent
 	p.Done = p.Quiet && p.NoRetry != ""
 	return p
 }
 
 // Pause says that the CLI may be waiting for the driver, which is not reading its output or is storing a
-// step. Its silence then shows nothing, so no wait for a wake runs out until each Pause has had its Unpause.
-func (t *Thread) Pause() { t.wake.pauses++ }
+// step. Its silence then shows nothing, so the wait for a wake stands still until each Pause has had its Unpause.
+func (t *Thread) Pause() {
+	if t.wake.pauses++; t.wake.pauses == 1 {
+		t.wake.pausedAt = t.now
+	}
+}
 
-// Unpause gives a wake that is expected its whole time again.
+// Unpause ends a Pause.
 func (t *Thread) Unpause() {
-	if t.wake.pauses--; t.wake.expected {
-		t.wake.lastBusy = t.now
+	if t.wake.pauses--; t.wake.pauses == 0 {
+		t.wake.until = t.wake.until.Add(t.now.Sub(t.wake.pausedAt))
 	}
 }
 
@@ -63,21 +70,29 @@ func (t *Thread) IsPaused() bool { return t.wake.pauses > 0 }
 // wakeWait is the wait for a wake that may never come.
 type wakeWait struct {
 	expected bool
+	// hadAgent says that a background agent has run since the latest input was accepted.
+	hadAgent bool
 	lastBusy time.Time
+	// until is when it ends, less the length of a pause that is going on.
+	until    time.Time
 	pauses   int
+	pausedAt time.Time
 }
 
 func (w *wakeWait) update(state translator.State, wasBusy bool, now time.Time) {
-	if wasBusy || !state.Settled {
-		w.lastBusy = now
+	clock := now
+	if w.pauses > 0 {
+		clock = w.pausedAt
 	}
-	hasTimeLeft := now.Before(w.lastBusy.Add(WakeGrace)) || w.expected && w.pauses > 0
-	w.expected = state.Settled && state.WakeMayFollow && hasTimeLeft
+	if wasBusy || !state.Settled {
+		w.lastBusy, w.until = now, clock.Add(WakeGrace)
+	}
+	w.expected = state.Settled && state.WakeMayFollow && clock.Before(w.until)
 }
 
 func (w *wakeWait) deadline() time.Time {
 	if !w.expected || w.pauses > 0 {
 		return time.Time{}
 	}
-	return w.lastBusy.Add(WakeGrace)
+	return w.until
 }

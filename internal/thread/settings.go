@@ -74,7 +74,7 @@ func (s *settings) grantsRuleOut() bool {
 }
 
 // observe takes each event, before the inputs do. While restoring, a new process may still report its first mode.
-func (s *settings) observe(e turns.Event, inputs *inputs, restoring bool) {
+func (s *settings) observe(e turns.Event, inputs *ledger, restoring bool) {
 	switch b := e.Body.(type) {
 	case *turns.TurnCompleted:
 		for _, id := range b.Inputs {

@@ -3,7 +3,6 @@ package thread
 import (
 	"cmp"
 	"encoding/json"
-	"errors"
 	"fmt"
 
 	"github.com/claudeturns/claudeturns/dialect"
@@ -12,7 +11,7 @@ import (
 	"github.com/claudeturns/claudeturns/turns/retry"
 )
 
-// Snapshot is a thread's whole state. bridge.Snapshot, which is the same, says what each field holds.
+// Snapshot is a thread's whole state, as of the event Seq: that of its translator, of its planner, and its own.
 type Snapshot struct {
 	Seq        int64           `json:"seq"`
 	Translator []byte          `json:"translator"`
@@ -37,6 +36,8 @@ type savedSession struct {
 	FollowsMode bool               `json:"follows_mode,omitempty"`
 	LastMode    string             `json:"last_mode,omitempty"`
 	ToRepeat    dialect.Input      `json:"undelivered,omitzero"` // the key is part of the format
+	// LastPrompt is the account of the input that a retry is most likely for.
+	LastPrompt *savedAccount `json:"last_prompt,omitempty"`
 	// ConversationGone says that the CLI could not find the translator's session.
 	ConversationGone bool `json:"conversation_gone,omitempty"`
 	// Resume is the one that was asked for, until the CLI has saved it.
@@ -49,6 +50,38 @@ type savedSession struct {
 	ExpectsWake bool `json:"expects_wake,omitempty"`
 }
 
+type savedAccount struct {
+	Account
+	// RetryOf is set while its attempt is a retry that is under way.
+	RetryOf string `json:"retry_of,omitempty"`
+}
+
+func (l *ledger) saveLastPrompt() *savedAccount {
+	account := l.accounts[l.lastPrompt]
+	if account == nil {
+		return nil
+	}
+	saved := &savedAccount{Account: *account}
+	if a := l.open[account.Attempt]; a != nil {
+		saved.RetryOf = a.retryOf
+	}
+	return saved
+}
+
+// restoreLastPrompt passes over one whose end the translator has reported to somebody else.
+func (l *ledger) restoreLastPrompt(saved *savedAccount, state translator.State) {
+	if saved == nil || saved.IsUnderWay() && state.Settled {
+		return
+	}
+	l.accounts[saved.Input], l.accounts[saved.Attempt], l.lastPrompt = &saved.Account, &saved.Account, saved.Attempt
+	if saved.IsUnderWay() {
+		l.open[saved.Attempt] = &attempt{retryOf: saved.RetryOf}
+	}
+	if saved.RetryOf != "" {
+		l.accounts[saved.RetryOf] = &saved.Account
+	}
+}
+
 type savedCall struct {
 	Subtype string          `json:"subtype"`
 	Fields  json.RawMessage `json:"fields,omitempty"`
@@ -56,7 +89,7 @@ type savedCall struct {
 
 // Snapshot is as of the latest step.
 func (t *Thread) Snapshot() Snapshot {
-	snapshot := Snapshot{Seq: t.tr.State().Seq, Translator: t.tr.Snapshot(), Session: t.Parts().Saved}
+	snapshot := Snapshot{Seq: t.tr.State().Seq, Translator: t.tr.Snapshot(), Session: t.saveSession()}
 	if t.planner != nil {
 		snapshot.Retry, _ = t.planner.MarshalJSON() // the dialect lets in no time that JSON cannot hold
 	}
@@ -65,16 +98,21 @@ func (t *Thread) Snapshot() Snapshot {
 
 // Parts is for handing the thread over to a new one. Do not use this one afterwards.
 func (t *Thread) Parts() Parts {
+	return Parts{Translator: t.tr, Planner: t.planner, Saved: t.saveSession()}
+}
+
+func (t *Thread) saveSession() json.RawMessage {
 	saved := savedSession{
 		Format: sessionFormat, Grants: t.settings.grants, FollowsMode: t.settings.followsMode, LastMode: t.settings.lastMode,
-		ToRepeat: t.inputs.toRepeat, ConversationGone: t.conversation.isGone(), Resume: t.conversation.unsavedResume(),
+		ToRepeat: t.inputs.toRepeat, LastPrompt: t.inputs.saveLastPrompt(),
+		ConversationGone: t.conversation.isGone(), Resume: t.conversation.unsavedResume(),
 		HasCLI: t.cli != nil, MayHaveSent: t.inputs.anyQueued(released), ExpectsWake: t.wake.expected,
 	}
 	for _, call := range t.settings.calls {
 		saved.Calls = append(saved.Calls, savedCall(call))
 	}
 	data, _ := json.Marshal(saved) // each call has been encoded before
-	return Parts{Translator: t.tr, Planner: t.planner, Saved: data}
+	return data
 }
 
 func decodeSession(data json.RawMessage) (saved savedSession, err error) {
@@ -101,26 +139,12 @@ func (t *Thread) restore(saved savedSession) (err error) {
 	}
 	t.settings.grants, t.settings.followsMode, t.settings.lastMode = saved.Grants, saved.FollowsMode, saved.LastMode
 	t.inputs.toRepeat, t.hadCLI, t.wake.expected = saved.ToRepeat, saved.HasCLI, saved.ExpectsWake
+	t.inputs.restoreLastPrompt(saved.LastPrompt, t.tr.State())
 	if saved.MayHaveSent {
 		t.CancelRetry() // a retry that is dropped brings its plan back, and this one may have run
 	}
 	return err
 }
 
-var errHostStopped = errors.New("its host stopped")
-
 // CatchUp takes the deltas that were stored after the snapshot that the thread was restored from.
 func (t *Thread) CatchUp(deltas []turns.Event) error { return t.tr.CatchUp(deltas) }
-
-// CloseWhatWasCut ends all that was open, if the thread was restored from a moment at which a CLI ran.
-func (t *Thread) CloseWhatWasCut() {
-	if state := t.tr.State(); !t.hadCLI && state.Settled && !state.BackgroundRuns {
-		return
-	}
-	events := t.tr.Exited(errHostStopped)
-	for i := range events {
-		events[i].At = t.stamp()
-	}
-	t.emit(Entry{Events: events})
-	t.hadCLI, t.step.NeedsSnapshot = false, true
-}

@@ -13,7 +13,7 @@ import (
 	"github.com/claudeturns/claudeturns/turns/retry"
 )
 
-// The errors that a thread's methods wrap. Package bridge says what each means.
+// The errors that a thread's methods wrap, which package bridge passes on.
 var (
 	ErrNoRequest = errors.New("no such open request")
 	ErrBadAnswer = errors.New("the answer cannot be sent")
@@ -47,7 +47,7 @@ type Thread struct {
 	planner      *retry.Planner // nil without retries
 	conversation conversation
 	settings     settings
-	inputs       inputs
+	inputs       ledger
 	wake         wakeWait
 	requests     map[string]*turns.RequestOpened
 	cli          *cli // nil between processes
@@ -66,7 +66,7 @@ type Thread struct {
 func New(config Config) (*Thread, error) {
 	t := &Thread{
 		config: config, tr: config.Translator, planner: config.Planner,
-		inputs: newInputs(), requests: map[string]*turns.RequestOpened{},
+		inputs: newLedger(), requests: map[string]*turns.RequestOpened{},
 	}
 	if t.tr == nil {
 		t.tr = translator.New(translator.Options{})
@@ -107,7 +107,7 @@ func (t *Thread) emit(entry Entry) {
 	for _, e := range entry.Events {
 		t.conversation.observe(e)
 		t.settings.observe(e, &t.inputs, t.cli != nil && t.cli.restoring > 0)
-		t.inputs.observe(e, entry.Record.Dir == record.Exit)
+		t.inputs.observe(e, t.cli == nil)
 		t.observe(e)
 	}
 	t.step.Entries = append(t.step.Entries, entry)
@@ -127,8 +127,10 @@ func (t *Thread) observe(e turns.Event) {
 		if t.cli != nil && isNotFound(b) {
 			t.cli.ending = true
 		}
+	case *turns.InputAccepted:
+		t.wake.hadAgent = len(t.tr.RunningAgents()) > 0
 	case *turns.TaskStarted:
-		t.step.TaskStarted = true
+		t.step.TaskStarted, t.wake.hadAgent = true, t.wake.hadAgent || isAgent(b.TaskInfo)
 	case *turns.DrainSuppressed:
 		t.step.TaskStarted = t.step.TaskStarted || b.Kind == turns.DrainTaskStarted
 	}

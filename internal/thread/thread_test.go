@@ -138,3 +138,15 @@ func TestASampleOfFormat2GoesOn(t *testing.T) {
 		t.Errorf("the next CLI gets %q", args)
 	}
 }
+
+func TestACLIThatWasStoppedAsItGotItsSlotIsToldNothing(t *testing.T) {
+	th := open(t, Config{})
+	line, err := dialect.EncodeInput(dialect.Input{ID: "u1", Text: "Go."})
+	if err := errors.Join(err, th.Submit(dialect.Input{ID: "u1", Text: "Go."}, line), th.Interrupt()); err != nil {
+		t.Fatal(err)
+	}
+	th.GotSlot()
+	if step := th.TakeStep(); !step.Stop || len(step.Lines) > 0 {
+		t.Errorf("the step is %+v", step)
+	}
+}

@@ -191,7 +191,7 @@ func (s *Session) readErrors(stderr io.Reader) {
 func (s *Session) writeLines(l *link, stdin io.Writer) {
 	for line := range l.outbox.all {
 		if s.opts.MayWrite != nil && !s.opts.MayWrite() {
-			l.stop()
+			s.update(s.stopForGood)
 		}
 		if l.ctx.Err() != nil { // a CLI that is being stopped is told nothing more
 			continue

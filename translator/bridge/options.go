@@ -72,7 +72,7 @@ type Options struct {
 	// setting that a new CLI refused. Nil means [slog.Default].
 	Log *slog.Logger
 	// Retry, if set, makes the session retry failed inputs by itself. An empty
-	// planner is a good default, and one without a LoadZone gets the system's.
+	// planner is a good default, and one without a LoadZone gets the system's. Each session needs its own.
 	Retry *retry.Planner
 	// Scheduler times those retries. Share one, and run it, for all the threads
 	// of an account. If it is nil, the session runs its own.
@@ -84,7 +84,7 @@ type Options struct {
 	// session and [Session.Close] wait for it, so give it a deadline.
 	Store func(context.Context, Batch) error
 	// MayWrite, if set, is asked just before each line is written, as by a host whose lease on the
-	// thread can lapse. If it says no, the CLI is stopped.
+	// thread can lapse. If it says no, the CLI is stopped and the session closes.
 	MayWrite func() bool
 	// Translator, if set, is a restored or recovered one whose thread goes on. The session's first
 	// events end whatever is still open in it. The session owns it, and Retry, until it is closed.

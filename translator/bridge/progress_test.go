@@ -95,10 +95,12 @@ func TestAWakeGetsItsTimeAfterASlowStore(t *testing.T) {
 		p := s.begin()
 		p.Print(fakecli.AgentStarted, fakecli.Done)
 		m.delay = 2 * time.Second
-		start := time.Now()
 		p.Print(fakecli.TaskEnded)
-		if _, err := s.Wait(t.Context()); err != nil || time.Since(start) != 2500*time.Millisecond {
-			t.Errorf("it took %v (%v)", time.Since(start), err)
+		time.Sleep(2499 * time.Millisecond)
+		early := s.Progress().Done
+		time.Sleep(time.Millisecond)
+		if synctest.Wait(); early || !s.Progress().Done {
+			t.Errorf("it was done just before its time: %t, and at its time: %t", early, s.Progress().Done)
 		}
 	})
 }
@@ -122,5 +124,47 @@ func TestAWakeThatIsLeftUnreadIsStillWaitedFor(t *testing.T) {
 		if s.State().WakeMayFollow {
 			t.Error("Wait returned before the wake")
 		}
+	})
+}
+
+func TestAReportAfterAFailureIsNoWakeThatWentBadly(t *testing.T) {
+	onStage(t, bridge.Options{}, func(_ *testing.T, s stage) {
+		p := s.begin()
+		p.Print(fakecli.AgentStarted, fakecli.Overloaded, fakecli.TaskEnded)
+		p.Crash()
+		s.expectAccount(s.Progress().LatestInput, "ended,failed,overloaded,,")
+	})
+}
+
+func TestCallsThatAreStoredDoNotKeepAWakeExpected(t *testing.T) {
+	m := new(memoryStore)
+	onStage(t, bridge.Options{Store: m.store}, func(t *testing.T, s stage) {
+		p := s.begin()
+		p.Print(fakecli.ShellStarted, fakecli.Done)
+		if progress := s.Progress(); progress.Quiet || !progress.AgentsDone {
+			t.Errorf("at first it is %+v", progress)
+		}
+		m.delay = time.Millisecond
+		for range 3 {
+			asked := meanwhile(func() error { _, err := s.ContextUse(t.Context()); return err })
+			time.Sleep(250 * time.Millisecond)
+			p.Reply("get_context_usage", "{}")
+			s.must(asked())
+		}
+		if !s.Progress().Done {
+			t.Error("the work is not done")
+		}
+	})
+}
+
+func TestAnInputThatJoinsATurnIsRunning(t *testing.T) {
+	onStage(t, bridge.Options{}, func(_ *testing.T, s stage) {
+		first := s.send("One.")
+		p := s.cli()
+		p.Print(fakecli.Lifecycle(first, "started"), fakecli.Init, fakecli.Say("Hm."))
+		second := s.send("Two.")
+		p.Print(fakecli.Lifecycle(second, "started"), fakecli.Say("Both."))
+		await[*turns.InputJoined](s.run)
+		s.expectAccount(second, "running,,,,")
 	})
 }

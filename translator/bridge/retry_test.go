@@ -157,3 +157,14 @@ func TestARetryThatCannotBeSentSaysSoAndStands(t *testing.T) {
 		}
 	})
 }
+
+func TestEachFailureTakesOneNumberForItsJitter(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		draws := 0
+		scheduler := schedule.New(schedule.Options{Random: func() float64 { draws++; return 0 }})
+		openStage(t, bridge.Options{Retry: new(retry.Planner), Scheduler: scheduler}).begin().Print(fakecli.Overloaded)
+		if draws != 1 {
+			t.Errorf("it took %d", draws)
+		}
+	})
+}

@@ -155,7 +155,7 @@ func (s *Session) beginClosing() {
 		return
 	}
 	s.closing = true
-	s.thread.Close()
+	s.thread.BeginClosing()
 	if s.retries != nil {
 		s.retries.Close()
 	}
@@ -169,9 +169,12 @@ func (s *Session) close(ctx context.Context) {
 		s.beginClosing()
 		l = s.link
 	})
-	if l != nil && l.ctx.Err() == nil { // one that is being stopped keeps its input open
-		l.outbox.close()
-		l.exitsWithin(ctx, exitGrace)
+	if l != nil {
+		_ = s.AwaitStored(ctx)  // so that it gets the last lines; a failure is returned below
+		if l.ctx.Err() == nil { // one that is being stopped keeps its input open
+			l.outbox.close()
+			l.exitsWithin(ctx, exitGrace)
+		}
 		l.stop()
 	}
 	s.workers.Wait()
@@ -216,7 +219,7 @@ func (s *Session) takeStep() thread.Step {
 	out := outgoing{link: s.link, lines: step.Lines}
 	for _, entry := range step.Entries {
 		if s.retries != nil {
-			s.retries.Observe(entry.Events...) // first, since an event is its reader's to change
+			s.retries.Track(entry.Events...) // first, since an event is its reader's to change
 		}
 		out.events = s.delivery.take(entry, out.events)
 	}

@@ -42,7 +42,7 @@ func snapshotAfterASilence(t *testing.T) (saved bridge.Snapshot) {
 
 func TestASnapshotHoldsWhatTheSessionKnows(t *testing.T) {
 	saved := snapshotAfterASilence(t)
-	if string(saved.Session) != savedFormat1 {
+	if !strings.HasPrefix(string(saved.Session), strings.TrimSuffix(savedFormat1, "}")+",") { // what follows is optional
 		t.Errorf("it holds %s", saved.Session)
 	}
 	saved.Session = []byte(savedFormat1)

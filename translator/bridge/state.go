@@ -1,6 +1,7 @@
 package bridge
 
 import (
+	"cmp"
 	"context"
 	"time"
 
@@ -13,10 +14,15 @@ import (
 // read, so each has a Seq to compare with theirs.
 
 type (
-	// Progress says whether a thread's work is done, and if not, what it waits for.
+	// Progress says whether a thread's work is done, and if not, what it waits for. Its fields are
+	// documented with [thread.Progress], and in docs/adapter.md.
 	Progress = thread.Progress
-	// Account is what has become of an input, over all of its retries.
+	// Account is what has become of an input, over all of its retries. See [thread.Account] for its fields.
 	Account = thread.Account
+	// Stage is how far an input has got.
+	Stage = thread.Stage
+	// CLIState says whether a session has a CLI.
+	CLIState = thread.CLIState
 )
 
 // The stages of an [Account].
@@ -62,7 +68,7 @@ func (s *Session) threadProgress() Progress {
 }
 
 // Account says what has become of an input that this session has sent. It takes the id of the input, or
-// of any of its retries.
+// of any of its retries. Of the inputs from before a restart, it knows only the last prompt.
 func (s *Session) Account(inputID string) Account {
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -71,7 +77,7 @@ func (s *Session) Account(inputID string) Account {
 
 // Wait returns when the work is done: the thread has settled, no retry is pending, and a wake that
 // may follow has had half a second of silence to come. A background shell is not waited for. The
-// state's Seq is that of the last event so far.
+// state's Seq is that of the last event so far, which [Options.Store] has by then.
 //
 // A request that is open keeps it waiting, so answer those from another goroutine. It returns
 // [ErrClosed] if the session closes first.
@@ -85,7 +91,7 @@ func (s *Session) Wait(ctx context.Context) (state translator.State, err error) 
 	if closed {
 		return state, ErrClosed
 	}
-	return state, err
+	return state, cmp.Or(err, s.AwaitStored(ctx))
 }
 
 // PID returns the id of the CLI's process, which on Unix is also that of its group. It is zero

@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"strings"
 	"testing"
 	"testing/synctest"
@@ -11,6 +12,7 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
+	"github.com/claudeturns/claudeturns/dialect"
 	"github.com/claudeturns/claudeturns/internal/fakecli"
 	"github.com/claudeturns/claudeturns/translator"
 	"github.com/claudeturns/claudeturns/translator/bridge"
@@ -229,5 +231,64 @@ func TestASnapshotHoldsARewindUntilTheCLIHasSavedIt(t *testing.T) {
 			}
 			s.must(errors.Join(err, session.Close()))
 		}
+	})
+}
+
+func TestAReopenedThreadKnowsItsLastPrompt(t *testing.T) {
+	onStage(t, bridge.Options{Retry: new(retry.Planner)}, func(t *testing.T, s stage) {
+		s.submit(dialect.Input{ID: "u1", Text: "Go."})
+		queued := s.Snapshot()
+		s.cli().Print(fakecli.Init, fakecli.Overloaded)
+		failed := s.Snapshot()
+		s.retryNow()
+		for want, saved := range map[string]bridge.Snapshot{"dropped u1 exited, dropped": queued, "ended u1 overloaded, ": failed, "ended u1 overloaded, cancelled": s.Snapshot()} {
+			session, err := reopen(t.Context(), bridge.Options{}, saved, nil)
+			s.must(err)
+			if _, err := session.Submit(dialect.Input{ID: "u1", Text: "Go."}); !errors.Is(err, bridge.ErrBadInput) {
+				t.Errorf("its id again gives %v", err)
+			}
+			a := session.Account("u1")
+			if got := fmt.Sprintf("%s %s %s, %s", a.Stage, a.Attempt, a.Error.Category, session.Progress().NoRetry); got != want {
+				t.Errorf("it has %q, want %q", got, want)
+			}
+			s.must(session.Close())
+		}
+	})
+}
+
+func TestWaitAlsoWaitsForTheStore(t *testing.T) {
+	m := new(memoryStore)
+	onStage(t, bridge.Options{Store: m.store}, func(t *testing.T, s stage) {
+		p := s.begin()
+		m.delay, m.broken = time.Second, errors.New("the disk is full")
+		p.Print(fakecli.Done)
+		if _, err := s.Wait(t.Context()); !errors.Is(err, m.broken) {
+			t.Errorf("it gives %v", err)
+		}
+	})
+}
+
+func TestASessionThatMayNotWriteClosesAndKeepsItsRetry(t *testing.T) {
+	m, start := new(memoryStore), time.Date(2000, 1, 1, 0, 0, 0, 0, time.UTC) // as in a bubble
+	mayWrite := func() bool { return time.Now().Equal(start) }
+	onStage(t, bridge.Options{Store: m.store, Retry: new(retry.Planner), MayWrite: mayWrite}, func(t *testing.T, s stage) {
+		p := s.begin()
+		p.Print(fakecli.Overloaded)
+		time.Sleep(time.Minute)
+		p.ExpectNothing()
+		if _, err := s.Send("Later."); !errors.Is(err, bridge.ErrClosed) || m.batches[len(m.batches)-1].RetryAt.IsZero() {
+			t.Errorf("a later prompt gives %v, and the last batch is %+v", err, m.batches[len(m.batches)-1])
+		}
+	})
+}
+
+func TestACloseLetsTheLastLinesBeStoredAndWritten(t *testing.T) {
+	onStage(t, bridge.Options{Store: (&memoryStore{delay: time.Second}).store}, func(_ *testing.T, s stage) {
+		s.send("Go.")
+		s.must(s.Interrupt())
+		s.must(s.Close())
+		p := s.cli()
+		p.Expect("Go.")
+		p.Expect("interrupt")
 	})
 }

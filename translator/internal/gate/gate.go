@@ -1,5 +1,6 @@
 // Package gate holds the guarantee: after a failed or interrupted turn, no turn starts without
-// an input. It answers two questions, [Gate.MayStartTurn] and [Gate.Suppresses].
+// an input. It answers two questions, [Gate.MayStartTurn] and [Gate.Suppresses]. The first is asked by
+// the translator's startTurn and MayHoldWake, and the second for each line and each bridge error.
 package gate
 
 import (
@@ -12,7 +13,7 @@ import (
 // open, and never reserved while no input is pending.
 type Gate struct {
 	// suppressUnacceptedTurnStart is set by a failed or interrupted turn, and cleared when an
-	// input is accepted or a turn opens.
+	// input is accepted or a turn opens. It is set again if that input is dropped, or its turn asks no model.
 	suppressUnacceptedTurnStart bool
 	// reserved keeps the next turn for an input that has cleared the flag. The CLI can run
 	// whole wakes before it takes that input up.

@@ -57,24 +57,35 @@ func UseSystemZones(planner *retry.Planner) {
 // Observe takes every event of the thread, in order, in place of the planner.
 func (t *Thread) Observe(events ...turns.Event) {
 	for _, e := range events {
-		t.track(e)
 		if e.Type() == turns.TypeItemDelta {
 			continue // most events are, and they bear on no plan
 		}
-		now, random := t.s.now(), 0.0
-		t.s.mu.Lock()
-		t.s.storm.Observe(t.opts.Name, e, now)
-		t.s.mu.Unlock()
+		random := 0.0
 		if e.Type() == turns.TypeTurnCompleted {
 			random = t.s.Jitter()
 		}
-		t.opts.Planner.Observe(e, now, random)
+		t.opts.Planner.Observe(e, t.s.now(), random)
+		t.Track(e)
+	}
+}
+
+// Track is [Thread.Observe] for events that the planner has been given already.
+func (t *Thread) Track(events ...turns.Event) {
+	for _, e := range events {
+		if e.Type() == turns.TypeItemDelta {
+			continue
+		}
+		t.followRetry(e)
+		now := t.s.now()
+		t.s.mu.Lock()
+		t.s.storm.Observe(t.opts.Name, e, now)
+		t.s.mu.Unlock()
 		t.Refresh()
 	}
 }
 
-// track frees a retry's slot at its first model output, or at its end.
-func (t *Thread) track(e turns.Event) {
+// followRetry frees a retry's slot at its first model output, or at its end.
+func (t *Thread) followRetry(e turns.Event) {
 	if accepted, ok := e.Body.(*turns.InputAccepted); ok && t.sending && t.inFlight == "" {
 		t.inFlight, t.inTurn = accepted.Input, false
 	}

@@ -44,8 +44,8 @@ func (s *session) cancelAll() {
 	stopsAgents, interrupts := false, inTurn // a timer can start a turn outside any prompt
 	for _, p := range slices.Clone(s.prompts) {
 		account := s.markCancelled(p)
-		stopsAgents = stopsAgents || isUnderWay(account)
-		interrupts = interrupts || !p.isUnsent() && !awaitsAgents(account)
+		stopsAgents = stopsAgents || account.IsUnderWay()
+		interrupts = interrupts || !p.isUnsent() && !wentWell(account)
 	}
 	if interrupts {
 		s.interrupt(bridge.Interruption{DropQueue: true, StopAgents: stopsAgents})
@@ -66,7 +66,7 @@ func (s *session) withdraw(p *prompt) {
 func (s *session) markCancelled(p *prompt) bridge.Account {
 	account := s.account(p)
 	p.cancelled, p.interruptOwed = true, account.Stage != bridge.Running
-	p.awaitsWakesEnd = awaitsAgents(account) && s.inTurn()
+	p.awaitsWakesEnd = wentWell(account) && s.inTurn()
 	if p.isUnsent() {
 		s.answer(p, answer{})
 	}

@@ -171,9 +171,11 @@ func (s *session) set(ctx context.Context, option, value string) error {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	var refusal *dialect.Refusal
+	if err != nil && option == optionModel {
+		s.settings.modelWasSet = wasSet
+	}
 	switch {
 	case errors.As(err, &refusal):
-		s.settings.modelWasSet = wasSet
 		return badParams(refusal.Message)
 	case err != nil:
 	case option == optionMode:

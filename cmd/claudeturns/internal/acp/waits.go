@@ -21,11 +21,7 @@ const overtaken = "A later prompt took the place of its retry."
 // account is empty for a prompt that has not been sent.
 func (s *session) account(p *prompt) bridge.Account { return s.cli.Account(p.input) }
 
-func isUnderWay(a bridge.Account) bool { return a.Stage == bridge.Queued || a.Stage == bridge.Running }
-
-// awaitsAgents is for an input whose turn went well. An agent cannot start a turn in this protocol, so
-// the wake that a background agent causes has to come inside the prompt.
-func awaitsAgents(a bridge.Account) bool {
+func wentWell(a bridge.Account) bool {
 	return a.Stage == bridge.Ended && a.Status == turns.StatusCompleted
 }
 
@@ -74,13 +70,14 @@ func (s *session) outcome(p *prompt, account bridge.Account, progress bridge.Pro
 		return answer{reason: sdk.StopReasonCancelled}, true
 	case p.cancelled:
 		return a, !p.awaitsWakesEnd || !s.inTurn()
-	case account.WakeError != nil && account.Error == nil:
+	case account.WakeError != nil:
 		return answerTo(account.WakeError, ""), true
 	case account.Error != nil:
 		return s.afterFailure(p, account, progress)
 	}
+	// An agent cannot start a turn in this protocol, so the wake that a background agent causes has to come inside the prompt.
 	isLast := len(s.sentAfter(p)) == 0
-	return answer{reason: sdk.StopReasonEndTurn}, account.Local || !isLast || progress.Done && progress.Seq == s.seq
+	return answer{reason: sdk.StopReasonEndTurn}, account.Local || !isLast || progress.AgentsDone && progress.Seq == s.seq
 }
 
 // sentAfter returns the accounts of the later prompts that the CLI has been given.
@@ -95,13 +92,14 @@ func (s *session) sentAfter(p *prompt) (later []bridge.Account) {
 
 // afterFailure keeps a prompt open while its retry stands, and tells the client when each is due.
 func (s *session) afterFailure(p *prompt, account bridge.Account, progress bridge.Progress) (a answer, isOver bool) {
-	endsRetry := func(later bridge.Account) bool { return later.Command == "" } // a command, such as /usage, may leave it standing
+	// A later command, such as /usage, may leave the retry standing.
+	isOvertaken := slices.ContainsFunc(s.sentAfter(p), func(later bridge.Account) bool { return later.Command == "" })
 	switch plan, noPlan := progress.Retry, progress.NoRetry; {
-	case noPlan == bridge.RetryOff:
+	case noPlan == bridge.RetryOff, isOvertaken && p.announced == 0:
 		return answerTo(account.Error, ""), true
-	case slices.ContainsFunc(s.sentAfter(p), endsRetry):
+	case isOvertaken:
 		return answerTo(account.Error, overtaken), true
-	case !s.isBetweenTurns(progress), noPlan == retry.InProgress:
+	case !s.isBetweenTurns(progress), noPlan == retry.InProgress: // it is too early to tell
 	case noPlan == retry.NotRetryable:
 		return answerTo(account.Error, ""), true
 	case noPlan == retry.Completed, noPlan == "" && plan.RetryOf != account.Attempt:

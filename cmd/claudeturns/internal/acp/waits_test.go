@@ -83,6 +83,7 @@ func TestWithdrawingAPromptEndsARetryThatIsStillQueued(t *testing.T) {
 		retry := <-p.prompts
 		synctest.Wait()
 		c.withdraw(c.calls)
+		mustHave(t, taken(p.requests), "cancel_async_message", retry)
 		p.say(fakecli.Lifecycle(retry, "cancelled"))
 		c.sawAfter(0, "cancelled")
 	})
@@ -206,4 +207,50 @@ func TestPromptsReachTheCLIInTheirOrder(t *testing.T) {
 			t.Fatalf("the CLI got %s", sent)
 		}
 	}
+}
+
+func TestAPromptWaitsForNoShellNorItsWake(t *testing.T) {
+	withPuppet(t, Options{Retry: true}, "", func(c *client, p *puppet) {
+		c.start("session/prompt", aPrompt)
+		p.turn(fakecli.ShellStarted, textLine, doneLine)
+		c.sawAfter(0, "agent: Hi.", "end_turn")
+		p.say(fakecli.TaskEnded, initLine, textLine, fakecli.Overloaded)
+		c.sawAfter(time.Second, "agent: Hi.", "agent_thought: …529…")
+	})
+}
+
+func TestAPromptWaitsForTheWakeOfAnAgentThatEndedInItsTurn(t *testing.T) {
+	withPuppet(t, Options{}, "", func(c *client, p *puppet) {
+		c.start("session/prompt", aPrompt)
+		p.turn(fakecli.AgentStarted, textLine, fakecli.TaskEnded, doneLine)
+		c.sawAfter(thread.WakeGrace/2, "agent: Hi.")
+		p.say(initLine, textLine, doneLine)
+		c.sawAfter(0, "agent: Hi.", "end_turn")
+	})
+}
+
+func TestACancelDuringAWakeIsAnsweredAtItsEnd(t *testing.T) {
+	withPuppet(t, Options{}, "", func(c *client, p *puppet) {
+		c.start("session/prompt", aPrompt)
+		p.turn(fakecli.AgentStarted, doneLine)
+		p.say(fakecli.TaskEnded, initLine, textLine)
+		c.sawAfter(tick, "agent: Hi.Hi.")
+		c.cancel()
+		c.sawAfter(time.Second)
+		p.say(fakecli.Aborted)
+		c.sawAfter(0, "cancelled")
+	})
+}
+
+func TestAFailureThatHadNoRetryIsNotOvertaken(t *testing.T) {
+	withPuppet(t, Options{Retry: true}, "", func(c *client, p *puppet) {
+		c.start("session/prompt", aPrompt)
+		p.begin()
+		c.start("session/prompt", aPrompt)
+		synctest.Wait()
+		p.say(fakecli.APIError(400))
+		if got := c.answer().Raw; strings.Contains(got, overtaken) {
+			t.Error(got)
+		}
+	})
 }
