@@ -30,8 +30,8 @@ type writer struct {
 	// locked is a mutex that can be held through an outage on a fake clock too. It guards the rest.
 	locked chan struct{}
 	lease  *sqlstore.Lease
-	// latest is the batch with the latest snapshot, less its events.
-	latest sqlstore.Batch
+	// snapshot is the latest that it has stored.
+	snapshot []byte
 	// failure wraps ErrStopped, once the lease is lost.
 	failure error
 }
@@ -74,9 +74,8 @@ func (w *writer) store(_ context.Context, b bridge.Batch) error {
 	defer w.lock()()
 	batch := sqlstore.Batch{Events: b.Events}
 	if b.Snapshot != nil {
-		if data := thread.Snapshot(*b.Snapshot).Encode(); !bytes.Equal(data, w.latest.Snapshot) || !b.RetryAt.Equal(w.latest.RetryAt) {
-			w.latest = sqlstore.Batch{Snapshot: data, RetryAt: b.RetryAt}
-			batch.Snapshot, batch.RetryAt = data, b.RetryAt
+		if data := thread.Snapshot(*b.Snapshot).Encode(); !bytes.Equal(data, w.snapshot) {
+			w.snapshot, batch.Snapshot, batch.RetryAt = data, data, b.RetryAt
 		}
 	}
 	if len(batch.Events) == 0 && batch.Snapshot == nil && w.holdsLease() {
