@@ -94,7 +94,7 @@ func TestAWakeGetsItsTimeAfterASlowStore(t *testing.T) {
 	onStage(t, bridge.Options{Store: m.store}, func(t *testing.T, s stage) {
 		p := s.begin()
 		p.Print(fakecli.AgentStarted, fakecli.Done)
-		m.delay = 2 * time.Second
+		m.set(2 * time.Second, nil)
 		p.Print(fakecli.TaskEnded)
 		time.Sleep(2499 * time.Millisecond)
 		early := s.Progress().Done
@@ -144,7 +144,7 @@ func TestCallsThatAreStoredDoNotKeepAWakeExpected(t *testing.T) {
 		if progress := s.Progress(); progress.Quiet || !progress.AgentsDone {
 			t.Errorf("at first it is %+v", progress)
 		}
-		m.delay = time.Millisecond
+		m.set(time.Millisecond, nil)
 		for range 3 {
 			asked := meanwhile(func() error { _, err := s.ContextUse(t.Context()); return err })
 			time.Sleep(250 * time.Millisecond)

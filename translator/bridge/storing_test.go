@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"strings"
+	"sync"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -22,22 +23,42 @@ import (
 
 // memoryStore takes its delay for each batch, and then fails if it is broken.
 type memoryStore struct {
+	mu      sync.Mutex
 	delay   time.Duration
 	broken  error
 	batches []bridge.Batch
 }
 
+var errDiskFull = errors.New("the disk is full")
+
+func (m *memoryStore) set(delay time.Duration, broken error) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	m.delay, m.broken = delay, broken
+}
+
 func (m *memoryStore) store(_ context.Context, b bridge.Batch) error {
-	time.Sleep(m.delay)
+	m.mu.Lock()
+	delay := m.delay
+	m.mu.Unlock()
+	time.Sleep(delay)
+	m.mu.Lock()
+	defer m.mu.Unlock()
 	if m.broken == nil {
 		m.batches = append(m.batches, b)
 	}
 	return m.broken
 }
 
+func (m *memoryStore) all() []bridge.Batch {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	return m.batches
+}
+
 // afterBatches returns what a host would find after a crash that left so many batches stored.
 func (m *memoryStore) afterBatches(count int) (saved bridge.Snapshot, events []turns.Event) {
-	for _, b := range m.batches[:count] {
+	for _, b := range m.all()[:count] {
 		if events = append(events, b.Events...); b.Snapshot != nil {
 			saved = *b.Snapshot
 		}
@@ -68,7 +89,7 @@ func TestNothingIsWrittenOrPublishedBeforeItIsStored(t *testing.T) {
 		for more := true; more; _, more = s.read() {
 			continue
 		}
-		if saved, events := m.afterBatches(len(m.batches)); !cmp.Equal(events, s.events) || !cmp.Equal(saved, s.Snapshot()) {
+		if saved, events := m.afterBatches(len(m.all())); !cmp.Equal(events, s.events) || !cmp.Equal(saved, s.Snapshot()) {
 			t.Errorf("the store has %d of %d events, and a snapshot as of %d", len(events), len(s.events), saved.Seq)
 		}
 	})
@@ -79,11 +100,11 @@ func TestDeltasAloneNeedNoSnapshot(t *testing.T) {
 	onStage(t, bridge.Options{Store: m.store, HoldWakes: true}, func(t *testing.T, s stage) {
 		p := s.begin()
 		p.Print(fakecli.Delta("a"))
-		before, snapshots := len(m.batches), 0
+		before, snapshots := len(m.all()), 0
 		for range 5000 {
 			p.Print(fakecli.Delta("b"))
 		}
-		for _, b := range m.batches[before:] {
+		for _, b := range m.all()[before:] {
 			if b.Snapshot != nil {
 				snapshots++
 			}
@@ -99,22 +120,22 @@ func TestAStoreThatFailsEndsTheSession(t *testing.T) {
 	onStage(t, bridge.Options{Store: m.store}, func(t *testing.T, s stage) {
 		p := s.begin()
 		p.Stay()
-		m.broken = errors.New("the disk is full")
+		m.set(0, errDiskFull)
 		s.send("Unstored.")
-		if err := s.AwaitStored(t.Context()); !errors.Is(err, m.broken) {
+		if err := s.AwaitStored(t.Context()); !errors.Is(err, errDiskFull) {
 			t.Errorf("waiting gives %v", err)
 		}
 		p.ExpectNothing()
 		if _, err := s.Send("Later."); !errors.Is(err, bridge.ErrClosed) || !p.HasExited() {
 			t.Errorf("a later prompt gives %v, and the CLI has exited: %t", err, p.HasExited())
 		}
-		if err := s.Close(); !errors.Is(err, m.broken) {
+		if err := s.Close(); !errors.Is(err, errDiskFull) {
 			t.Errorf("closing gives %v", err)
 		}
 		for more := true; more; _, more = s.read() {
 			continue
 		}
-		if _, events := m.afterBatches(len(m.batches)); !cmp.Equal(events, s.events) {
+		if _, events := m.afterBatches(len(m.all())); !cmp.Equal(events, s.events) {
 			t.Errorf("%d events were stored, and %d published", len(events), len(s.events))
 		}
 	})
@@ -123,8 +144,8 @@ func TestAStoreThatFailsEndsTheSession(t *testing.T) {
 func TestASessionWithBadOptionsStoresNothing(t *testing.T) {
 	m := new(memoryStore)
 	onStage(t, bridge.Options{Store: m.store, Saved: []byte(`{"format":2}`)}, func(t *testing.T, s stage) {
-		if s.must(s.Close()); len(m.batches) > 0 {
-			t.Errorf("it stored %+v", m.batches)
+		if s.must(s.Close()); len(m.all()) > 0 {
+			t.Errorf("it stored %+v", m.all())
 		}
 	})
 }
@@ -154,14 +175,14 @@ func TestARetryGoesAtMostOnceWhereverTheHostCrashes(t *testing.T) {
 	onStage(t, bridge.Options{Store: m.store, Retry: new(retry.Planner)}, func(t *testing.T, s stage) {
 		p := s.begin()
 		p.Print(fakecli.Overloaded)
-		planned := len(m.batches)
-		if plan, _ := s.PendingRetry(); plan.At.IsZero() || !m.batches[planned-1].RetryAt.Equal(plan.At) {
-			t.Errorf("the plan is for %v, and the batch says %v", plan.At, m.batches[planned-1].RetryAt)
+		planned := len(m.all())
+		if plan, _ := s.PendingRetry(); plan.At.IsZero() || !m.all()[planned-1].RetryAt.Equal(plan.At) {
+			t.Errorf("the plan is for %v, and the batch says %v", plan.At, m.all()[planned-1].RetryAt)
 		}
 		time.Sleep(time.Minute)
 		p.Expect("Please continue.")
 		s.must(s.Close())
-		for count := 1; count <= len(m.batches); count++ {
+		for count := 1; count <= len(m.all()); count++ {
 			saved, events := m.afterBatches(count)
 			want := 0
 			if count == planned {
@@ -197,13 +218,13 @@ func TestAReopenedThreadBeginsByClosingWhatWasCut(t *testing.T) {
 		p := s.begin()
 		p.Print(fakecli.Delta("a"))
 		p.Print(fakecli.Delta("b"))
-		saved, events := m.afterBatches(len(m.batches))
+		saved, events := m.afterBatches(len(m.all()))
 		next := new(memoryStore)
 		var recording lockedBuffer
 		session, err := reopen(t.Context(), bridge.Options{Store: next.store, Record: &recording}, saved, events[saved.Seq:])
 		s.must(err)
 		s.must(session.Close())
-		_, closing := next.afterBatches(len(next.batches))
+		_, closing := next.afterBatches(len(next.all()))
 		var checker turns.Checker
 		for _, e := range append(events, closing...) {
 			s.must(checker.Check(e))
@@ -260,9 +281,9 @@ func TestWaitAlsoWaitsForTheStore(t *testing.T) {
 	m := new(memoryStore)
 	onStage(t, bridge.Options{Store: m.store}, func(t *testing.T, s stage) {
 		p := s.begin()
-		m.delay, m.broken = time.Second, errors.New("the disk is full")
+		m.set(time.Second, errDiskFull)
 		p.Print(fakecli.Done)
-		if _, err := s.Wait(t.Context()); !errors.Is(err, m.broken) {
+		if _, err := s.Wait(t.Context()); !errors.Is(err, errDiskFull) {
 			t.Errorf("it gives %v", err)
 		}
 	})
@@ -276,8 +297,8 @@ func TestASessionThatMayNotWriteClosesAndKeepsItsRetry(t *testing.T) {
 		p.Print(fakecli.Overloaded)
 		time.Sleep(time.Minute)
 		p.ExpectNothing()
-		if _, err := s.Send("Later."); !errors.Is(err, bridge.ErrClosed) || m.batches[len(m.batches)-1].RetryAt.IsZero() {
-			t.Errorf("a later prompt gives %v, and the last batch is %+v", err, m.batches[len(m.batches)-1])
+		if _, err := s.Send("Later."); !errors.Is(err, bridge.ErrClosed) || m.all()[len(m.all())-1].RetryAt.IsZero() {
+			t.Errorf("a later prompt gives %v, and the last batch is %+v", err, m.all()[len(m.all())-1])
 		}
 	})
 }
