@@ -94,7 +94,7 @@ func TestAWakeGetsItsTimeAfterASlowStore(t *testing.T) {
 	onStage(t, bridge.Options{Store: m.store}, func(t *testing.T, s stage) {
 		p := s.begin()
 		p.Print(fakecli.AgentStarted, fakecli.Done)
-		m.set(2 * time.Second, nil)
+		m.set(2*time.Second, nil)
 		p.Print(fakecli.TaskEnded)
 		time.Sleep(2499 * time.Millisecond)
 		early := s.Progress().Done
