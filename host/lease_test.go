@@ -267,7 +267,7 @@ func TestASlowConfigureHoldsUpNoOtherThread(t *testing.T) {
 	t.Parallel()
 	// The next host finds the slow threads as its own, or else when their leases lapse.
 	for _, name := range []string{"killed", "another"} {
-		for _, slow := range []int{1, 8, 20} { // the last is more than it has room for CLIs
+		for _, slow := range []int{1, 8, 40} { // the last is more than twice its room for CLIs
 			t.Run(fmt.Sprint(name, " with ", slow), func(t *testing.T) {
 				onFakeClock(t, func(_ *testing.T, s *site) { goesOnBesideSlowThreads(s, name, slow) })
 			})

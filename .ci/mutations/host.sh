@@ -18,7 +18,7 @@ mutate 'any number of them hang' host/idle.go ' && stuck < h.opts.MaxCLIs' ''
 tests=(./host -run 'Idle|Drain|Room|Shutdown|Resume|CountsAs')
 mutate 'a shell does not keep its CLI' host/idle.go '(shuttingDown || !s.progress.BackgroundRuns)' 'true'
 mutate 'a shutdown waits for a shell' host/idle.go '(shuttingDown || !s.progress.BackgroundRuns)' '!s.progress.BackgroundRuns'
-mutate 'a call does not keep its CLI' host/idle.go ' && s.users == 0' ''
+mutate 'a call does not keep its CLI' host/idle.go 'Quiet && s.users == 0' 'Quiet'
 mutate 'idleness counts from the last call' host/idle.go 'if s.progress.LastBusy.After(s.lastUsed) {' 'if false {'
 mutate 'the latest idle makes room' host/idle.go 'a.idleSince().Compare(b.idleSince())' 'b.idleSince().Compare(a.idleSince())'
 mutate 'a CLI that is stopping makes no room' host/idle.go 'slotsWanted--' ''
