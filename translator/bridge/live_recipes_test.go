@@ -118,10 +118,11 @@ func TestLiveRecipesForRewindingAndReopening(t *testing.T) {
 	again, err := reopen(t.Context(), box.options(bridge.Options{}), saved, nil)
 	l.must(err)
 	defer func() { _ = again.Close() }()
+	missed := again.State().Seq - saved.Seq
 	_, err = ask(again, dialect.Input{Text: "DATE"}, denyAll)
 	l.remembers(map[string]bool{"APPLE": true, "BANANA": false, "CHERRY": true, "DATE": true})
-	if err != nil || l.file("a.txt") != "missing" {
-		t.Errorf("the file is %q (%v)", l.file("a.txt"), err)
+	if err != nil || missed != 1 || l.file("a.txt") != "missing" {
+		t.Errorf("%d events were missed, and the file is %q (%v)", missed, l.file("a.txt"), err)
 	}
 }
 

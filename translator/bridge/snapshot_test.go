@@ -42,7 +42,9 @@ func snapshotAfterASilence(t *testing.T) (saved bridge.Snapshot) {
 
 func TestASnapshotHoldsWhatTheSessionKnows(t *testing.T) {
 	saved := snapshotAfterASilence(t)
-	if !strings.HasPrefix(string(saved.Session), strings.TrimSuffix(savedFormat1, "}")+",") { // what follows is optional
+	const lastPrompt = `"last_prompt":{"input":"a","attempt":"a","stage":"ended","seq":10,"status":"failed",` +
+		`"error":{"category":"bridge","message":"the CLI printed nothing for 1m0s"}}`
+	if string(saved.Session) != fakecli.With(savedFormat1, lastPrompt) {
 		t.Errorf("it holds %s", saved.Session)
 	}
 	saved.Session = []byte(savedFormat1)
