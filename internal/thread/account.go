@@ -140,8 +140,9 @@ func (l *ledger) change(e turns.Event, ids []string, apply func(*Account)) {
 func (l *ledger) observe(e turns.Event, atExit bool) {
 	switch b := e.Body.(type) {
 	case *turns.InputAccepted:
-		l.change(e, []string{b.Input}, func(a *Account) { a.Command = b.Command() })
-		if b.Command() == "" {
+		command := b.Command()
+		l.change(e, []string{b.Input}, func(a *Account) { a.Command = command })
+		if command == "" {
 			l.lastPrompt = b.Input
 		}
 	case *turns.TurnStarted:

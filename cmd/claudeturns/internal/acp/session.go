@@ -134,8 +134,10 @@ func (s *session) follow() {
 		if notice, ok := e.Body.(*turns.Notice); !ok || notice.Kind != turns.NoticeCommandOutput || len(s.prompts) > 0 {
 			s.send(s.shown.of(e)...) // but not the CLI's echo of an option that the client has set
 		}
-		s.observe(e)
-		s.advance()
+		if e.Type() != turns.TypeItemDelta { // most events are, and they end no wait
+			s.observe(e)
+			s.advance()
+		}
 		s.mu.Unlock()
 	}
 	s.mu.Lock()
