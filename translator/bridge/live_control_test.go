@@ -111,7 +111,11 @@ func TestLiveBackgroundAndStopATask(t *testing.T) {
 
 func TestLiveRewindFiles(t *testing.T) {
 	box, ctx := newSandbox(t, nil), t.Context()
-	box.api.script = inTurn(box.writes("a.txt", "one"), says("One."), box.writes("a.txt", "two"), says("Two."))
+	replies := inTurn(box.writes("a.txt", "one"), says("One."), box.writes("a.txt", "two"), says("Two."))
+	box.api.script = func(request apiRequest) apiReply {
+		time.Sleep(300 * time.Millisecond) // if a write follows its prompt at once, the CLI's checkpoint can miss it
+		return replies(request)
+	}
 	l := box.open(t, "rewind_files", bridge.Options{Args: []string{"--allowedTools", "Write"}, Env: []string{"CLAUDE_CODE_ENABLE_SDK_FILE_CHECKPOINTING=true"}})
 	l.turn("Write it.")
 	second := l.turn("Change it.").Inputs[0]
