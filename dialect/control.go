@@ -29,7 +29,11 @@ func (m *Message) decodeRequest(o object) {
 		}
 	}
 	m.Agent = request.str("agent_id")
-	m.Body = &Request{RequestOpened: opened, CallID: cmp.Or(request.str("tool_use_id"), request.object("input").str("tool_use_id"))}
+	asked := &Request{RequestOpened: opened, CallID: cmp.Or(request.str("tool_use_id"), request.object("input").str("tool_use_id"))}
+	if opened.Subtype == "hook_callback" {
+		asked.Hook = decodeHookRequest(opened.Request, request)
+	}
+	m.Body = asked
 }
 
 // DecodeControl reads a line that the CLI printed, for a host that makes calls, or that

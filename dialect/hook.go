@@ -39,6 +39,9 @@ func decodeHookRequest(id string, request object) *HookRequest {
 	return hook
 }
 
+// IsForPrompt reports that the main agent is about to take up a prompt, or the news of a wake.
+func (r *HookRequest) IsForPrompt() bool { return r.Event == onPrompt && r.Agent == "" }
+
 // HookAnswer is a hook's verdict. The zero value has no opinion.
 type HookAnswer struct {
 	// Allow lets a tool run without asking, for "PreToolUse" and "PermissionRequest".

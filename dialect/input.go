@@ -29,6 +29,18 @@ type Input struct {
 	// Verbatim keeps the CLI from running a slash command that Text begins with, and overrules
 	// Mentions. Set it for text that the user did not type.
 	Verbatim bool
+	// Earlier holds what the model should have had before this input, and never got: an undelivered
+	// prompt, or the news of an erased wake. Their text and files go in front of its own, where prompt
+	// hooks see them too, and no command or "@path" in them counts. It needs [Input.IsPrompt].
+	Earlier []Input `json:",omitempty"`
+}
+
+// EarlierMark is the text of the block between [Input.Earlier] and the input's own.
+const EarlierMark = "[The above was meant to reach you earlier, and was cut off before it did. The latest message follows.]"
+
+// IsPrompt reports that the model is asked about the input as it stands: it is neither a slash command nor only context.
+func (in Input) IsPrompt() bool {
+	return !in.ContextOnly && (in.Verbatim || !commandStart.MatchString(in.Text))
 }
 
 // File is an image or a document.
@@ -94,11 +106,39 @@ func EncodeInput(in Input) ([]byte, error) {
 // encodeContent puts the text after the files, since the CLI looks for a slash command in the last block.
 func encodeContent(in Input) ([]byte, error) {
 	text, needsEndBlock := textToSend(in)
-	if len(in.Files) == 0 && !needsEndBlock {
+	if len(in.Files)+len(in.Earlier) == 0 && !needsEndBlock {
 		return json.Marshal(text)
 	}
-	var blocks []contentBlock
-	for i, file := range in.Files {
+	blocks, err := earlierBlocks(in)
+	if err == nil {
+		blocks, err = appendBlocks(blocks, in.Files, text)
+	}
+	if err != nil {
+		return nil, err
+	}
+	if needsEndBlock {
+		blocks = append(blocks, contentBlock{Type: "text", Text: EndBlock})
+	}
+	return json.Marshal(blocks)
+}
+
+func earlierBlocks(in Input) (blocks []contentBlock, err error) {
+	switch {
+	case len(in.Earlier) == 0:
+		return nil, nil
+	case !in.IsPrompt():
+		return nil, errors.New("only a prompt can carry earlier inputs")
+	}
+	for _, earlier := range in.Earlier {
+		if blocks, err = appendBlocks(blocks, earlier.Files, earlier.Text); err != nil {
+			return nil, err
+		}
+	}
+	return append(blocks, contentBlock{Type: "text", Text: EarlierMark}), nil
+}
+
+func appendBlocks(blocks []contentBlock, files []File, text string) ([]contentBlock, error) {
+	for i, file := range files {
 		block, err := file.block()
 		if err != nil {
 			return nil, fmt.Errorf("file %d of the input: %w", i+1, err)
@@ -108,10 +148,7 @@ func encodeContent(in Input) ([]byte, error) {
 	if strings.TrimSpace(text) != "" { // the API refuses a blank block
 		blocks = append(blocks, contentBlock{Type: "text", Text: text})
 	}
-	if needsEndBlock {
-		blocks = append(blocks, contentBlock{Type: "text", Text: EndBlock})
-	}
-	return json.Marshal(blocks)
+	return blocks, nil
 }
 
 func (f File) block() (contentBlock, error) {

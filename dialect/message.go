@@ -63,7 +63,13 @@ type Session struct {
 	BatchesByKind bool
 	// RestartsTotals says that this CLI counts from zero in a resumed session.
 	RestartsTotals bool
+	// PutsBack says that this CLI returns a cycle's prompts to its queue, if one for "now" comes as it starts.
+	// ExitsAtAbort says that this one exits instead, if an abort comes while a host's prompt hook has not answered.
+	PutsBack, ExitsAtAbort bool
 }
+
+// Requesting says that the main agent's request is going to the API. It is printed only with partial messages.
+type Requesting struct{}
 
 // Lifecycle says how far the CLI is with an input. It is no outcome.
 type Lifecycle struct {
@@ -174,6 +180,8 @@ type Result struct {
 	HookStop string
 	// Discarded says that the CLI threw the prompt away. Failure says why.
 	Discarded bool
+	// Erased says that an abort came as the cycle began, so that its prompts, or its wake's news, are not in the conversation.
+	Erased bool
 }
 
 // Totals is what has been spent. Each part is nil if it is not given.
@@ -222,6 +230,8 @@ type Request struct {
 	turns.RequestOpened
 	// CallID is the call that it is about, also for a hook, which has no Tool.
 	CallID string
+	// Hook is set if it is the call of a hook.
+	Hook *HookRequest
 }
 
 // RequestCancelled withdraws a request.
@@ -267,7 +277,7 @@ type Notice struct {
 	turns.Notice
 	// CallID is the call that it is about, if any.
 	CallID string
-	// UUID is that of a command's output.
+	// UUID is that of a command's output, or of a hook's note that it stopped a prompt.
 	UUID string
 	// Failure is set if a command's output is an API error.
 	Failure *turns.Error
@@ -284,6 +294,7 @@ type BridgeError struct {
 
 func (*Invalid) body()          {}
 func (*Session) body()          {}
+func (*Requesting) body()       {}
 func (*Lifecycle) body()        {}
 func (*StreamStart) body()      {}
 func (*StreamAbandoned) body()  {}

@@ -46,6 +46,10 @@ func (r *Reply) TookEffect() bool {
 // Model reads the full name in the reply to a [SetModelCall]. Older CLIs give it only in [Notice.ModelSet].
 func (r *Reply) Model() string { return objectOf(r.Response).str("model") }
 
+// SurvivesAborts reports that the reply to a [SetupCall] is surely not from a CLI that [Session.ExitsAtAbort].
+// Only newer ones give their version there.
+func (r *Reply) SurvivesAborts() bool { return objectOf(r.Response).hasString("claude_code_version") }
+
 // Receipt says what an interrupt did to the inputs that were waiting.
 type Receipt struct {
 	// Queued lists the ids of those that will still run, and Withdrawn of those that will not.

@@ -28,11 +28,19 @@ func decodeResult(o object) *Result {
 	} else {
 		r.Text = o.str("result")
 	}
+	if r.Erased = r.Unstarted && r.Aborted && bySubtype; r.Unstarted && hookWasReplaced(r.Text) {
+		r.Erased, r.Aborted, r.Blocked, r.Text = true, true, false, ""
+	}
 	for element := range o.get("permission_denials").elements {
 		denial := element.object()
 		r.Denied = append(r.Denied, turns.Tool{Name: denial.str("tool_name"), CallID: denial.str("tool_use_id")})
 	}
 	return r
+}
+
+// hookWasReplaced finds the CLI's word that a call of [Setup.AroundAbort] has ended the call of a prompt hook.
+func hookWasReplaced(text string) bool {
+	return strings.Contains(headOf(text), "The SDK host reconnected before its prompt hook answered")
 }
 
 func isWake(o object) bool {

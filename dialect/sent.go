@@ -11,7 +11,7 @@ import (
 
 // Prompt is a user message written to the CLI.
 type Prompt struct {
-	// Text is as the host gave it to [EncodeInput].
+	// Text is as the host gave it to [EncodeInput], and does not hold [Input.Earlier].
 	ID, Text string
 	// Attachments is nil if it is only text.
 	Attachments []turns.Attachment
@@ -23,13 +23,13 @@ type Prompt struct {
 }
 
 // Priority says when the CLI takes up a prompt that comes during a turn.
-type Priority string
+type Priority = turns.Priority
 
 // The priorities. The zero value means [PriorityNext].
 const (
-	PriorityNow   Priority = "now"   // it ends the turn, and gets the next
-	PriorityNext  Priority = "next"  // it joins the turn after a tool call, or else gets the next
-	PriorityLater Priority = "later" // it waits for a turn of its own
+	PriorityNow   = turns.PriorityNow
+	PriorityNext  = turns.PriorityNext
+	PriorityLater = turns.PriorityLater
 )
 
 // Cancel is the host's request to take a queued input back.
@@ -93,22 +93,25 @@ func DecodeSent(line []byte, maxBytes int) Message {
 func decodePrompt(o object) *Prompt {
 	content := o.object("message").get("content")
 	p := &Prompt{
-		ID: o.str("uuid"), Text: contentText(content), Priority: Priority(o.str("priority")),
+		ID: o.str("uuid"), Text: strings.Clone(content.Text), Priority: Priority(o.str("priority")),
 		ContextOnly: o.isNot("shouldQuery"), Verbatim: o.is("client_composed"),
 	}
-	hasEndBlock := false
+	var texts []string
 	for element := range content.elements {
-		block := element.object()
-		hasEndBlock = block.peek("text") == EndBlock
-		if kind := block.str("type"); kind == "image" || kind == "document" {
+		switch block := element.object(); {
+		case block.peek("text") == EarlierMark:
+			texts, p.Attachments = nil, nil
+		case block.peek("type") == "text":
+			texts = append(texts, block.str("text"))
+		case block.peek("type") == "image" || block.peek("type") == "document":
 			source := block.object("source")
-			p.Attachments = append(p.Attachments, turns.Attachment{Kind: kind, MediaType: source.str("media_type"), Size: sourceBytes(source)})
+			p.Attachments = append(p.Attachments, turns.Attachment{Kind: block.str("type"), MediaType: source.str("media_type"), Size: sourceBytes(source)})
 		}
 	}
-	if hasEndBlock {
-		p.Text = strings.TrimSuffix(p.Text, "\n"+EndBlock)
+	if last := len(texts) - 1; last > 0 && texts[last] == EndBlock {
+		p.Text = strings.Join(texts[:last], "\n")
 	} else {
-		p.Text = textAsGiven(p.Text)
+		p.Text = textAsGiven(p.Text + strings.Join(texts, "\n"))
 	}
 	return p
 }

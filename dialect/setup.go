@@ -97,7 +97,7 @@ func SetupCall(setup Setup) (Call, error) {
 	}
 	fields := setupFields{
 		AppendSystemPrompt: setup.AppendSystemPrompt, Agents: setup.Agents, Schema: setup.Schema,
-		SpareAgents: setup.SpareAgents, Hooks: map[string][]matcherFields{}, Servers: setup.Servers,
+		SpareAgents: setup.SpareAgents, Hooks: hookFields(setup.Hooks), Servers: setup.Servers,
 	}
 	if setup.SystemPrompt != "" {
 		fields.SystemPrompt = []string{setup.SystemPrompt}
@@ -109,13 +109,41 @@ func SetupCall(setup Setup) (Call, error) {
 		if err := hook.check(); err != nil {
 			return Call{}, err
 		}
-		fields.Hooks[hook.Event] = append(fields.Hooks[hook.Event], hook.fields())
 	}
 	text, err := json.Marshal(fields)
 	if string(text) == "{}" {
 		text = nil
 	}
 	return Call{"initialize", text}, err
+}
+
+func hookFields(hooks []HookMatcher) map[string][]matcherFields {
+	byEvent := map[string][]matcherFields{}
+	for _, hook := range hooks {
+		byEvent[hook.Event] = append(byEvent[hook.Event], hook.fields())
+	}
+	return byEvent
+}
+
+// AroundAbort returns the calls to put before and after an interrupt or a prompt for "now", all in one write,
+// for a CLI that [Session.ExitsAtAbort]. They take [HoldHook] off and put it back, and end each hook call that
+// has no answer yet. The host's other hooks stay on, since they may be guards.
+func (s Setup) AroundAbort() (before, after Call) {
+	withoutHold := slices.DeleteFunc(slices.Clone(s.Hooks), func(hook HookMatcher) bool { return hook == HoldHook() })
+	return s.replacingHooks(withoutHold), s.replacingHooks(s.Hooks)
+}
+
+func (s Setup) replacingHooks(hooks []HookMatcher) Call {
+	fields, _ := json.Marshal(struct { // it holds only strings and numbers
+		SpareAgents bool                       `json:"perTaskStopAffordance,omitempty"`
+		Hooks       map[string][]matcherFields `json:"hooks"`
+	}{s.SpareAgents, hookFields(hooks)})
+	return Call{"initialize", fields}
+}
+
+// HasPromptHook reports that the CLI calls the host before each cycle.
+func (s Setup) HasPromptHook() bool {
+	return slices.ContainsFunc(s.Hooks, func(hook HookMatcher) bool { return hook.Event == onPrompt })
 }
 
 // AwaitsReply reports that no prompt may be written before [Setup.CheckReply] has passed. That is so with a

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/claudeturns/claudeturns/turns"
@@ -37,7 +38,7 @@ func (m *Message) decodeSystem(o object) {
 
 func decodeInit(o object) *Session {
 	cli := o.str("claude_code_version")
-	v := parseVersion(cli)
+	v, putsBack := parseVersion(cli), slices.Contains(o.strings("capabilities"), "interrupt_requeue_taken_v1")
 	return &Session{
 		SessionUpdated: turns.SessionUpdated{
 			SessionID: o.str("session_id"), Model: o.str("model"), CWD: o.str("cwd"), ProviderVersion: cli,
@@ -49,6 +50,8 @@ func decodeInit(o object) *Session {
 		MarksWakes:       v.reaches(firstOrigin),
 		BatchesByKind:    v.reaches(firstLifecycle),
 		RestartsTotals:   v.predates(firstUntriedTotals),
+		PutsBack:         putsBack,
+		ExitsAtAbort:     cli != "" && !putsBack,
 	}
 }
 
@@ -93,6 +96,8 @@ func decodeStatus(o object) Body {
 			Stage: Reported, Before: facts.count("pre_tokens"), After: facts.count("post_tokens"),
 			Kept: facts.object("preserved_messages").strings("uuids"),
 		}
+	case o.peek("status") == "requesting":
+		return &Requesting{}
 	case o.peek("status") == "compacting":
 		return &Compaction{Stage: Started}
 	case o.peek("compact_result") == "failed":
@@ -128,8 +133,10 @@ func decodeNotice(subtype string, o object) Body {
 		}}
 	case "informational":
 		switch {
+		case hookWasReplaced(content):
+			return nil // no hook has blocked anything, and the result says what happened
 		case o.is("prevent_continuation") && content != "":
-			return &Notice{Notice: turns.Notice{Kind: turns.NoticeHookBlocked, Text: content}, PromptKept: keepsPrompt(o)}
+			return &Notice{Notice: turns.Notice{Kind: turns.NoticeHookBlocked, Text: content}, UUID: o.str("uuid"), PromptKept: keepsPrompt(o)}
 		case o.peek("level") == "warning":
 			return notice(turns.NoticeWarning, content)
 		}

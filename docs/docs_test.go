@@ -139,7 +139,7 @@ func TestLinksLeadSomewhere(t *testing.T) {
 	pages, _ := filepath.Glob("*.md")
 	for _, page := range append(pages, "../README.md", "../CHANGELOG.md", "../CONTRIBUTING.md") {
 		for _, link := range regexp.MustCompile(`\]\(([\w./-]+)#?([\w-]*)\)`).FindAllStringSubmatch(read(t, page), -1) {
-			target := strings.ReplaceAll(strings.ToLower(read(t, filepath.Join(filepath.Dir(page), link[1]))), ",", "")
+			target := strings.NewReplacer(",", "", ":", "").Replace(strings.ToLower(read(t, filepath.Join(filepath.Dir(page), link[1]))))
 			if !strings.Contains(target, "# "+strings.ReplaceAll(link[2], "-", " ")) && link[2] != "" {
 				t.Errorf("%s links to %s#%s, which has no such heading", page, link[1], link[2])
 			}

@@ -205,7 +205,10 @@ func recordingSchema(t *testing.T) *schema {
 	addField(start, "cli", false, &schema{Type: "string", Description: "The CLI's version."})
 	message := &schema{AnyOf: []*schema{{Type: "object"}, {Type: "array"}}, Description: of("Line")}
 	words := &schema{Type: "string", Description: of("Text")}
-	lines := map[string]*schema{"start": start, "in": message, "out": message, "stderr": words, "error": words, "exit": {Type: "integer", Description: of("Status")}}
+	lines := map[string]*schema{
+		"start": start, "in": message, "defer": message, "drop": words, "out": message, "stderr": words, "error": words,
+		"exit": {Type: "integer", Description: of("Status")},
+	}
 	for _, dir := range g.constants["record.Dir"] {
 		row.AllOf = append(row.AllOf, &schema{
 			If: &schema{Properties: map[string]*schema{"dir": exactly(dir.value)}}, Then: &schema{Properties: map[string]*schema{"line": lines[dir.value]}},

@@ -32,8 +32,15 @@ var guesses = []call{
 	taskNotification("task", "completed"), result("success", false), result("success", false, fromWake),
 }
 
+// aborts is the search's alphabet for cycles that are put back or erased, and for an input that is deferred.
+var aborts = []call{
+	accept("a"), prompt("b", "A request.", now), defers("a"), drop("a"), exit, hookCalled,
+	initLine(putsBack), lifecycle("a", "started"), lifecycle("b", "started"), lifecycle("a", "cancelled"), requesting,
+	says("m", "Root text."), result("success", false), result("success", true), erasedResult(),
+}
+
 // alphabet is everything that the senseless sequences are made of.
-var alphabet = slices.Concat(core, commands, guesses, rejected, []call{
+var alphabet = slices.Concat(core, commands, guesses, aborts, rejected, []call{
 	prompt("", "/clear"), prompt("c", "Context.", `"shouldQuery":false`), prompt("", "Later.", `"priority":"later"`), echo("unknown"),
 	initLine(version("2.1.358"), str("session_id", "s"), `"skills":["compact"]`), initLine(str("session_id", "other")),
 	line(controlLine, `"type":"control_response","response":{"request_id":"stop","response":{"cancelled":["b"]}}`),

@@ -17,11 +17,12 @@ type generation struct {
 	namesAll     bool // ids on the init, the first root line and every result
 	tasks        bool // task messages, wakes, rate-limit events; also merged inputs
 	losesResults bool // while an agent runs
+	putsBack     bool // or erases, if an abort comes at the prompt hook
 }
 
 var (
 	withLifecycle = []generation{
-		{version: "2.1.358", lifecycle: true, namesAll: true, tasks: true},
+		{version: "2.1.358", lifecycle: true, namesAll: true, tasks: true, putsBack: true},
 		{version: "2.1.238", lifecycle: true, tasks: true},
 	}
 	echoing     = []generation{{version: "2.1.190", tasks: true}}

@@ -31,7 +31,9 @@ func (c *cli) cycle(inputs []string) {
 	last := max(len(inputs)-1, 0)
 	c.echo(inputs[:last]...) // of a batch, only the last is echoed after the init
 	c.life("started", inputs...)
-	c.callHook(inputs)
+	if c.callHook(inputs); c.abortsAtHook(s) {
+		return
+	}
 	c.begin(inputs)
 	c.echo(inputs[last:]...)
 	if s.wake && c.chance("an empty wake", 20) {
@@ -46,8 +48,32 @@ func (c *cli) cycle(inputs []string) {
 	c.conclude(s)
 }
 
+// abortsAtHook may stop a cycle of prompts before its init, by a prompt for "now" or by an interrupt.
+func (c *cli) abortsAtHook(s *cycleState) bool {
+	isPrompt := !s.wake && c.kinds[s.inputs[0]] == plainPrompt
+	switch {
+	case !isPrompt || !c.putsBack || !c.tracks() || c.host == calmHost || c.stdinClosed || c.bridgeBroke:
+		return false
+	case c.chance("a put-back", 15):
+		c.sendKind(urgentPrompt)
+		c.read()
+		c.begin(s.inputs)
+		c.truth.putBack()
+		c.queue = append(slices.Clone(s.inputs), c.queue...)
+		c.inputCycle()
+	case c.chance("an erased prompt", 10):
+		c.print(interrupt)
+		c.begin(s.inputs)
+		c.print(interruptMarker)
+		c.end(s, turns.StatusInterrupted, "", "error_during_execution", true, noModelCall, `"terminal_reason":"aborted_streaming"`)
+	default:
+		return false
+	}
+	return true
+}
+
 func (c *cli) begin(inputs []string) {
-	c.print(initLine(version(c.version), when(c.namesAll && c.tracks(), names(inputs...))))
+	c.print(initLine(version(c.version), when(c.putsBack, putsBack), when(c.namesAll && c.tracks(), names(inputs...))))
 	c.truth.endShown()
 	c.truth.takeUp(inputs)
 }

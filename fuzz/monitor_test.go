@@ -127,6 +127,9 @@ func (m *monitor) observe(e turns.Event) error {
 		if b.Local && m.reopened {
 			m.reach("a local turn closes the gate again")
 		}
+		if m.pending = append(m.pending, b.Requeued...); len(b.Requeued) > 0 && b.Status != turns.StatusInterrupted {
+			return fmt.Errorf("a turn that puts its inputs back is %s", b.Status)
+		}
 		m.turn, m.inputs, m.reopened = "", nil, false
 		if b.Local && b.Status != turns.StatusCompleted {
 			return fmt.Errorf("a local turn is %s", b.Status)
@@ -225,7 +228,7 @@ func typesOf(events []turns.Event) []turns.Type {
 func (m *monitor) checkState(c call) error {
 	s := m.tr.State()
 	if s.Gate != m.gate || s.SuppressUnacceptedTurnStart != (m.gate == translator.GateSuppressing) ||
-		s.Turn != m.turn || !slices.Equal(s.Pending, m.pending) {
+		s.Turn != m.turn || !sameInputs(s, m.pending) {
 		return fmt.Errorf("the state is %+v, but the events say gate %s, turn %q and pending %q", s, m.gate, m.turn, m.pending)
 	}
 	if s.Settled && (s.Busy || s.Turn != "" || len(s.Pending)+len(s.Requests) > 0) || c.class == exitCall && (!s.Settled || s.WakeMayFollow) {
@@ -237,12 +240,18 @@ func (m *monitor) checkState(c call) error {
 	return nil
 }
 
+// sameInputs allows for a deferred input, which takes its place among the others when it is written.
+func sameInputs(s translator.State, pending []string) bool {
+	return slices.Equal(slices.Sorted(slices.Values(slices.Concat(s.Pending, s.Deferred))), slices.Sorted(slices.Values(pending)))
+}
+
 // outcome is a turn as its user sees it.
 type outcome struct {
 	Inputs   []string
 	Status   turns.Status
 	Category turns.Category
 	Local    bool
+	Requeued []string
 	Says     []string
 }
 
@@ -256,7 +265,7 @@ func outcomes(events []turns.Event) (all []outcome, dropped []string) {
 			}
 		case *turns.TurnCompleted:
 			// A turn with no input cannot follow a failure, so there the mark decides nothing.
-			o := outcome{Inputs: b.Inputs, Status: b.Status, Local: b.Local && len(b.Inputs) > 0, Says: says}
+			o := outcome{Inputs: b.Inputs, Status: b.Status, Local: b.Local && len(b.Inputs) > 0, Requeued: b.Requeued, Says: says}
 			if b.Error != nil {
 				o.Category = b.Error.Category
 			}

@@ -297,7 +297,7 @@ func TestRunsReachTheStatesThatMatter(t *testing.T) {
 		"a held result", "merged inputs", "a cancelled input", "a resume with orphans", "a wake overtakes an input",
 		"an empty wake", "a cron wake", "an interrupt", "a kill", "a bridge error", "a broken stream", "a background shell",
 		"a local turn closes the gate again", "a command hits the limit", "a command is interrupted", "a forked skill", "a prompt for now", "echoes",
-		"a failure is held back behind an input",
+		"a failure is held back behind an input", "a put-back", "an erased prompt",
 	} {
 		counts[state] = 0
 	}

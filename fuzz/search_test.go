@@ -21,20 +21,23 @@ func TestEverySequenceKeepsTheGuarantee(t *testing.T) {
 	for _, search := range []struct {
 		name  string
 		calls []call
-	}{{"core", core}, {"commands", commands}, {"guesses", guesses}} {
+	}{{"core", core}, {"commands", commands}, {"guesses", guesses}, {"aborts", aborts}} {
 		t.Run(search.name, func(t *testing.T) { searchAll(t, search.calls, *searchDepth) })
 	}
 }
 
 func TestShortSequencesOfAllAlphabetsKeepIt(t *testing.T) {
-	searchAll(t, slices.Concat(core, commands, guesses), 3)
+	searchAll(t, slices.Concat(core, commands, guesses, aborts), 3)
 }
 
 // searchAll is a breadth-first search that merges equal states. Once a round finds
 // no new state, it has covered sequences of any length.
 func searchAll(t *testing.T, calls []call, maxDepth int) {
-	versioned := slices.ContainsFunc(calls, func(c call) bool { return strings.Contains(c.line, "claude_code_version") })
-	seen, frontier := map[[sha256.Size]byte]bool{newMonitor().fingerprint(versioned): true}, [][]call{nil}
+	shows := func(text string) bool {
+		return slices.ContainsFunc(calls, func(c call) bool { return strings.Contains(c.line, text) })
+	}
+	versioned, putsBack := shows("claude_code_version"), shows(putsBack)
+	seen, frontier := map[[sha256.Size]byte]bool{newMonitor().fingerprint(versioned, putsBack): true}, [][]call{nil}
 	var steps, depth int
 	for ; len(frontier) > 0 && (maxDepth == 0 || depth < maxDepth); depth++ {
 		var next [][]call
@@ -48,7 +51,7 @@ func searchAll(t *testing.T, calls []call, maxDepth int) {
 					t.Fatalf("%v, after %#v", err, longer)
 				}
 				steps++
-				if key := m.fingerprint(versioned); !seen[key] && (maxDepth > 0 || !m.pilesUp(versioned)) {
+				if key := m.fingerprint(versioned, putsBack); !seen[key] && (maxDepth > 0 || !m.pilesUp(versioned)) {
 					seen[key], next = true, append(next, longer)
 				}
 			}
@@ -85,20 +88,27 @@ func (m *monitor) anonymous() int {
 }
 
 // fingerprint is the translator's state and the monitor's, but for how they count.
-// versioned says that the alphabet names a version of the CLI.
-func (m *monitor) fingerprint(versioned bool) [sha256.Size]byte {
+// versioned says that the alphabet names a version of the CLI, and putsBack that it has such a CLI.
+func (m *monitor) fingerprint(versioned, putsBack bool) [sha256.Size]byte {
 	_, state, _ := bytes.Cut(m.tr.Snapshot(), []byte("\n"))
 	if !versioned { // then ended work decides nothing but State.WakeMayFollow
 		state = withoutField(state, "wakes", "gate")
 	}
 	state = onlyForHolding.ReplaceAll(state, nil)
+	if !putsBack {
+		state = onlyForPutBacks.ReplaceAll(state, nil)
+	}
 	justExited := len(m.events) > 0 && m.events[len(m.events)-1].Type() == turns.TypeProcessExited
 	state = fmt.Appendf(state, "%q %q %q %q %d %d %t", m.gate, m.turn, m.inputs, m.pending, m.items, m.others, justExited)
 	return sha256.Sum256(withoutCounting(state))
 }
 
-// onlyForHolding matches the fields that decide nothing but MayHoldWake.
-var onlyForHolding = regexp.MustCompile(`,?"un(tracked_input":true|finished":\{[^}]*\})`)
+var (
+	// onlyForHolding matches the field that decides nothing but whether a cycle is surely a wake.
+	onlyForHolding = regexp.MustCompile(`,?"untracked_input":true`)
+	// onlyForPutBacks matches those that otherwise count only with a CLI that puts cycles back.
+	onlyForPutBacks = regexp.MustCompile(`,?"(sent_now":true|unfinished":\{[^}]*\})`)
+)
 
 // withoutField cuts a field of the snapshot, up to the next. It goes by the last of that
 // name, since a task has a "usage" of its own.

@@ -73,6 +73,15 @@ func (t *truth) noModelWasAsked() {
 	}
 }
 
+// putBack ends the open turn, whose inputs wait again.
+func (t *truth) putBack() {
+	if t.open != nil {
+		t.open.Status, t.open.Inputs, t.open.Requeued = turns.StatusInterrupted, nil, t.open.Inputs
+		t.waiting = slices.Concat(t.open.Requeued, t.waiting)
+	}
+	t.endShown()
+}
+
 // endShown is when it can: at a result, or at the start of another cycle.
 func (t *truth) endShown() {
 	if t.open != nil {

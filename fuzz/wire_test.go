@@ -5,11 +5,12 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/claudeturns/claudeturns/dialect"
 	"github.com/claudeturns/claudeturns/translator"
 	"github.com/claudeturns/claudeturns/turns"
 )
 
-// This file spells out calls and wire lines. It shares nothing with the dialect.
+// This file spells out calls and wire lines. It shares no line with the dialect.
 
 // class is what a call is, as far as the table of the closed gate cares.
 type class string
@@ -145,12 +146,14 @@ func names(ids ...string) string {
 }
 
 const (
-	fromWake    = `"origin":{"kind":"task-notification"}`
-	noModelCall = `"num_turns":0`
-	now         = `"priority":"now"`
-	abortText   = "API Error: Request was aborted."
-	resetEpoch  = `1798200000`
-	limitText   = "You've hit your session limit · resets 12pm (UTC)"
+	fromWake         = `"origin":{"kind":"task-notification"}`
+	noModelCall      = `"num_turns":0`
+	now              = `"priority":"now"`
+	putsBack         = `"capabilities":["interrupt_requeue_taken_v1"]`
+	hookReplacedText = "The SDK host reconnected before its prompt hook answered, so this prompt was not submitted."
+	abortText        = "API Error: Request was aborted."
+	resetEpoch       = `1798200000`
+	limitText        = "You've hit your session limit · resets 12pm (UTC)"
 )
 
 func system(c class, subtype string, fields ...string) call {
@@ -210,6 +213,11 @@ func result(subtype string, isError bool, fields ...string) call {
 	return line(resultLine, append([]string{str("subtype", subtype), fmt.Sprintf(`"is_error":%t`, isError), `"type":"result"`}, fields...)...)
 }
 
+// erasedResult ends a cycle that an interrupt has stopped at its prompt hook.
+func erasedResult(fields ...string) call {
+	return result("error_during_execution", true, append(fields, noModelCall, `"terminal_reason":"aborted_streaming"`)...)
+}
+
 func rateLimit(status string) call {
 	return line(limitLine, `"type":"rate_limit_event"`,
 		`"rate_limit_info":{`+str("status", status)+`,"rateLimitType":"five_hour","resetsAt":`+resetEpoch+`}`)
@@ -223,6 +231,22 @@ func taskNotification(id, status string) call {
 	return system(taskReport, "task_notification", str("task_id", id), str("status", status), str("summary", "A report."))
 }
 
+func promptHook(id, text string) call {
+	return line(requestLine, `"type":"control_request"`, str("request_id", id),
+		`"request":{"subtype":"hook_callback","callback_id":"claudeturns-hold","input":{"hook_event_name":"UserPromptSubmit",`+str("prompt", text)+`}}`)
+}
+
+// hookCalled is the call of a prompt hook that the host answers by itself.
+var hookCalled = call{class: hostCall, name: "a prompt hook is called", method: func(tr *translator.Translator) []turns.Event {
+	return tr.HookCalled(&dialect.HookRequest{Event: "UserPromptSubmit", Prompt: "News."})
+}}
+
+func defers(id string) call {
+	return call{class: hostCall, name: "defer " + id, method: func(tr *translator.Translator) []turns.Event {
+		return tr.Deferred([]byte(`{"type":"user",` + str("uuid", id) + `}`))
+	}}
+}
+
 func asks(id, callID string) call {
 	return line(requestLine, `"type":"control_request"`, str("request_id", id),
 		`"request":{"subtype":"can_use_tool","tool_name":"Bash","input":{"command":"make"},`+str("tool_use_id", callID)+`}`)
@@ -232,6 +256,7 @@ var (
 	interruptMarker = line(controlLine, `"type":"user"`, `"message":{"content":[`+textBlock("[Request interrupted by user]")+`]}`)
 	cancelConfirmed = line(controlLine, `"type":"control_response","response":{"request_id":"cancel","response":{"cancelled":true}}`)
 	compacting      = system(message, "status", `"status":"compacting"`)
+	requesting      = system(controlLine, "status", `"status":"requesting"`)
 	compacted       = system(message, "compact_boundary")
 	noResponse      = assistant("none", "<synthetic>", textBlock("No response requested."))
 	// A held wake's result gives no drain of its own, so it is no resultLine.

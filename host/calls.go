@@ -33,7 +33,7 @@ func (t *Thread) Interrupt(ctx context.Context) error {
 	return t.changeExisting(ctx, func(s *bridge.Session) error { return s.Interrupt() })
 }
 
-// RetryNow retries the latest input at once, as a person asks for it. It returns the reason if it cannot.
+// RetryNow retries unfinished work at once, as a person asks for it. It returns the reason if it cannot.
 func (t *Thread) RetryNow(ctx context.Context) (retry.Reason, error) {
 	if t.host.isClosing() {
 		return "", ErrClosed

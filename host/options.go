@@ -21,7 +21,7 @@ type Options struct {
 	// thread up, which can be for a retry or after a crash, with no caller at hand. It may take
 	// its time; the context ends when it returns, or when the thread is to stop.
 	//
-	// The host sets HoldWakes, and refuses a Retry, Scheduler, Slots, Store, MayWrite, Translator or Saved.
+	// The host refuses a Retry, Scheduler, Slots, Store, MayWrite, Translator or Saved.
 	// Resume counts only for a thread with no events; see [Thread.Resume]. A Record that is an [io.Closer]
 	// is closed when the host lets the thread go.
 	Configure func(ctx context.Context, thread string) (bridge.Options, error)
@@ -81,6 +81,6 @@ func (o *Options) configure(ctx context.Context, thread string) (opts bridge.Opt
 	if err != nil {
 		return opts, fmt.Errorf("configure thread %q: %w", thread, err)
 	}
-	opts.HoldWakes, opts.Log = true, cmp.Or(opts.Log, o.Log)
+	opts.Log = cmp.Or(opts.Log, o.Log)
 	return opts, nil
 }

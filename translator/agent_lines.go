@@ -107,7 +107,9 @@ func (t *Translator) userLine(m *dialect.Message, u *dialect.User) {
 		if u.Interrupted && t.tracker.Turn() != nil {
 			t.out().ReportError(t.limits.Explain(t.judge.NoteTurnGoesOn()))
 		}
-		t.judge.NoteUserLine(u)
+		if t.judge.NoteUserLine(u); u.Interrupted {
+			t.tracker.NoteInterruptMark()
+		}
 	}
 	for _, r := range u.Results {
 		t.toolResult(m, r)
@@ -132,6 +134,10 @@ func (t *Translator) toolResult(m *dialect.Message, r dialect.ToolResult) {
 }
 
 func (t *Translator) openRequest(m *dialect.Message, b *dialect.Request) {
+	if b.Hook != nil {
+		t.hookCalled(b.Hook)
+		b.MayHold = b.Hook.IsForPrompt() && t.MayHoldWake()
+	}
 	if call := t.content.Call(b.CallID); call != nil {
 		b.ItemID, b.TaskID = call.Item.ID, call.In.Task
 	}

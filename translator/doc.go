@@ -3,7 +3,7 @@
 //
 // It guarantees two things. From the end of a failed or interrupted turn until
 // a model is asked about an accepted input, no turn starts without an input. And
-// an accepted input is never swallowed: it lands in exactly one turn, or is
+// an accepted input is never swallowed: it ends in exactly one turn, or is
 // reported dropped.
 //
 // # Calling it
@@ -17,7 +17,8 @@
 // before you write it, so that its answer cannot overtake it:
 //
 //	Accepted, InterruptSent, Resolved   before writing; or Sent for any of them
-//	Received                            for each line that is read
+//	Deferred                            for an input that is accepted, and written later
+//	Received                            for each line that is read; or HookCalled
 //	Dropped, BridgeFailed               when writing or reading fails
 //	Exited                              after the last line of a process
 //

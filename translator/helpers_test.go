@@ -9,12 +9,13 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
+	"github.com/claudeturns/claudeturns/dialect"
 	"github.com/claudeturns/claudeturns/translator"
 	"github.com/claudeturns/claudeturns/turns"
 )
 
 // A script is a list of steps. A step is a wire line, or a call of the host:
-// "accept ID", "drop ID", "resolve ID", "send LINE", "interrupt", "bridge" or "exit".
+// "accept ID", "defer ID", "drop ID", "resolve ID", "send LINE", "interrupt", "bridge" or "exit".
 
 const (
 	initLine   = `{"type":"system","subtype":"init"}`
@@ -141,6 +142,8 @@ func (th *thread) do(script ...string) (events []turns.Event) {
 			events = append(events, th.Accepted(translator.Input{ID: id})...)
 		case "drop":
 			events = append(events, th.Dropped(id)...)
+		case "defer":
+			events = append(events, th.Deferred(dialect.EncodePrompt(id, "Later."))...)
 		case "resolve":
 			events = append(events, th.Resolved(id, turns.OutcomeDenied)...)
 		case "send":
@@ -225,6 +228,8 @@ func flagged(set bool, word string) string {
 	return ""
 }
 
+func requeued(ids []string) string { return flagged(len(ids) > 0, fmt.Sprint("requeued ", ids)) }
+
 // brief leaves out the starts of items, which the grammar vouches for.
 func brief(e turns.Event) string {
 	switch b := e.Body.(type) {
@@ -240,7 +245,9 @@ func brief(e turns.Event) string {
 	case *turns.TurnStarted:
 		return fmt.Sprint(e.Turn, " starts ", b.Inputs)
 	case *turns.TurnCompleted:
-		return fmt.Sprintln(e.Turn, b.Status, category(b.Error), flagged(b.Undelivered, "undelivered"), flagged(b.Local, "local"))
+		return fmt.Sprintln(e.Turn, b.Status, category(b.Error), flagged(b.Undelivered, "undelivered"), flagged(b.Local, "local"), requeued(b.Requeued))
+	case *turns.ProcessExited:
+		return "process " + requeued(b.Requeued)
 	case *turns.ItemStarted, *turns.SessionUpdated:
 		return ""
 	case *turns.ItemDelta:

@@ -15,18 +15,51 @@ import (
 
 const inputInUse = "input %.80q is already pending or in the open turn"
 
+// accept takes an input that is about to be written.
 func (t *Translator) accept(p *dialect.Prompt, retryOf string) {
-	out := t.out()
-	if t.tracker.Holds(p.ID) {
-		out.Diagnose(turns.CodeDuplicateID, inputInUse, p.ID)
-		return
+	accepted, full := acceptanceOf(p, retryOf), t.tracker.WaitingCount() >= table.MaxOpen
+	switch {
+	case t.tracker.IsDeferred(p.ID):
+		t.tracker.Accept(p, accepted.Command()) // it has had its event
+	case t.tracker.Holds(p.ID):
+		t.out().Diagnose(turns.CodeDuplicateID, inputInUse, p.ID)
+	default:
+		accepted.Input = t.tracker.Accept(p, accepted.Command())
+		t.announce(accepted, full)
 	}
-	full := t.tracker.PendingCount() >= table.MaxOpen
+}
+
+// Deferred reports an input's line that the host has accepted and will write later, as when it waits
+// behind a retry. It needs an id. Until [Translator.Sent] or [Translator.Dropped] has that, no cycle
+// is taken for the input's, and an exit lists it as requeued.
+func (t *Translator) Deferred(line []byte) []turns.Event {
+	p, isPrompt := dialect.DecodeSent(line, t.opts.MaxLineBytes).Body.(*dialect.Prompt)
+	switch {
+	case !isPrompt || p.ID == "":
+		t.out().Emit(&turns.Diagnostic{Code: turns.CodeMalformed, Message: "only an input with an id can be deferred"})
+	case t.tracker.Holds(p.ID) || t.tracker.IsDeferred(p.ID):
+		t.out().Diagnose(turns.CodeDuplicateID, inputInUse, p.ID)
+	default:
+		full := t.tracker.WaitingCount() >= table.MaxOpen
+		t.tracker.Defer(p.ID)
+		t.announce(acceptanceOf(p, ""), full)
+	}
+	return t.events.Flush()
+}
+
+func acceptanceOf(p *dialect.Prompt, retryOf string) *turns.InputAccepted {
+	return &turns.InputAccepted{
+		Input: p.ID, Text: p.Text, RetryOf: retryOf, Attachments: p.Attachments,
+		Verbatim: p.Verbatim, Priority: p.Priority, ContextOnly: p.ContextOnly,
+	}
+}
+
+// announce drops the input at once if there was no room for it.
+func (t *Translator) announce(accepted *turns.InputAccepted, full bool) {
+	out := t.out()
 	if full {
 		out.ReportFull(table.MaxOpen, "pending inputs")
 	}
-	accepted := &turns.InputAccepted{Text: p.Text, RetryOf: retryOf, Attachments: p.Attachments, Verbatim: p.Verbatim}
-	accepted.Input = t.tracker.Accept(p, accepted.Command())
 	t.gate = t.gate.After(gate.InputAccepted)
 	out.Emit(accepted)
 	if full {
@@ -37,7 +70,7 @@ func (t *Translator) accept(p *dialect.Prompt, retryOf string) {
 
 func (t *Translator) drop(dropped turns.InputDropped) {
 	t.tracker.Remove(dropped.Input)
-	if t.tracker.PendingCount() == 0 {
+	if t.tracker.WaitingCount() == 0 {
 		t.gate = t.gate.After(gate.LastInputDropped)
 	}
 	t.out().Emit(&dropped)
@@ -85,7 +118,7 @@ func (t *Translator) Exited(err error) []turns.Event {
 	t.forgetProcess()
 	repeated := t.events.Seq > 0 && t.events.Seq == t.exitSeq
 	if !repeated {
-		out.Emit(&turns.ProcessExited{Reason: reason})
+		out.Emit(&turns.ProcessExited{Reason: reason, Requeued: t.tracker.Deferred()})
 		t.exitSeq = t.events.Seq
 	}
 	return t.events.Flush()

@@ -57,6 +57,7 @@ func (t *Translator) recoverEvent(e turns.Event) {
 		output.RaiseCounter(&t.turnCount, e.Turn, output.TurnPrefix)
 		t.openTurn(e.Turn, attribution.Decision{TakeUp: b.Inputs})
 	case *turns.TurnCompleted:
+		t.tracker.Requeue(b.Requeued)
 		t.closeTurn(b)
 	case *turns.ItemStarted:
 		t.usage.NoteModelCall()

@@ -16,6 +16,7 @@ func (t *Translator) result(named []string, r *dialect.Result) {
 		t.joinAfterToolResult(nil) // a prompt for "now" leaves no mark of its interrupt
 	}
 	t.follow(t.tracker.TakeUpAtResult(r, named))
+	t.reportErasedWake(r)
 	if t.tracker.Cycle.FailsWake(r) {
 		t.showWake()
 	}

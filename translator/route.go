@@ -46,7 +46,10 @@ func (t *Translator) route(message dialect.Message) []turns.Event {
 			t.follow(t.tracker.Echo(b.ID))
 		}
 	case *dialect.Lifecycle:
+		t.endIfPutBack(t.tracker.ShowsPutBack(b))
 		t.follow(t.tracker.Lifecycle(b))
+	case *dialect.Requesting:
+		t.tracker.NoteCycleGoesOn()
 	case *dialect.Interrupt:
 		t.tracker.NoteInterrupt()
 		t.out().Emit(&turns.InterruptRequested{})

@@ -29,7 +29,7 @@ import (
 // needs a new version, and Restore must go on reading the old ones (see upgradeVersion1).
 const (
 	snapshotMagic   = "claudeturns-snapshot"
-	snapshotVersion = 2
+	snapshotVersion = 3
 )
 
 // snapshotBody lays out the parts that each room stores. A JSON name that has been released
@@ -165,7 +165,7 @@ func (s *snapshotBody) validate() error {
 		return errors.New("a counter is out of range")
 	case s.Turn != nil && s.Gate != GateOpen:
 		return errors.New("the gate is closed on the open turn")
-	case s.Gate == GateReserved && len(s.Inputs.Pending) == 0:
+	case s.Gate == GateReserved && len(s.Inputs.Pending)+len(s.Inputs.Deferred) == 0:
 		return errors.New("the gate is reserved for no input")
 	}
 	return verbatim(io.Discard).Encode(s)

@@ -24,7 +24,7 @@ var busy = steps("accept a", life("a", "started"), with(initLine, `"session_id":
 
 // A released snapshot must open in every later release, so these files never change.
 func TestASnapshotOfEachVersionGoesOn(t *testing.T) {
-	for _, path := range []string{"testdata/snapshot-v1", "testdata/snapshot-v2"} {
+	for _, path := range []string{"testdata/snapshot-v1", "testdata/snapshot-v2", "testdata/snapshot-v3"} {
 		t.Run(path, func(t *testing.T) { checkGoesOn(t, path) })
 	}
 }
@@ -59,7 +59,7 @@ func TestRestoreRefuses(t *testing.T) {
 	good := start(t, busy...).Snapshot()
 	resealed := func(old, with string) []byte {
 		_, body, _ := bytes.Cut(bytes.Replace(good, []byte(old), []byte(with), 1), []byte("\n"))
-		return fmt.Appendf(nil, "claudeturns-snapshot 2 %08x\n%s", crc32.ChecksumIEEE(body), body)
+		return fmt.Appendf(nil, "claudeturns-snapshot 3 %08x\n%s", crc32.ChecksumIEEE(body), body)
 	}
 	for words, data := range map[string][]byte{
 		`starts with ""`:            nil,
@@ -77,7 +77,7 @@ func TestRestoreRefuses(t *testing.T) {
 			t.Errorf("got %v, want a damaged snapshot and %q", err, words)
 		}
 	}
-	newer := bytes.Replace(good, []byte("snapshot 2"), []byte("snapshot 3"), 1)
+	newer := bytes.Replace(good, []byte("snapshot 3"), []byte("snapshot 4"), 1)
 	if _, err := translator.Restore(newer, translator.Options{}); !errors.Is(err, translator.ErrNewerSnapshot) {
 		t.Errorf("got %v, want a newer snapshot", err)
 	}
@@ -143,5 +143,25 @@ func TestVersion1IsUpgraded(t *testing.T) {
 		if got != c.want {
 			t.Errorf("%s gives %s, want %s", body, got, c.want)
 		}
+	}
+}
+
+func TestVersion3KeepsADeferredInputAndACycleThatIsPutBack(t *testing.T) {
+	const path = "testdata/snapshot-v3-put-back"
+	th := start(t, then(onlyInit, "defer c")...)
+	data, err := os.ReadFile(path)
+	if err != nil && *update {
+		data = th.Snapshot()
+		err = os.WriteFile(path, data, 0o600)
+	}
+	if err == nil {
+		th.Translator, err = translator.Restore(data, translator.Options{})
+	}
+	if err != nil {
+		t.Fatal(err)
+	}
+	const want = "t1 interrupted requeued [a]; t2 starts [b]; t2 failed exited; dropped a; process requeued [c]"
+	if got := briefs(th.do(life("b", "started"), "exit")); got != want {
+		t.Errorf("\n got: %s\nwant: %s", got, want)
 	}
 }

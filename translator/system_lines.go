@@ -18,6 +18,7 @@ func (t *Translator) sessionLine(m *dialect.Message, b *dialect.Session) {
 		return
 	}
 	lastID := t.session.Known().SessionID
+	t.endIfPutBack(t.tracker.WasPutBack())
 	t.endOverlappedTurn(attribution.InitLine) // under the session that it ran in
 	t.session.Update(t.out(), b.SessionUpdated)
 	t.tracker.NoteInit(b)
@@ -91,9 +92,12 @@ func (t *Translator) notice(m *dialect.Message, b *dialect.Notice) {
 	out, cycle, turn := t.outFor(m), &t.tracker.Cycle, t.tracker.Turn()
 	t.judge.NoteKnownDenial(b.CallID)
 	t.session.NoteNotice(b)
+	if b.Kind == turns.NoticeHookBlocked {
+		t.tracker.NoteCycleGoesOn()
+	}
 	switch {
-	case b.Kind == turns.NoticeCommandOutput && b.UUID != "" && slices.Contains(cycle.Kept, b.UUID):
-		// /compact prints the output of the commands before it again.
+	case b.UUID != "" && slices.Contains(cycle.Kept, b.UUID):
+		// /compact prints the output of the commands before it again, and the notes of hooks.
 	case b.Kind == turns.NoticeRewound: // a person's doing, so never drain
 		out.Emit(&b.Notice)
 	case b.PromptKept && out.InDrain && cycle.Running() && !cycle.Held:

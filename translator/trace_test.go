@@ -50,6 +50,7 @@ func spelledOut(t *testing.T, step string) string {
 		"skill starts": skillTask, "skill stopped": skillEnds("stopped"), "skill calls": under("forked-command-survey", calls("c", "Bash")),
 		"interrupt mark": marker, "cancelled: true": cancelConfirmed, "No response requested.": noResponse,
 		"stopped by a hook": stoppedByHook, "> interrupt": "interrupt", "bridge error": "bridge", "exit": "exit",
+		"init, puts back": initPutsBack, "result, erased": erasedResult, "prompt hook": promptHook("h", "News."),
 	}
 	if line, ok := fixed[step]; ok {
 		return line
@@ -64,7 +65,7 @@ func spelledOut(t *testing.T, step string) string {
 		return sends(id, text)
 	case verb == "init":
 		return initOf(rest)
-	case verb == "queued" || verb == "started":
+	case verb == "queued" || verb == "started" || verb == "cancelled":
 		return life(rest, verb)
 	case verb == "echo":
 		return echo(rest)

@@ -78,7 +78,7 @@ type Input struct {
 func (t *Translator) Accepted(in Input) []turns.Event {
 	t.accept(&dialect.Prompt{
 		ID: clean(in.ID), Text: clean(in.Text), Attachments: cleanAttachments(in.Attachments),
-		Priority: in.Priority, ContextOnly: in.ContextOnly, Verbatim: in.Verbatim,
+		Priority: dialect.Priority(clean(string(in.Priority))), ContextOnly: in.ContextOnly, Verbatim: in.Verbatim,
 	}, clean(in.RetryOf))
 	return t.events.Flush()
 }
@@ -121,19 +121,22 @@ func (t *Translator) CheckSent(line []byte) error {
 		if t.tracker.Holds(b.ID) {
 			return fmt.Errorf(inputInUse, b.ID)
 		}
-		if t.tracker.PendingCount() >= table.MaxOpen {
+		if t.tracker.WaitingCount() >= table.MaxOpen && !t.tracker.IsDeferred(b.ID) {
 			return fmt.Errorf("%d inputs are pending already", table.MaxOpen)
 		}
 	}
 	return nil
 }
 
-// Dropped reports that a pending input could not be written after all.
+// Dropped reports that a pending input could not be written after all, or that the host takes a deferred one back.
 func (t *Translator) Dropped(inputID string) []turns.Event {
-	if id := clean(inputID); t.tracker.IsPending(id) {
+	switch id := clean(inputID); {
+	case t.tracker.IsDeferred(id):
+		t.drop(turns.InputDropped{Input: id, Reason: "the host took it back", Withdrawn: true})
+	case t.tracker.IsPending(id):
 		t.tracker.LoseTrackOfInput() // part of it may have been written
 		t.drop(turns.InputDropped{Input: id, Reason: "the host could not write it"})
-	} else {
+	default:
 		t.out().Diagnose(turns.CodeUnknownID, "input %.80q is not pending", id)
 	}
 	return t.events.Flush()
@@ -170,6 +173,8 @@ type State struct {
 	// Pending, Tasks and Requests list the ids of the inputs that are in no turn
 	// yet, the running tasks but for ambient ones, and the open requests, oldest first.
 	Pending, Tasks, Requests []string
+	// Deferred lists the inputs that the host has yet to write. They are not among Pending.
+	Deferred []string
 	// Busy says that a cycle runs, even a suppressed one.
 	Busy bool
 	Gate Gate
@@ -194,7 +199,7 @@ func (t *Translator) State() State {
 	position, _ := t.gate.Position()
 	s := State{
 		Seq: t.events.Seq, SessionID: t.session.Known().SessionID, Turn: t.tracker.Turn().ID(),
-		Pending: t.tracker.Pending(), Tasks: t.tasks.Running(), Requests: t.requests.IDs(),
+		Pending: t.tracker.Pending(), Tasks: t.tasks.Running(), Requests: t.requests.IDs(), Deferred: t.tracker.Deferred(),
 		Busy: t.tracker.Cycle.Busy(), Gate: Gate(position), BackgroundRuns: t.tasks.AnyRuns(),
 	}
 	s.SuppressUnacceptedTurnStart = s.Gate == GateSuppressing
@@ -206,16 +211,6 @@ func (t *Translator) State() State {
 // RunningAgents lists the task ids of the background work that keeps the thread from
 // settling, shown or suppressed, oldest first. It leaves out background shells.
 func (t *Translator) RunningAgents() []string { return t.tasks.RunningAgents() }
-
-// MayHoldWake says how to answer a call of [dialect.HoldHook], once every line before
-// that call has been received. It reports true only if the call is surely for a wake that
-// would be suppressed. In any doubt it reports false, since to hold a person's prompt is
-// far worse than to pay for a wake.
-//
-// That takes a CLI that prints lifecycle lines, and a uuid on every input of the process.
-func (t *Translator) MayHoldWake() bool {
-	return !t.gate.MayStartTurn(turns.InitiatorProvider) && t.tracker.NextCycleIsWake()
-}
 
 // clean repairs the host's strings as the dialect repairs the CLI's, so that
 // they are the same after a trip through JSON.

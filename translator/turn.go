@@ -92,7 +92,7 @@ func (t *Translator) endTurn(end outcome.Ending) {
 		status, failure = turns.StatusFailed, schemaFailure()
 	}
 	done := &turns.TurnCompleted{
-		Status: status, Error: t.limits.Explain(failure), Local: local, Inputs: turn.Inputs(), Checkpoint: seen.Checkpoint,
+		Status: status, Error: t.limits.Explain(failure), Local: local, Inputs: turn.Inputs(), Requeued: end.Requeued, Checkpoint: seen.Checkpoint,
 		Undelivered: end.Undelivered && status != turns.StatusCompleted && turn.HasInputs(),
 	}
 	if local && t.judge.ClearsWithNoReset(turn) {

@@ -3,9 +3,11 @@ package turns
 import "encoding/json"
 
 // ProcessExited fires last when the provider's process is gone. Nothing is open
-// or pending then. The thread can go on in a new process.
+// then, and nothing is pending but what it lists. The thread can go on in a new process.
 type ProcessExited struct {
 	Reason string `json:"reason"`
+	// Requeued lists the inputs that are still pending, since the host will send them to a later process.
+	Requeued []string `json:"requeued,omitempty"`
 }
 
 // InterruptRequested fires when the host asks the provider to stop. The turn,
@@ -33,11 +35,15 @@ const (
 type TurnCompleted struct {
 	// Status is completed, failed or interrupted.
 	Status Status `json:"status"`
-	// Inputs lists all of them, joined ones too.
+	// Inputs lists all of them, joined ones too, but for those that are Requeued.
 	Inputs []string `json:"inputs,omitempty"`
+	// Requeued lists the inputs that the provider put back before any model saw them, to make way for a
+	// more urgent one. They are pending again, and each will be in a later turn, or be dropped.
+	Requeued []string `json:"requeued,omitempty"`
 	// Error is set if, and only if, the turn failed.
 	Error *Error `json:"error,omitempty"`
-	// Undelivered says that the provider never began on the inputs.
+	// Undelivered says that the inputs are not in the conversation: the provider never began on
+	// them, or an abort erased them as it did.
 	Undelivered bool `json:"undelivered,omitempty"`
 	// Usage counts the main agent's tokens. It is nil if they were not reported.
 	Usage *Usage `json:"usage,omitempty"`
@@ -172,6 +178,7 @@ const (
 	NoticeTaskEnded        NoticeKind = "task_ended"        // a report on work that is no open task
 	NoticeLateFailure      NoticeKind = "late_failure"      // a failure came after its turn had ended
 	NoticeLateOutput       NoticeKind = "late_output"       // so did a structured output or an answer
+	NoticeErased           NoticeKind = "erased"            // an abort erased a wake; the text, if known, is the news that the model has missed
 	NoticeRewound          NoticeKind = "rewound"           // the conversation goes on from before some turns; only in a saved session
 	NoticeInfo             NoticeKind = "info"              // the provider's own remark
 	NoticeWarning          NoticeKind = "warning"           // the provider's own warning

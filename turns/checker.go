@@ -12,14 +12,16 @@ import (
 //  0. Events are numbered from 1, with no gaps, and each has a body.
 //  1. One turn is open at a time. It starts once and completes once, and no
 //     event is scoped to it outside that span.
-//  2. Each accepted input is in exactly one turn, or is dropped. A turn has
-//     inputs at its start exactly when its initiator is an input.
+//  2. Each accepted input ends in exactly one turn, or is dropped. One that a turn
+//     lists as requeued is pending again. A turn has inputs at its start exactly
+//     when its initiator is an input.
 //  3. After a failed or interrupted turn, the next turn starts for an input. If
 //     that one is [TurnCompleted.Local], so does the one after it.
 //  4. An item starts once, takes deltas only while it is open, and completes
 //     once, before its turn or task. Its text starts with what was streamed.
 //  5. A task or request closes once for each time that it opens.
-//  6. When the process exits, nothing is open or pending.
+//  6. When the process exits, nothing is open, and just the inputs that it lists
+//     as requeued are pending.
 //
 // The zero value is ready for a thread's first event. It remembers every turn
 // and item id, so it grows with the thread.
@@ -136,7 +138,7 @@ func (c *Checker) checkBody(e Event) {
 	case *RequestResolved:
 		c.toggle(c.requests, "request", b.Request, false)
 	case *ProcessExited:
-		c.nothingLeft()
+		c.nothingLeft(b.Requeued)
 	}
 }
 
@@ -168,8 +170,11 @@ func (c *Checker) startTurn(id string, b *TurnStarted) {
 
 func (c *Checker) completeTurn(id string, b *TurnCompleted) {
 	slices.Sort(c.inputs)
-	if !slices.Equal(c.inputs, slices.Sorted(slices.Values(b.Inputs))) {
-		c.fail(2, fmt.Sprintf("it lists inputs %q, but the turn took up %q", b.Inputs, c.inputs))
+	if listed := slices.Concat(b.Inputs, b.Requeued); !slices.Equal(c.inputs, slices.Sorted(slices.Values(listed))) {
+		c.fail(2, fmt.Sprintf("it lists inputs %q, but the turn took up %q", listed, c.inputs))
+	}
+	for _, input := range b.Requeued {
+		c.pending[input]++
 	}
 	c.noneOpenIn(scope{turn: id})
 	c.turn, c.inputs = "", nil
@@ -230,9 +235,16 @@ func (c *Checker) toggle(open map[string]bool, noun, id string, opens bool) {
 	}
 }
 
-func (c *Checker) nothingLeft() {
+func (c *Checker) nothingLeft(requeued []string) {
+	unlisted := maps.Clone(c.pending)
+	for _, input := range requeued {
+		if unlisted[input] == 0 {
+			c.fail(6, fmt.Sprintf("input %q is requeued, and is not pending", input))
+		}
+		delete(unlisted, input)
+	}
 	left := slices.Concat(
-		slices.Sorted(maps.Keys(c.pending)), slices.Sorted(maps.Keys(c.tasks)), slices.Sorted(maps.Keys(c.requests)))
+		slices.Sorted(maps.Keys(unlisted)), slices.Sorted(maps.Keys(c.tasks)), slices.Sorted(maps.Keys(c.requests)))
 	if c.turn != "" {
 		left = append(left, c.turn)
 	}

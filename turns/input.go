@@ -3,7 +3,7 @@ package turns
 import "regexp"
 
 // InputAccepted fires when the host accepts a user message. The input then
-// lands in exactly one turn, or is dropped.
+// ends in exactly one turn, or is dropped.
 type InputAccepted struct {
 	// Input is its id. Inputs that have none count "input-1", "input-2", ….
 	Input string `json:"input"`
@@ -15,7 +15,21 @@ type InputAccepted struct {
 	Attachments []Attachment `json:"attachments,omitempty"`
 	// Verbatim says that the text goes to the model as it is, so it is no slash command.
 	Verbatim bool `json:"verbatim,omitempty"`
+	// Priority is "now", "next" or "later", if the host gave one.
+	Priority Priority `json:"priority,omitempty"`
+	// ContextOnly says that it is added to the conversation, and asks the model nothing.
+	ContextOnly bool `json:"context_only,omitempty"`
 }
+
+// Priority says when an input is taken up that comes while the thread has work.
+type Priority string
+
+// The priorities. The zero value means [PriorityNext].
+const (
+	PriorityNow   Priority = "now"   // it ends the turn, and gets the next
+	PriorityNext  Priority = "next"  // it joins the turn after a tool call, or else gets the next
+	PriorityLater Priority = "later" // it waits for a turn of its own, and behind a retry
+)
 
 var slashCommand = regexp.MustCompile(`^/([\pL\pN_][\pL\pN_:.-]*)(?:\s|$)`)
 

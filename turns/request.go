@@ -27,6 +27,9 @@ type RequestOpened struct {
 	OnlyOnce bool `json:"only_once,omitempty"`
 	// DefaultNo says that a stray key must not allow the call, so a dialog should open on its refusal.
 	DefaultNo bool `json:"default_no,omitempty"`
+	// MayHold marks the call of a prompt hook that is surely for a wake which would be suppressed.
+	// A hook that stops it there keeps it from calling a model or running a tool.
+	MayHold bool `json:"may_hold,omitempty"`
 }
 
 // Suggestion is one change to the permissions.

@@ -13,7 +13,6 @@ import (
 	"github.com/claudeturns/claudeturns/cmd/claudeturns/internal/timeline"
 	"github.com/claudeturns/claudeturns/dialect"
 	"github.com/claudeturns/claudeturns/turns"
-	"github.com/claudeturns/claudeturns/turns/retry"
 )
 
 // This file is when a run speaks to the person at the terminal, and when it listens.
@@ -110,7 +109,7 @@ func (c *conversation) showStatus(idle bool) {
 		c.showRequest(c.asking[0])
 	case c.console.IsTyping():
 		c.console.Draw("> ")
-	case why == "" && c.retryWaits:
+	case why == "" && c.retry.waits:
 		c.console.Draw(fmt.Sprintf("Attempt %d %s. Ctrl-C cancels it. ", plan.Attempt, fromNow(plan.At, time.Now())))
 	case idle && c.interactive && c.takesLines:
 		c.console.Draw("> ")
@@ -138,34 +137,6 @@ func (c *conversation) showRequest(d *dialogue) {
 	}
 	if d.stage == listening {
 		c.console.Draw(d.label())
-	}
-}
-
-// followRetry says when a retry that was waiting will not be sent.
-func (c *conversation) followRetry() {
-	switch progress := c.session.Progress(); {
-	case progress.Seq != c.seq: // the events that explain it are still to come
-	case progress.NoRetry == "":
-		c.retryWaits = true
-	case progress.NoRetry != retry.Claimed && progress.NoRetry != retry.InProgress:
-		c.cancelRetry()
-	}
-}
-
-// noteInput leaves a retry waiting behind a slash command, which may call no model.
-func (c *conversation) noteInput(in *turns.InputAccepted) {
-	switch {
-	case in.RetryOf != "":
-		c.retryWaits = false
-	case in.Command() == "":
-		c.cancelRetry()
-	}
-}
-
-func (c *conversation) cancelRetry() {
-	if c.retryWaits {
-		c.retryWaits = false
-		c.interject("The retry is cancelled.\n")
 	}
 }
 

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/claudeturns/claudeturns/turns"
+	"github.com/claudeturns/claudeturns/turns/retry"
 )
 
 func newFlags() *flag.FlagSet {
@@ -71,6 +72,24 @@ func threadFlag(flags *flag.FlagSet) *string {
 
 func claudeFlag(flags *flag.FlagSet, path *string) {
 	flags.StringVar(path, "claude", "", "run the CLI at `PATH`, and not the claude that the shell would find")
+}
+
+func durationFlag(flags *flag.FlagSet, name, usage string, d *time.Duration) {
+	flags.Func(name, usage, func(value string) (err error) {
+		if *d, err = time.ParseDuration(value); err != nil || *d <= 0 {
+			return errors.New("want a length of time such as 90s, 30m or 12h")
+		}
+		return nil
+	})
+}
+
+const errWaitWithoutRetry = usageError("--longest-wait needs --retry")
+
+// plannerFlags returns a planner, whose options are set once the flags are parsed.
+func plannerFlags(flags *flag.FlagSet) *retry.Planner {
+	planner := new(retry.Planner)
+	durationFlag(flags, "longest-wait", "wait for no usage limit that resets over this `DURATION` after the failure; 6h is the default", &planner.Options.LongestWait)
+	return planner
 }
 
 func nowFlag(flags *flag.FlagSet, now *time.Time) {

@@ -40,11 +40,11 @@ type retryFollower struct {
 	why  retry.Reason
 }
 
-func (a *app) replayWithRetries(name, thread string, events printer) error {
+func (a *app) replayWithRetries(name, thread string, planner *retry.Planner, events printer) error {
 	ctx, stop := context.WithCancel(context.Background())
 	scheduler, f := schedule.New(schedule.Options{}), &retryFollower{out: a.stdout, events: events, why: retry.NoInput}
 	f.thread = scheduler.Thread(schedule.ThreadOptions{
-		Name: name, Lock: &f.mu, Planner: new(retry.Planner),
+		Name: name, Lock: &f.mu, Planner: planner,
 		Send: func(plan retry.Plan) { f.why = retry.Claimed; f.print(retryNote{Type: retryDue, Plan: &plan}) },
 	})
 	var timing sync.WaitGroup

@@ -38,7 +38,7 @@ func commands() []command {
 		{"run", "[flags] [PROMPT] [-- CLI flags]", "run Claude Code and print its turns",
 			"With a PROMPT it ends when no turn, background agent or retry is pending, and what is piped in is attached to it. Without one it reads a prompt a line. " +
 				"On a terminal it asks for permissions, and Ctrl-C interrupts the turn before a second one quits. Elsewhere it denies them.\n" +
-				"Exit status: 0 if the last accepted turn completed; 130 if it was quit; else 1.", (*app).run},
+				"Exit status: 1 if a prompt or a wake failed for good, a hook blocked a prompt, or the time ran out; 130 if it was quit; else 0.", (*app).run},
 		{"acp", "[flags] [-- CLI flags]", "be an agent for an editor that speaks the Agent Client Protocol",
 			"It speaks version 1 on its standard input and output, until the input ends.", (*app).acp},
 		{"standin", "NAME|FILE [CLI flags]", "act as the CLI by playing a recording",

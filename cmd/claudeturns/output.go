@@ -29,6 +29,8 @@ func (a *app) printer(d display) printer {
 	switch d.format {
 	case "json":
 		return jsonPrinter{a.stdout, d}
+	case "answer":
+		return &answerPrinter{app: a}
 	case "html":
 		return page.New(a.stdout, page.Options{Full: d.full})
 	}

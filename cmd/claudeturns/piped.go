@@ -80,23 +80,23 @@ func asText(in io.Reader) io.Reader {
 	return transform.NewReader(in, unicode.BOMOverride(unicode.UTF8.NewDecoder()))
 }
 
-// awaitPiped reports false for a pipe that stays silent. One that has begun is read to its end, however long that takes.
-func (a *app) awaitPiped(p *piped) bool {
-	patience := time.After(pipePatience)
-	select {
-	case <-p.begun:
-	case <-patience:
-		a.note(fmt.Sprintf("Nothing was piped in %v, so the prompt goes alone. What comes before the run ends will follow it. "+
-			"To skip this wait, add < /dev/null.\n", pipePatience))
-		return false
-	}
-	select {
-	case <-p.ended:
-	case <-patience:
+// awaitPiped reports false for a pipe that stays silent. One that has begun is read to its end, unless the time is up.
+func (a *app) awaitPiped(p *piped, limit timeout) (hasEnded bool, err error) {
+	for patience, timeIsUp := time.After(pipePatience), limit.isUp(); ; {
+		select {
+		case <-p.ended:
+			return true, nil
+		case <-timeIsUp:
+			return false, limit.err()
+		case <-patience:
+		}
+		if !isClosed(p.begun) {
+			a.note(fmt.Sprintf("Nothing was piped in %v, so the prompt goes alone. What comes before the run ends will follow it. "+
+				"To skip this wait, add < /dev/null.\n", pipePatience))
+			return false, nil
+		}
 		a.note("Waiting for the standard input to end.\n")
-		<-p.ended
 	}
-	return true
 }
 
 func isClosed(c <-chan struct{}) bool {

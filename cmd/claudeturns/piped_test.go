@@ -36,9 +36,10 @@ func pipeToCLI(t *testing.T, stdin io.Reader, result string) (sent []string, std
 	}}
 	var notes bytes.Buffer
 	a := testApp(stdin, io.Discard, &notes)
-	start, err := a.openWith("Review @a.")
+	var start opening
+	err = a.openWith("Review @a.", &start)
 	if err == nil {
-		err = a.converse(bridge.Options{Transport: cli}, "json", start)
+		err = a.converse(bridge.Options{Transport: cli, AllowWakes: true}, "json", start)
 	}
 	return sent, notes.String(), err
 }

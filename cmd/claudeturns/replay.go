@@ -22,6 +22,7 @@ func (a *app) replay(args []string) error {
 	typesFlag(flags, &d.types)
 	flags.BoolVar(&d.full, "full", false, "show long texts and tool output whole, and the traffic of hooks and MCP servers")
 	retries := flags.Bool("retry", false, "with --format json and a live recording, also print when a retry is planned or due, or why there is none")
+	planner := plannerFlags(flags)
 	files, err := parse(flags, args, 1, 1)
 	if err != nil {
 		return err
@@ -34,7 +35,9 @@ func (a *app) replay(args []string) error {
 	case *retries && d.format != "json":
 		return usageError("--retry needs --format json")
 	case *retries:
-		return a.replayWithRetries(files[0], *thread, out)
+		return a.replayWithRetries(files[0], *thread, planner, out)
+	case planner.Options.LongestWait != 0:
+		return errWaitWithoutRetry
 	}
 	if err := a.eachEvent(files[0], *thread, out.Print); err != nil {
 		return err

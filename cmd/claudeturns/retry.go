@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/claudeturns/claudeturns/cmd/claudeturns/internal/text"
+	"github.com/claudeturns/claudeturns/translator/bridge"
 	"github.com/claudeturns/claudeturns/turns"
 	"github.com/claudeturns/claudeturns/turns/retry"
 	"github.com/claudeturns/claudeturns/turns/retry/schedule"
@@ -25,23 +26,22 @@ func (a *app) retry(args []string) error {
 	flags := newFlags()
 	format := formatFlag(flags, "json")
 	nowFlag(flags, &given)
-	thread := threadFlag(flags)
+	thread, planner := threadFlag(flags), plannerFlags(flags)
 	files, err := parse(flags, args, 1, 1)
 	if err != nil {
 		return err
 	}
 	var (
-		planner retry.Planner
-		storm   retry.Storm
-		last    *turns.TurnCompleted
+		storm retry.Storm
+		last  *turns.TurnCompleted
 	)
-	schedule.UseSystemZones(&planner)
+	schedule.UseSystemZones(planner)
 	untimed := cmp.Or(given, written(files[0]))
 	err = a.eachEvent(files[0], *thread, func(e turns.Event) error {
 		var jitter float64
-		if done, ok := e.Body.(*turns.TurnCompleted); ok && len(done.Inputs) > 0 {
+		if done, ok := e.Body.(*turns.TurnCompleted); ok && len(done.Requeued) == 0 {
 			// The same file always gives the same answer, and other files another.
-			jitter = float64(crc32.ChecksumIEEE([]byte(done.Inputs[0]+done.Checkpoint))) / (1 << 32)
+			jitter = float64(crc32.ChecksumIEEE([]byte(cmp.Or(done.Inputs...)+done.Checkpoint))) / (1 << 32)
 			if !done.Local {
 				last = done
 			}
@@ -61,7 +61,7 @@ func (a *app) retry(args []string) error {
 	case *format == "json":
 		return sayJSON(a, retryReport{Retry: true, Plan: &plan})
 	case why != "":
-		a.say(fmt.Sprintf("No retry (%s): %s.\n", why, explain(why)))
+		a.say(noRetry(why))
 	default:
 		a.say(fmt.Sprintf("Retry at %s (%s): attempt %d of input %s.\nIt would send: %s\n",
 			instant(plan.At), fromNow(plan.At, now), plan.Attempt, plan.RetryOf, plan.Text))
@@ -80,21 +80,23 @@ func written(name string) time.Time {
 	return time.Now()
 }
 
-func explain(why retry.Reason) string {
-	return cmp.Or(map[retry.Reason]string{
+func noRetry(why retry.Reason) string {
+	return fmt.Sprintf("No retry (%s): %s.\n", why, cmp.Or(map[retry.Reason]string{
+		bridge.RetryOff:    "the run has no --retry",
 		retry.NoInput:      "the transcript has no input",
-		retry.InProgress:   "the latest input has not finished",
-		retry.Completed:    "the latest input's turn completed",
+		retry.InProgress:   "a turn or an input has not finished",
+		retry.Completed:    "the last turn completed",
 		retry.Interrupted:  "an interrupt ended it",
-		retry.Dropped:      "the latest input was dropped",
+		retry.Cancelled:    "the run is ending",
+		retry.Dropped:      "the last input was dropped",
 		retry.NotRetryable: "waiting does not help with this error",
 		retry.AttemptsUsed: "all attempts are used",
 		retry.NoReset:      "the usage limit gives no time for its reset",
 		retry.UnknownZone:  "the reset is in an unknown time zone",
-		retry.ResetTooFar:  "the limit resets more than 6 hours after the failure",
+		retry.ResetTooFar:  "the limit resets too long after the failure; see --longest-wait",
 		retry.Expired:      "it has been due for over a day",
 		retry.ResetUsed:    "an attempt has already waited for this reset",
-	}[why], "the planner declined")
+	}[why], "the planner declined"))
 }
 
 func instant(t time.Time) string { return t.UTC().Format(time.RFC3339) }

@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"slices"
 	"strings"
 	"time"
 
@@ -15,7 +16,6 @@ import (
 	"github.com/claudeturns/claudeturns/dialect"
 	"github.com/claudeturns/claudeturns/translator/bridge"
 	"github.com/claudeturns/claudeturns/turns"
-	"github.com/claudeturns/claudeturns/turns/retry"
 )
 
 const tick = 100 * time.Millisecond
@@ -23,12 +23,15 @@ const tick = 100 * time.Millisecond
 func (a *app) run(args []string) (err error) {
 	var opts bridge.Options
 	flags := newFlags()
-	format := formatFlag(flags, "json")
+	format := formatFlag(flags, "json", "answer")
 	claudeFlag(flags, &opts.Path)
-	flags.BoolVar(&opts.HoldWakes, "hold-wakes", false,
-		"after a failure, keep the CLI from calling the model by itself; it hears of background work with the next prompt")
-	recordTo := flags.String("record", "", "write a recording to `FILE`, after any that is there; it holds prompts and file contents, so only you can read it")
+	holdsWakes := flags.Bool("hold-wakes", true,
+		"after a failure, keep the CLI from calling the model by itself; --hold-wakes=false lets it, unseen")
+	recordTo := flags.String("record", "", "write a recording to `FILE`, after any that is there; only you can read it, since it holds prompts and file contents")
 	retries := flags.Bool("retry", false, "retry after a usage limit, throttling or a server fault")
+	planner := plannerFlags(flags)
+	var longest time.Duration
+	durationFlag(flags, "timeout", "fail after this `DURATION`, such as 30m, or as soon as a retry would be due after it", &longest)
 	args, opts.Args = cutDashes(args)
 	prompts, err := parse(flags, args, 0, 1)
 	if err != nil {
@@ -37,12 +40,14 @@ func (a *app) run(args []string) (err error) {
 	if len(prompts) == 1 && strings.TrimSpace(prompts[0]) == "" {
 		return usageError("the prompt is empty")
 	}
-	if *retries {
-		opts.Retry = new(retry.Planner)
+	if opts.AllowWakes = !*holdsWakes; *retries {
+		opts.Retry = planner
+	} else if planner.Options.LongestWait != 0 {
+		return errWaitWithoutRetry
 	}
-	var start opening
+	start := opening{timeout: timeoutOf(longest)}
 	if len(prompts) == 1 {
-		if start, err = a.openWith(prompts[0]); err != nil {
+		if err = a.openWith(prompts[0], &start); err != nil {
 			return err
 		}
 	}
@@ -63,21 +68,23 @@ type opening struct {
 	prompt *dialect.Input
 	// latePipe is the standard input, if the prompt could not wait for it.
 	latePipe *piped
+	timeout  timeout
 }
 
 // openWith attaches what is piped to the prompt of the command line.
-func (a *app) openWith(prompt string) (opening, error) {
-	start := opening{prompt: &dialect.Input{Text: prompt, Mentions: true}}
+func (a *app) openWith(prompt string, start *opening) error {
+	start.prompt = &dialect.Input{Text: prompt, Mentions: true}
 	if a.terminal.in {
-		return start, nil
+		return nil
 	}
 	p := readPiped(a.stdin)
-	if !a.awaitPiped(p) {
+	hasEnded, err := a.awaitPiped(p, start.timeout)
+	if !hasEnded {
 		start.latePipe = p
-		return start, nil
+		return err
 	}
 	start.prompt.Files = p.files
-	return start, p.err
+	return p.err
 }
 
 // conversation is the state of one run. Only its loop touches it.
@@ -95,8 +102,13 @@ type conversation struct {
 	asking      []*dialogue
 	unprinted   []turns.Event
 	lastStir    time.Time // of the keyboard, or of the requests
-	retryWaits  bool
+	retry       retryNews
 	latePipe    *piped
+	timeout     timeout
+
+	// sent has the ids of the prompts. lateFailure says that a failure came after its turn had ended.
+	sent        []string
+	lateFailure bool
 
 	seq         int64 // of the last event that was read
 	interrupted bool  // Ctrl-C was pressed since the last prompt
@@ -107,7 +119,7 @@ func (a *app) converse(opts bridge.Options, format string, start opening) error 
 	ctx, quit := context.WithCancel(context.Background())
 	defer quit()
 	c := &conversation{session: bridge.Open(ctx, opts), quit: quit, interactive: a.terminal.in && a.terminal.err}
-	c.takesLines, c.latePipe = start.prompt == nil, start.latePipe
+	c.takesLines, c.latePipe, c.timeout = start.prompt == nil, start.latePipe, start.timeout
 	c.console = &console.Console{Out: a.stderr, MakeRaw: a.terminal.makeRaw, Width: func() int { return a.width(a.terminal.errSize) }}
 	defer c.console.SetRaw(false)
 	c.app = a.above(c.console)
@@ -184,9 +196,13 @@ func (c *conversation) loop() {
 	defer c.signals(signals)()
 	ticker := time.NewTicker(tick)
 	defer ticker.Stop()
+	timeIsUp := c.timeout.isUp()
 	for closing := false; ; {
 		idle, input := c.idle(), c.input
 		c.followRetry()
+		if answers, ok := c.out.(*answerPrinter); ok && idle {
+			c.stopAt(answers.Finish())
+		}
 		if idle && !closing && (!c.takesLines || input == nil) && !c.awaitsLatePipe() {
 			closing = true
 			go func() { _ = c.session.Close() }() // its error is taken after the loop
@@ -207,6 +223,10 @@ func (c *conversation) loop() {
 			c.received(data, more, idle)
 		case sig := <-signals:
 			c.signal(sig, idle)
+		case <-timeIsUp:
+			if !closing {
+				c.stop(c.timeout.err())
+			}
 		case <-ticker.C:
 		}
 	}
@@ -218,14 +238,26 @@ func (c *conversation) idle() bool {
 	return progress.Done && progress.Seq == c.seq
 }
 
-// failed reports that there has been an input, and that the last one has not completed.
+// failed reports that some prompt's work was not done: it failed, a wake after it did, or a hook blocked it. A person
+// at a terminal has seen that and gone on, so there only the last prompt counts, and a local command is none.
 func (c *conversation) failed() bool {
-	latest := c.session.Account(c.session.Progress().LatestInput)
-	return latest.Stage != "" && (latest.Stage != bridge.Ended || latest.Status != turns.StatusCompleted)
+	for _, id := range slices.Backward(c.sent) {
+		account := c.session.Account(id)
+		if account.Stage != bridge.Ended || account.Status != turns.StatusCompleted || account.WakeStatus != "" || account.Blocked {
+			return true
+		}
+		if c.interactive && !account.Local {
+			return false
+		}
+	}
+	return c.lateFailure
 }
 
 func (c *conversation) send(in dialect.Input) {
-	if _, err := c.session.Submit(in); err != nil && !errors.Is(err, bridge.ErrClosed) { // a closed one is ending anyway
+	id, err := c.session.Submit(in)
+	if err == nil {
+		c.sent = append(c.sent, id)
+	} else if !errors.Is(err, bridge.ErrClosed) { // a closed one is ending anyway
 		c.stop(err)
 	}
 	c.interrupted = false
@@ -261,9 +293,10 @@ func (c *conversation) event(e turns.Event) {
 	c.seq = e.Seq
 	c.unprinted = append(c.unprinted, e)
 	c.catchUp()
+	c.noteForRetry(e)
 	switch b := e.Body.(type) {
-	case *turns.InputAccepted:
-		c.noteInput(b)
+	case *turns.Notice:
+		c.lateFailure = c.lateFailure || b.Kind == turns.NoticeLateFailure
 	case *turns.RequestOpened:
 		c.ask(b)
 	case *turns.RequestResolved:
@@ -277,9 +310,7 @@ func (c *conversation) catchUp() {
 		return
 	}
 	for _, e := range c.unprinted {
-		if err := errors.Join(c.out.Print(e), c.stdout.Flush()); err != nil {
-			c.stop(err)
-		}
+		c.stopAt(errors.Join(c.out.Print(e), c.stdout.Flush()))
 	}
 	c.unprinted = nil
 }
@@ -301,7 +332,7 @@ func (c *conversation) signal(sig os.Signal, idle bool) {
 		return
 	}
 	c.interrupted = true
-	if !c.retryWaits {
+	if !c.retry.waits {
 		c.interject("Interrupting. Press Ctrl-C again to quit.\n")
 	}
 	_ = c.session.Interrupt() // it fails only once the run is ending anyway
@@ -312,4 +343,10 @@ func (c *conversation) stop(err error) {
 		c.err = err
 	}
 	c.quit()
+}
+
+func (c *conversation) stopAt(err error) {
+	if err != nil {
+		c.stop(err)
+	}
 }

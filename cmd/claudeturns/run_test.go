@@ -24,11 +24,14 @@ func TestRunWithoutATerminal(t *testing.T) {
 		{runArgs("hello", "Hi.", "--format", "json"), "", 0, `"type":"item.delta"`},
 		{runArgs("late-drain", "Go."), "", 1, "1 turn: 1 failed · 7 suppressed"},
 		{runArgs("retry", "Go.", "--retry"), "", 0, "┌ t2  (retry) Please continue.\n"},
-		{runArgs("hold", "Go.", "--retry", "--hold-wakes"), "", 0, "wake: held"},
+		{runArgs("hold", "Go.", "--retry"), "", 0, "wake: held"},
 		{runArgs("permission", "Go."), "", 0, "→ denied"},
 		{runArgs(testdata+"cli-2.1.358/agent_background.wire.jsonl", "Go."), "", 0, "2 turns: 2 completed"},
-		{runArgs(testdata + "cli-2.0.77/limit_five_hour.wire.jsonl"), "One.\n\nTwo.\r\nThree.", 0, "3 turns: 1 completed, 2 failed"},
+		{runArgs(testdata + "cli-2.0.77/limit_five_hour.wire.jsonl"), "One.\n\nTwo.\r\nThree.", 1, "3 turns: 1 completed, 2 failed"},
 		{[]string{"run", "--claude", "./no-such-program", "Hi."}, "", 1, "failed: bridge · undelivered"},
+		{runArgs("hello", "Hi.", "--longest-wait", "1h"), "", 2, "needs --retry"},
+		{runArgs("hello", "Hi.", "--timeout", "0"), "", 2, "want a length of time"},
+		{runArgs("retry", "Go.", "--retry", "--longest-wait", "1h", "--timeout", "1h"), "", 0, "Retry "},
 		{[]string{"run", " "}, "", 2, "the prompt is empty"},
 	} {
 		if status, stdout, stderr := execute(c.stdin, c.args...); status != c.status || !strings.Contains(stdout+stderr, c.has) {
@@ -37,8 +40,8 @@ func TestRunWithoutATerminal(t *testing.T) {
 	}
 }
 
-func TestHoldWakesIsOptIn(t *testing.T) {
-	for flag, want := range map[string]bool{"--hold-wakes": true, "--hold-wakes=false": false} {
+func TestWakesAreHeldByDefault(t *testing.T) {
+	for flag, want := range map[string]bool{"--retry": true, "--hold-wakes": true, "--hold-wakes=false": false} {
 		path := filepath.Join(t.TempDir(), "run.jsonl")
 		status, _, stderr := execute("", runArgs("hello", "--record", path, flag, "Hi.")...)
 		if recording, _ := os.ReadFile(path); status != 0 || bytes.Contains(recording, []byte("UserPromptSubmit")) != want {

@@ -1,7 +1,8 @@
 // Runs one prompt with the official SDK, and gets its turns and its retries from claudeturns.
-import { query, type SpawnOptions } from "@anthropic-ai/claude-agent-sdk";
+import { query, type HookCallback, type SpawnOptions } from "@anthropic-ai/claude-agent-sdk";
 import { spawn } from "node:child_process";
 import { randomUUID } from "node:crypto";
+import { EventEmitter, once } from "node:events";
 import { createInterface } from "node:readline";
 import { PassThrough } from "node:stream";
 import type { Line } from "./events.js";
@@ -19,10 +20,18 @@ function spawnClaudeCodeProcess({ command, args, ...options }: SpawnOptions) {
   return Object.assign(cli, { stdin });
 }
 
+// The SDK calls this in the tick that reads the line, so it is listening before the event for that line comes.
+const promptHooks = new EventEmitter();
+const holdWakes: HookCallback = async (_, id) => {
+  const [mayHold] = await once(promptHooks, `${id}`);
+  return mayHold ? { continue: false, stopReason: "Held until the next prompt." } : {};
+};
+
 function send(content: string) {
   if (!prompts) { // no CLI runs yet, or it has exited while the retry waited
     prompts = new PassThrough({ objectMode: true });
-    const messages = query({ prompt: prompts, options: { resume, spawnClaudeCodeProcess, pathToClaudeCodeExecutable: process.env.CLAUDE_BIN } });
+    const hooks = { UserPromptSubmit: [{ hooks: [holdWakes] }] };
+    const messages = query({ prompt: prompts, options: { resume, hooks, spawnClaudeCodeProcess, pathToClaudeCodeExecutable: process.env.CLAUDE_BIN } });
     (async () => { for await (const _ of messages); })().catch((error) => console.error(error.message)); // they would show the phantom turn
   }
   prompts.write({ type: "user", uuid: randomUUID(), message: { role: "user", content }, parent_tool_use_id: null });
@@ -34,6 +43,7 @@ for await (const line of createInterface(turns.stdout)) {
   if (e.type === "item.completed" && e.item.kind === "message") console.log(e.item.text);
   if (e.type === "drain.suppressed") console.log("suppressed:", e.source, e.kind);
   if (e.type === "turn.completed") console.log(e.turn, e.status, e.error?.category ?? "");
+  if (e.type === "request.opened") promptHooks.emit(`${(e.raw as { tool_use_id?: string }).tool_use_id}`, e.may_hold);
   if (e.type === "session.updated") resume = e.session_id;
   if (e.type === "process.exited") prompts = undefined;
   if (e.type === "retry.planned") { planned = true; console.log("attempt", e.attempt, "is at", e.at); }

@@ -6,6 +6,8 @@ import (
 	"strings"
 
 	"github.com/tidwall/gjson"
+
+	"github.com/claudeturns/claudeturns/dialect"
 )
 
 // Kind says what a line of the CLI's input is.
@@ -24,7 +26,7 @@ type Line struct {
 	Kind Kind
 	// ID is that of the prompt, of the call, or of the request that is answered.
 	ID string
-	// Text is a plain prompt's text, a call's subtype, or an answer's behavior, such as "allow".
+	// Text is a plain prompt's own text, a call's subtype, or an answer's behavior, such as "allow".
 	Text string
 }
 
@@ -34,6 +36,9 @@ func parse(raw string) Line {
 	switch line.Kind {
 	case Prompt:
 		line.ID, line.Text = fields.Get("uuid").Str, fields.Get("message.content").Str
+		if strings.Contains(raw, dialect.EarlierMark) {
+			line.Text = fields.Get("message.content|@reverse|0.text").Str
+		}
 	case Call:
 		line.ID, line.Text = fields.Get("request_id").Str, fields.Get("request.subtype").Str
 	case Answer:

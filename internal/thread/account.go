@@ -11,7 +11,7 @@ import (
 // Stage is how far an input has got.
 type Stage string
 
-// An input is queued, and then either dropped, or running and ended. A retry makes it queued again.
+// An input is queued, and then either dropped, or running and ended. A retry makes it queued again, and so does a CLI that puts it back.
 const (
 	Queued  Stage = "queued"
 	Running Stage = "running"
@@ -37,9 +37,11 @@ type Account struct {
 	Error  *turns.Error `json:"error,omitempty"`
 	Local  bool         `json:"local,omitempty"`
 	Reason string       `json:"reason,omitempty"`
+	// Blocked says that its turn is a local one because a hook refused it.
+	Blocked bool `json:"blocked,omitempty"`
 
 	// WakeStatus and WakeError are set if its turn completed, and then a wake went badly, or the CLI exited
-	// before it could pass a background agent's report on.
+	// before it could pass a background agent's report on. A retry that completes clears them.
 	WakeStatus turns.Status `json:"wake_status,omitempty"`
 	WakeError  *turns.Error `json:"wake_error,omitempty"`
 }
@@ -69,6 +71,8 @@ type attempt struct {
 	dialect.Input
 	retryOf string
 	reach   reach
+	// standsFor is all that the model had missed when it was written, which it carries or says again.
+	standsFor []dialect.Input
 }
 
 // ledger follows each input from its acceptance to its end.
@@ -78,11 +82,15 @@ type ledger struct {
 	open     map[string]*attempt
 	// latest is the id that was accepted last, and lastPrompt the last that is no slash command.
 	latest, lastPrompt string
-	// toRepeat is the input that a retry must send again as it was: the CLI never read it, or it is a
-	// slash command that did not complete. It is kept only if it is more than a plan says of it.
+	// running has the ids of the open turn's inputs, and deferred of those that wait behind a retry, oldest first.
+	running, deferred []string
+	// hookStopped says that a hook has stopped the open turn, or its prompt.
+	hookStopped bool
+	// toRepeat is the input that a retry must send again as it was, if it is more than a plan says of it.
 	toRepeat dialect.Input
-	// beforeWake has the inputs of the latest turn that had any, if it completed.
-	beforeWake []string
+	// beforeWake has the inputs of the latest turn that had any, if it completed. They move to
+	// afterBadWake when a wake goes badly, until the next turn that asks a model.
+	beforeWake, afterBadWake []string
 	// reportOwed says that a background agent has ended, and no turn since.
 	reportOwed bool
 }
@@ -90,10 +98,7 @@ type ledger struct {
 func newLedger() ledger { return ledger{accounts: map[string]*Account{}, open: map[string]*attempt{}} }
 
 func (l *ledger) add(in dialect.Input, retryOf string) {
-	in.Files = slices.Clone(in.Files)
-	for i := range in.Files {
-		in.Files[i].Data = bytes.Clone(in.Files[i].Data) // the caller may reuse its buffer
-	}
+	in = ownCopy(in)
 	account := l.accounts[retryOf]
 	if account == nil {
 		account, retryOf = &Account{Input: in.ID}, ""
@@ -102,16 +107,37 @@ func (l *ledger) add(in dialect.Input, retryOf string) {
 	l.accounts[in.ID], l.open[in.ID], l.latest = account, &attempt{Input: in, retryOf: retryOf}, in.ID
 }
 
+// ownCopy lets the caller reuse its buffers.
+func ownCopy(in dialect.Input) dialect.Input {
+	in.Files, in.Earlier = slices.Clone(in.Files), slices.Clone(in.Earlier)
+	for i := range in.Files {
+		in.Files[i].Data = bytes.Clone(in.Files[i].Data)
+	}
+	for i := range in.Earlier {
+		in.Earlier[i] = ownCopy(in.Earlier[i])
+	}
+	return in
+}
+
 func (l *ledger) noteReach(id string, reached reach) {
 	if a := l.open[id]; a != nil {
 		a.reach = reached
 	}
 }
 
-// anyQueued reports that some input is in no turn, and has got at least so far.
-func (l *ledger) anyQueued(reached reach) bool {
+// retryIsQueued reports that some retry is in no turn, and has got at least so far.
+func (l *ledger) retryIsQueued(reached reach) bool {
 	for id, a := range l.open {
-		if a.reach >= reached && l.accounts[id].Stage == Queued {
+		if a.retryOf != "" && a.reach >= reached && l.accounts[id].Stage == Queued {
+			return true
+		}
+	}
+	return false
+}
+
+func (l *ledger) clearIsUnderWay() bool {
+	for id := range l.open {
+		if dialect.ClearsContext(l.accounts[id].Command) && !slices.Contains(l.deferred, id) {
 			return true
 		}
 	}
@@ -142,16 +168,21 @@ func (l *ledger) observe(e turns.Event, atExit bool) {
 	case *turns.InputAccepted:
 		command := b.Command()
 		l.change(e, []string{b.Input}, func(a *Account) { a.Command = command })
-		if command == "" {
+		if command == "" && !slices.Contains(l.deferred, b.Input) {
 			l.lastPrompt = b.Input
 		}
 	case *turns.TurnStarted:
+		l.running, l.hookStopped = slices.Clone(b.Inputs), false
 		l.change(e, b.Inputs, func(a *Account) { a.Stage = Running })
 	case *turns.InputJoined:
+		l.running = append(l.running, b.Input)
 		l.change(e, []string{b.Input}, func(a *Account) { a.Stage = Running })
+	case *turns.Notice:
+		l.hookStopped = l.hookStopped || b.Kind == turns.NoticeHookBlocked
 	case *turns.InputDropped:
 		l.change(e, []string{b.Input}, func(a *Account) { l.drop(a, b, atExit) })
 		delete(l.open, b.Input)
+		l.deferred = slices.DeleteFunc(l.deferred, func(id string) bool { return id == b.Input })
 	case *turns.TurnCompleted:
 		l.endTurn(e, b)
 	case *turns.TaskCompleted:
@@ -177,6 +208,10 @@ func (l *ledger) drop(account *Account, dropped *turns.InputDropped, atExit bool
 }
 
 func (l *ledger) endTurn(e turns.Event, end *turns.TurnCompleted) {
+	l.running = nil
+	if l.change(e, end.Requeued, func(a *Account) { a.Stage = Queued }); len(end.Inputs) == 0 && len(end.Requeued) > 0 {
+		return
+	}
 	l.reportOwed = false
 	var failure *turns.Error
 	if end.Error != nil {
@@ -194,16 +229,29 @@ func (l *ledger) endTurn(e turns.Event, end *turns.TurnCompleted) {
 	}
 	l.change(e, end.Inputs, func(a *Account) {
 		a.Stage, a.Status, a.Error, a.Local, a.WakeStatus, a.WakeError = Ended, end.Status, failure, end.Local, "", nil
+		a.Blocked = end.Local && l.hookStopped
 	})
-	l.keepForRetry(end)
+	l.mendWake(e, end)
 	for _, id := range end.Inputs {
 		delete(l.open, id)
 	}
 }
 
+// mendWake clears a wake's failure from all of its accounts, of which a retry has only one.
+func (l *ledger) mendWake(e turns.Event, end *turns.TurnCompleted) {
+	isRetry := slices.ContainsFunc(end.Inputs, func(id string) bool { return l.open[id] != nil && l.open[id].retryOf != "" })
+	switch {
+	case isRetry && end.Status == turns.StatusCompleted:
+		l.change(e, l.afterBadWake, func(a *Account) { a.WakeStatus, a.WakeError = "", nil })
+		l.afterBadWake = nil
+	case !isRetry && !end.Local:
+		l.afterBadWake = nil
+	}
+}
+
 func (l *ledger) wakeWentBadly(e turns.Event, status turns.Status, failure *turns.Error) {
 	l.change(e, l.beforeWake, func(a *Account) { a.WakeStatus, a.WakeError = status, failure })
-	l.beforeWake = nil
+	l.beforeWake, l.afterBadWake = nil, append(l.afterBadWake, l.beforeWake...)
 }
 
 func isAgent(task turns.TaskInfo) bool { return task.Kind != "command" && !task.Ambient }

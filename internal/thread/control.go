@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
+	"slices"
 
 	"github.com/claudeturns/claudeturns/dialect"
 	"github.com/claudeturns/claudeturns/translator/record"
@@ -23,10 +24,18 @@ type Call struct {
 	limitsTools bool
 	// restoresGrants says that it is the call of sendGrants.
 	restoresGrants bool
+
+	// withdraws is the input that it takes back, and withdrawals are the calls that an interrupt has made for that.
+	withdraws   string
+	withdrawals []*Call
+	// receipt is about the inputs that no CLI has.
+	receipt dialect.Receipt
 }
 
-// IsOver reports that it has a reply or an error.
-func (c *Call) IsOver() bool { return c.Reply != nil || c.Err != nil }
+// IsOver reports that it has a reply or an error, as have its withdrawals.
+func (c *Call) IsOver() bool {
+	return (c.Reply != nil || c.Err != nil) && !slices.ContainsFunc(c.withdrawals, func(w *Call) bool { return !w.IsOver() })
+}
 
 // Call makes a control call. It starts the CLI if none runs.
 func (t *Thread) Call(request dialect.Call) (*Call, error) {
@@ -53,25 +62,6 @@ func (t *Thread) CallIfRunning(request dialect.Call) (*Call, error) {
 		return &Call{Reply: new(dialect.Reply)}, nil
 	}
 	return t.Call(request)
-}
-
-// Interrupt stops what the CLI is doing, and ends a pending retry. Inputs that wait for a slot are dropped.
-func (t *Thread) Interrupt() error {
-	if t.cliState() == WaitsForSlot && len(t.tr.State().Pending) > 0 {
-		t.stopCLI()
-	}
-	_, err := t.CallInterrupt(false)
-	return err
-}
-
-// CallInterrupt is reported even with no process, since it also ends a pending retry.
-func (t *Thread) CallInterrupt(dropQueue bool) (*Call, error) {
-	request := dialect.InterruptCall(dropQueue)
-	if t.cli == nil {
-		line, _ := dialect.EncodeCall(t.config.NewID(), request) // an interrupt always encodes
-		t.write(record.Record{Line: line}, "")
-	}
-	return t.CallIfRunning(request)
 }
 
 // Info returns the call that set the process up, and makes it if there was no need so far.
@@ -103,11 +93,18 @@ func (t *Thread) setUpProcess() error {
 }
 
 func (t *Thread) sendAgain(c *Call) {
-	if id, line, err := t.encodeCall(c.request); err == nil { // it has been encoded before
-		c.restores = true
+	if c.restores = true; t.sendOwn(c) {
 		t.cli.restoring++
+	}
+}
+
+// sendOwn is for a call that nobody waits for. Each is known to encode, unless lines have a very low limit.
+func (t *Thread) sendOwn(c *Call) (sent bool) {
+	id, line, err := t.encodeCall(c.request)
+	if err == nil {
 		t.writeCall(id, line, c)
 	}
+	return err == nil
 }
 
 func (t *Thread) sendSetup(setup dialect.Call) (*Call, error) {
@@ -138,11 +135,12 @@ func (t *Thread) checkSetupReply(reply *dialect.Reply) {
 		t.Failed("set the CLI up: " + err.Error())
 		return
 	}
-	t.cli.outbox = append(t.cli.outbox, t.cli.afterSetup...)
-	t.cli.awaitsSetup, t.cli.afterSetup = false, nil
+	if t.cli.awaitsSetup = false; reply.SurvivesAborts() {
+		t.cli.abortRisk = survives
+	}
 }
 
-// checkStart ends a process that has passed over a hook or the schema, as soon as that shows.
+// checkStart ends a process that has passed over a hook or the schema, as soon as that shows. The same line says how it takes an abort.
 func (t *Thread) checkStart(line []byte) {
 	if t.cli.startChecked || t.cli.ending {
 		return
@@ -150,6 +148,12 @@ func (t *Thread) checkStart(line []byte) {
 	var err error
 	if t.cli.startChecked, err = t.config.Setup.CheckStart(line); err != nil {
 		t.Failed("set the CLI up: " + err.Error())
+	}
+	if !t.cli.startChecked {
+		return
+	}
+	if t.cli.abortRisk = survives; dialect.Decode(line, 0).Body.(*dialect.Session).ExitsAtAbort {
+		t.cli.abortRisk = exits
 	}
 }
 
@@ -166,6 +170,9 @@ func (t *Thread) replied(reply *dialect.Reply) {
 		c.Reply = reply
 		if c == t.cli.setup {
 			t.checkSetupReply(reply)
+		}
+		if c.withdraws != "" && reply.TookEffect() {
+			t.missed.forget(c.withdraws) // if a guess had given it a turn, that has ended as undelivered
 		}
 		if !c.restores {
 			t.settings.remember(c.request)

@@ -172,6 +172,7 @@ func (c *conversation) unsavedResume() Resume {
 // ResumeFrom makes the next CLI go on with a conversation, which it must name, and ends a pending retry.
 func (t *Thread) ResumeFrom(from Resume) {
 	t.conversation, _ = newConversation(t.config.Args, from, t.tr.State().SessionID) // it fails only with no name
+	t.missed = missed{}
 	t.CancelRetry()
 }
 

@@ -16,6 +16,9 @@
 //	step.go           what the driver has to do
 //	process.go        one run of the CLI, from the wait for its slot to its exit
 //	inputs.go         accepts inputs and retries; account.go follows each to its end
+//	later.go          keeps an input for "later" behind a retry
+//	aborts.go         interrupts and withdrawals, and how an abort is kept from ending an older CLI
+//	missed.go         what an abort or an exit has kept from the model; reports.go has background work's part
 //	progress.go       says whether the work is done
 //	control.go        the host's control calls, and those that set a CLI up
 //	requests.go       takes the CLI's lines, and says who answers each of its requests

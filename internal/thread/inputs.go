@@ -2,6 +2,7 @@ package thread
 
 import (
 	"fmt"
+	"slices"
 
 	"github.com/claudeturns/claudeturns/dialect"
 	"github.com/claudeturns/claudeturns/translator/record"
@@ -25,34 +26,73 @@ func (t *Thread) submit(in dialect.Input, line []byte, retryOf string) error {
 	if err := t.checkSent(line); err != nil {
 		return fmt.Errorf("%w: %w", ErrBadInput, err)
 	}
+	if in.Priority == dialect.PriorityLater && (t.owesRetry() || len(t.inputs.deferred) > 0) {
+		t.deferInput(in, line)
+		return nil
+	}
 	if err := t.ensureRunning(); err != nil {
 		return err
 	}
 	t.inputs.add(in, retryOf)
-	t.write(record.Record{Line: line, RetryOf: retryOf}, in.ID)
+	t.writeInput(in, line, retryOf)
 	return nil
 }
 
-// keepForRetry keeps an input of a turn whole, if its retry needs more of it than a plan says.
-func (l *ledger) keepForRetry(end *turns.TurnCompleted) {
-	if !end.Local {
-		l.toRepeat = dialect.Input{}
+// writeInput is for one that has its account, and a CLI.
+func (t *Thread) writeInput(in dialect.Input, line []byte, retryOf string) {
+	if withMissed := t.carryMissed(in.ID); withMissed != nil {
+		line = withMissed
 	}
-	for _, id := range end.Inputs {
-		a := l.open[id]
-		if a == nil || len(a.Files) == 0 && !a.ContextOnly && !a.Mentions {
-			continue
-		}
-		if end.Undelivered || l.accounts[id].Command != "" && end.Status != turns.StatusCompleted && len(end.Inputs) == 1 {
-			l.toRepeat = a.Input // the last is the one that is retried
-		}
+	write := func() { t.write(record.Record{Line: line, RetryOf: retryOf}, in.ID) }
+	if in.Priority == dialect.PriorityNow {
+		t.writeAbort(write)
+	} else {
+		write()
 	}
 }
 
-// Retry sends a plan that has been claimed, and reports whether it could.
+// carryMissed returns the line of an input with what the model has missed in front, or nil. That
+// waits for another input if this is no prompt or would be too large, or if a /clear is on its way.
+func (t *Thread) carryMissed(id string) []byte {
+	a := t.inputs.open[id]
+	if len(t.missed.lost) == 0 || !a.IsPrompt() || t.inputs.clearIsUnderWay() {
+		return nil
+	}
+	carrier := t.missed.putInFront(a.Input)
+	line, err := dialect.EncodeInput(carrier)
+	if err != nil || t.checkSent(line) != nil {
+		return nil
+	}
+	a.Input, a.standsFor, t.missed.lost = carrier, t.missed.lost, nil
+	return line
+}
+
+// keepForRetry keeps what a retry has to send again, if that is more than a plan says of it. The
+// planner has seen the end of the turn, and the ledger has not.
+func (l *ledger) keepForRetry(end *turns.TurnCompleted, sendsAgain string) {
+	if l.toRepeat.ID != sendsAgain {
+		l.toRepeat = dialect.Input{}
+	}
+	last := l.open[sendsAgain]
+	if last == nil || last.ID == "" || !slices.Contains(end.Inputs, sendsAgain) {
+		return
+	}
+	in, isMerged := last.Input, len(end.Inputs) > 1
+	in.Priority, in.Earlier = "", nil // what it carried is lost again, and goes with the retry as such
+	for _, id := range end.Inputs {
+		if a := l.open[id]; a != nil && a != last && end.Undelivered {
+			in.Earlier = append(in.Earlier, dialect.Input{ID: id, Text: a.Text, Files: a.Files})
+		}
+	}
+	if isMerged && in.IsPrompt() || !isMerged && (len(in.Files) > 0 || in.ContextOnly || in.Mentions) {
+		l.toRepeat = in
+	}
+}
+
+// Retry sends a plan that has been claimed, and reports whether it could. If not, the plan is given back.
 func (t *Thread) Retry(plan retry.Plan) bool {
 	in := t.inputs.toRepeat
-	if in.ID != plan.RetryOf {
+	if !plan.Again || in.ID != plan.RetryOf {
 		in = dialect.Input{Text: plan.Text, Verbatim: plan.Verbatim}
 	}
 	in.ID = t.config.NewID()
@@ -61,15 +101,19 @@ func (t *Thread) Retry(plan retry.Plan) bool {
 		err = t.submit(in, line, plan.RetryOf)
 	}
 	if err != nil {
+		t.planner.Unclaim()
 		t.step.Problem, t.step.NeedsSnapshot = fmt.Errorf("send a retry: %w", err), true
 	}
 	return err == nil
 }
 
-// RetryNow retries the latest input, as a person asks for it. If it cannot, it says why, and the plan stands.
+// RetryNow retries the work that is unfinished, as a person asks for it. If it cannot, it says why, and the plan stands.
 func (t *Thread) RetryNow() retry.Reason {
 	if t.planner == nil {
 		return RetryOff
+	}
+	if len(t.tr.State().Pending) > 0 { // the planner passes over one for "later", which the CLI has all the same
+		return retry.InProgress
 	}
 	before := *t.planner
 	plan, why := t.planner.Manual(t.now)

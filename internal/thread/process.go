@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"time"
 
 	"github.com/claudeturns/claudeturns/translator"
 	"github.com/claudeturns/claudeturns/translator/record"
@@ -28,9 +29,13 @@ type cli struct {
 	hasSlot bool
 	// outbox holds the lines that go out with the next step, once it has a slot.
 	outbox []Line
-	// awaitsSetup says that all but the answers of hooks and servers wait in afterSetup, until the setup has its reply.
+	// heldBack has all but the answers of hooks and servers, while the setup has no reply or an abort waits for a cycle.
+	heldBack    []Line
 	awaitsSetup bool
-	afterSetup  []Line
+	awaitsStart *startWait
+	abortRisk   abortRisk
+	// retriesAt is when it has said that it will repeat a request by itself.
+	retriesAt time.Time
 
 	// calls wait for their replies. setup stays after its own.
 	calls map[string]*Call
@@ -70,14 +75,19 @@ func (t *Thread) ensureRunning() error {
 // GotSlot reports that the CLI may start, unless it has been stopped meanwhile.
 func (t *Thread) GotSlot() { t.cli.hasSlot = !t.cli.ending }
 
+// queue returns where a line goes now.
+func (c *cli) queue(isAnswerOfHandler bool) *[]Line {
+	if (c.awaitsSetup || c.awaitsStart != nil || len(c.heldBack) > 0) && !isAnswerOfHandler {
+		return &c.heldBack
+	}
+	return &c.outbox
+}
+
 // write reports a line, which ends in a newline, and queues it. input is the id in it, if any.
 func (t *Thread) write(r record.Record, input string) {
-	switch line := (Line{r.Line, input}); {
-	case t.cli == nil:
-	case t.cli.awaitsSetup && !r.Handled:
-		t.cli.afterSetup = append(t.cli.afterSetup, line)
-	default:
-		t.cli.outbox = append(t.cli.outbox, line)
+	if t.cli != nil {
+		queue := t.cli.queue(r.Handled)
+		*queue = append(*queue, Line{r.Line, input})
 	}
 	r.Dir, r.Line = record.In, r.Line[:len(r.Line)-1]
 	t.apply(r)
@@ -85,9 +95,16 @@ func (t *Thread) write(r record.Record, input string) {
 
 func (t *Thread) checkSent(line []byte) error { return t.tr.CheckSent(line[:len(line)-1]) }
 
-func (t *Thread) releaseLines() (lines []Line) {
-	if t.cliState() == HasCLI {
-		lines, t.cli.outbox = t.cli.outbox, nil
+func (t *Thread) releaseLines(state translator.State) (lines []Line) {
+	c := t.cli
+	if c != nil && c.awaitsStart != nil && c.awaitsStart.isOver(state, t.now) {
+		c.awaitsStart = nil
+	}
+	if t.cliState() != HasCLI {
+		return nil
+	}
+	if lines, c.outbox = c.outbox, nil; !c.awaitsSetup && c.awaitsStart == nil {
+		lines, c.heldBack = append(lines, c.heldBack...), nil
 	}
 	for _, line := range lines {
 		t.inputs.noteReach(line.Input, released)
@@ -117,7 +134,7 @@ func (t *Thread) PrintedError(line []byte) {
 
 // Exited reports the end of the CLI after its last line, or of the wait for its slot.
 func (t *Thread) Exited(status int) {
-	gone, dropsWritten := t.cli, t.inputs.anyQueued(written)
+	gone, dropsWritten := t.cli, t.inputs.retryIsQueued(written)
 	t.cli = nil
 	reason := gone.failure
 	for _, e := range t.apply(record.Record{Dir: record.Exit, Status: status}) {
@@ -125,6 +142,7 @@ func (t *Thread) Exited(status int) {
 			reason = cmp.Or(reason, exit.Reason)
 		}
 	}
+	t.missed.exited(status, t.now)
 	for _, c := range gone.calls {
 		c.Err = fmt.Errorf("%w: %s", ErrExited, reason)
 	}
@@ -135,6 +153,7 @@ func (t *Thread) Exited(status int) {
 
 // CloseWhatWasCut ends all that was open, if the thread was restored from a moment at which a CLI ran.
 func (t *Thread) CloseWhatWasCut() {
+	t.dropDeferredUnless(t.inputs.deferred)
 	if state := t.tr.State(); !t.hadCLI && state.Settled && !state.BackgroundRuns {
 		return
 	}
@@ -146,19 +165,23 @@ func (t *Thread) CloseWhatWasCut() {
 	t.hadCLI, t.step.NeedsSnapshot = false, true
 }
 
-// OwesOutput reports that the CLI has work, and waits for no answer to a request.
+// OwesOutput reports that the CLI has work, and waits neither for the answer to a request nor for a retry of its own.
 func (t *Thread) OwesOutput() bool {
 	state := t.tr.State()
-	return (state.Busy || state.Turn != "" || len(state.Pending) > 0) && len(state.Requests) == 0
+	waits := len(state.Requests) > 0 || t.cli != nil && t.now.Before(t.cli.retriesAt)
+	return (state.Busy || state.Turn != "" || len(state.Pending) > 0) && !waits
 }
 
 // BeginClosing says that the driver is about to close the CLI's input for good. A CLI that may still call a hook is
 // stopped at once: it would go on without, so tools would run unchecked, and a wake would not be held.
 func (t *Thread) BeginClosing() {
 	t.closing, t.step.NeedsSnapshot = true, true
+	if !t.config.IsStored {
+		t.dropDeferredUnless(nil)
+	}
 	state := t.tr.State()
 	mayWork := !state.Settled || state.WakeMayFollow
-	mayCallHook := t.hasHooks() && mayWork || t.config.HoldWakes && state.Gate != translator.GateOpen
+	mayCallHook := t.hasHooks() && mayWork || !t.config.AllowWakes && state.Gate != translator.GateOpen
 	if t.cli != nil && (mayCallHook || !t.cli.hasSlot) {
 		t.stopCLI()
 	}

@@ -27,10 +27,13 @@ func (t *Thread) takeLine(line []byte, control dialect.Body) {
 	case *dialect.Request:
 		t.refuseIfUnanswerable(b.Request, b.Kind)
 	case *dialect.HookRequest:
+		if b.IsForPrompt() {
+			t.missed.reports.hookCalled(b.Prompt, t.tr.State().Busy)
+		}
 		switch {
 		case !handled:
 			t.refuseIfUnanswerable(b.Request, turns.RequestOther)
-		case t.config.HoldWakes && b.Callback == dialect.HoldHook().Callback:
+		case !t.config.AllowWakes && b.Callback == dialect.HoldHook().Callback:
 			t.WriteHandled(dialect.EncodeHold(b, t.tr.MayHoldWake()))
 		default:
 			t.step.ForHost = b

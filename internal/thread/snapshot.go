@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"encoding/json"
 	"fmt"
+	"slices"
 
 	"github.com/claudeturns/claudeturns/dialect"
 	"github.com/claudeturns/claudeturns/translator"
@@ -36,6 +37,9 @@ type savedSession struct {
 	FollowsMode bool               `json:"follows_mode,omitempty"`
 	LastMode    string             `json:"last_mode,omitempty"`
 	ToRepeat    dialect.Input      `json:"undelivered,omitzero"` // the key is part of the format
+	// Missed goes in front of the next prompt, and Deferred waits behind a retry.
+	Missed   []dialect.Input `json:"missed,omitempty"`
+	Deferred []dialect.Input `json:"deferred,omitempty"`
 	// LastPrompt is the account of the input that a retry is most likely for.
 	LastPrompt *savedAccount `json:"last_prompt,omitempty"`
 	// ConversationGone says that the CLI could not find the translator's session.
@@ -45,7 +49,7 @@ type savedSession struct {
 
 	// HasCLI says that one ran, or waited for its slot.
 	HasCLI bool `json:"has_cli,omitempty"`
-	// MayHaveSent says that an input which was in no turn yet may have reached it.
+	// MayHaveSent says that a retry which was in no turn yet may have reached it.
 	MayHaveSent bool `json:"may_have_sent,omitempty"`
 	ExpectsWake bool `json:"expects_wake,omitempty"`
 }
@@ -75,10 +79,20 @@ func (l *ledger) restoreLastPrompt(saved *savedAccount, state translator.State) 
 	}
 	l.accounts[saved.Input], l.accounts[saved.Attempt], l.lastPrompt = &saved.Account, &saved.Account, saved.Attempt
 	if saved.IsUnderWay() {
-		l.open[saved.Attempt] = &attempt{retryOf: saved.RetryOf}
+		l.open[saved.Attempt] = &attempt{retryOf: saved.RetryOf} // with no id, since its text is not known
 	}
 	if saved.RetryOf != "" {
 		l.accounts[saved.RetryOf] = &saved.Account
+	}
+}
+
+func (l *ledger) restoreDeferred(inputs []dialect.Input, state translator.State) {
+	for _, in := range inputs {
+		if slices.Contains(state.Deferred, in.ID) && !slices.Contains(l.deferred, in.ID) {
+			l.add(in, "")
+			l.accounts[in.ID].Command = (&turns.InputAccepted{Text: in.Text, Verbatim: in.Verbatim}).Command()
+			l.deferred = append(l.deferred, in.ID)
+		}
 	}
 }
 
@@ -104,9 +118,12 @@ func (t *Thread) Parts() Parts {
 func (t *Thread) saveSession() json.RawMessage {
 	saved := savedSession{
 		Format: sessionFormat, Grants: t.settings.grants, FollowsMode: t.settings.followsMode, LastMode: t.settings.lastMode,
-		ToRepeat: t.inputs.toRepeat, LastPrompt: t.inputs.saveLastPrompt(),
+		ToRepeat: t.inputs.toRepeat, LastPrompt: t.inputs.saveLastPrompt(), Missed: t.missed.lost,
 		ConversationGone: t.conversation.isGone(), Resume: t.conversation.unsavedResume(),
-		HasCLI: t.cli != nil, MayHaveSent: t.inputs.anyQueued(released), ExpectsWake: t.wake.expected,
+		HasCLI: t.cli != nil, MayHaveSent: t.inputs.retryIsQueued(released), ExpectsWake: t.wake.expected,
+	}
+	for _, id := range t.inputs.deferred {
+		saved.Deferred = append(saved.Deferred, t.inputs.open[id].Input)
 	}
 	for _, call := range t.settings.calls {
 		saved.Calls = append(saved.Calls, savedCall(call))
@@ -140,6 +157,10 @@ func (t *Thread) restore(saved savedSession) (err error) {
 	t.settings.grants, t.settings.followsMode, t.settings.lastMode = saved.Grants, saved.FollowsMode, saved.LastMode
 	t.inputs.toRepeat, t.hadCLI, t.wake.expected = saved.ToRepeat, saved.HasCLI, saved.ExpectsWake
 	t.inputs.restoreLastPrompt(saved.LastPrompt, t.tr.State())
+	t.inputs.restoreDeferred(saved.Deferred, t.tr.State())
+	if t.config.Resume == (Resume{}) { // or else it was missed in another conversation
+		t.missed.lost = saved.Missed
+	}
 	if saved.MayHaveSent {
 		t.CancelRetry() // a retry that is dropped brings its plan back, and this one may have run
 	}

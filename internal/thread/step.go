@@ -50,7 +50,7 @@ type Entry struct {
 	Events []turns.Event
 }
 
-// Line is one for the CLI, with its newline.
+// Line is one write to the CLI, which ends in a newline. It is one line, unless several must arrive together.
 type Line struct {
 	Bytes []byte
 	// Input is the id of the input that it holds, if any. Call [Thread.Writing] with it first.
@@ -69,8 +69,9 @@ func (t *Thread) outlineOf(state translator.State) outline {
 
 // TakeStep returns all that has been decided since it was last called.
 func (t *Thread) TakeStep() Step {
-	step := t.step
-	t.step, step.Lines = Step{}, t.releaseLines()
+	t.sendDeferred()
+	step, state, before := t.step, t.tr.State(), t.outline
+	t.step, step.Lines = Step{}, t.releaseLines(state)
 	hasEvents := false
 	for _, entry := range step.Entries {
 		for _, e := range entry.Events {
@@ -78,16 +79,24 @@ func (t *Thread) TakeStep() Step {
 			step.NeedsSnapshot = step.NeedsSnapshot || e.Type() != turns.TypeItemDelta
 		}
 	}
-	state, before := t.tr.State(), t.outline
 	t.wake.update(state, hasEvents || !before.settled, t.now)
+	t.followUnsaved(step, state)
 	t.outline = t.outlineOf(state)
 	if step.NeedsSnapshot || len(step.Lines) > 0 || t.outline != before || t.deltas > MaxDeltasAfterSnapshot {
 		step.NeedsSnapshot, t.deltas = true, 0
 	}
 	if !t.closing {
-		step.Next = earlier(t.wake.deadline(), t.guardDeadline())
+		step.Next = earlier(t.wake.deadline(), earlier(t.guardDeadline(), t.abortDeadline()))
 	}
 	return step
+}
+
+func (t *Thread) followUnsaved(step Step, state translator.State) {
+	t.missed.update(state.Busy, t.now)
+	t.missed.reports.expire(state.Settled && !t.wake.expected, t.now)
+	if !t.config.Setup.HasPromptHook() {
+		t.missed.reports.guessOffers(step.Entries, state.Busy, len(t.inputs.running) > 0)
+	}
 }
 
 // earlier takes the zero time for never.

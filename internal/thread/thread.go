@@ -28,8 +28,10 @@ type Config struct {
 	// Setup is what each CLI is told first. The thread keeps it.
 	Setup dialect.Setup
 	// LastPermissionHook names the one that a CLI calls after all others about a request, if there is any.
-	LastPermissionHook     string
-	HoldWakes, RefuseOther bool
+	LastPermissionHook      string
+	AllowWakes, RefuseOther bool
+	// IsStored says that its last snapshot will be stored, so an input that waits behind a retry outlives its closing.
+	IsStored bool
 
 	Parts
 	// NewID returns a fresh uuid, and Jitter a number from 0 up to 1. They are the thread's only chance.
@@ -48,6 +50,7 @@ type Thread struct {
 	conversation conversation
 	settings     settings
 	inputs       ledger
+	missed       missed
 	wake         wakeWait
 	requests     map[string]*turns.RequestOpened
 	cli          *cli // nil between processes
@@ -107,25 +110,40 @@ func (t *Thread) emit(entry Entry) {
 	for _, e := range entry.Events {
 		t.conversation.observe(e)
 		t.settings.observe(e, &t.inputs, t.cli != nil && t.cli.restoring > 0)
+		t.missed.observe(e, &t.inputs, t.now)
+		t.observeForRetry(e)
 		t.inputs.observe(e, t.cli == nil)
 		t.observe(e)
 	}
 	t.step.Entries = append(t.step.Entries, entry)
 }
 
+func (t *Thread) observeForRetry(e turns.Event) {
+	end, isEnd := e.Body.(*turns.TurnCompleted)
+	switch {
+	case t.planner == nil:
+	case isEnd:
+		t.planner.Observe(e, t.now, t.config.Jitter())
+		t.inputs.keepForRetry(end, t.planner.SendsAgain())
+	default:
+		t.planner.Observe(e, t.now, 0)
+	}
+}
+
 func (t *Thread) observe(e turns.Event) {
-	var jitter float64
 	switch b := e.Body.(type) {
 	case *turns.RequestOpened:
 		t.requests[b.Request] = copyForAnswer(b)
 	case *turns.RequestResolved:
 		delete(t.requests, b.Request)
 	case *turns.TurnCompleted:
-		if t.planner != nil {
-			jitter = t.config.Jitter()
+		if t.cli != nil {
+			t.cli.ending, t.cli.retriesAt = t.cli.ending || isNotFound(b), time.Time{}
 		}
-		if t.cli != nil && isNotFound(b) {
-			t.cli.ending = true
+	case *turns.ProviderError:
+		if t.cli != nil && b.WillRetry {
+			const longest = 31 * 24 * time.Hour // no limit lasts longer
+			t.cli.retriesAt = t.now.Add(time.Duration(min(b.Error.RetryAfterMS, longest.Milliseconds())) * time.Millisecond)
 		}
 	case *turns.InputAccepted:
 		t.wake.hadAgent = len(t.tr.RunningAgents()) > 0
@@ -133,9 +151,6 @@ func (t *Thread) observe(e turns.Event) {
 		t.step.TaskStarted, t.wake.hadAgent = true, t.wake.hadAgent || isAgent(b.TaskInfo)
 	case *turns.DrainSuppressed:
 		t.step.TaskStarted = t.step.TaskStarted || b.Kind == turns.DrainTaskStarted
-	}
-	if t.planner != nil {
-		t.planner.Observe(e, t.now, jitter)
 	}
 }
 

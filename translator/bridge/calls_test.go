@@ -205,15 +205,6 @@ func TestARefusedInfoEndsNothing(t *testing.T) {
 	})
 }
 
-func TestAnInterruptCanDropTheQueue(t *testing.T) {
-	onStage(t, bridge.Options{}, func(t *testing.T, s stage) {
-		p := s.begin()
-		result := meanwhile(func() error { _, err := s.InterruptWith(t.Context(), bridge.Interruption{DropQueue: true}); return err })
-		p.Reply(`"cancel_queued":true`, "{}")
-		s.must(result())
-	})
-}
-
 func TestAPlanCanBeEdited(t *testing.T) {
 	onStage(t, bridge.Options{}, func(_ *testing.T, s stage) {
 		p := s.begin()

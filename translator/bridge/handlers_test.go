@@ -112,7 +112,7 @@ func TestCloseLeavesAStuckHookBehind(t *testing.T) {
 }
 
 func TestOnlyDrainIsHeld(t *testing.T) {
-	onStage(t, bridge.Options{HoldWakes: true}, func(_ *testing.T, s stage) {
+	onHoldingStage(t, bridge.Options{}, func(_ *testing.T, s stage) {
 		id := s.send("Go.")
 		p := s.cli()
 		p.Expect("initialize", "UserPromptSubmit")

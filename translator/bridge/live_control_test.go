@@ -59,7 +59,7 @@ func TestLiveSettingsHoldAfterACrash(t *testing.T) {
 
 func TestLiveInterruptions(t *testing.T) {
 	ctx := t.Context()
-	l := openLive(t, "interruptions", bridge.Options{SpareAgents: true, HoldWakes: true}, func(r apiRequest) apiReply {
+	l := openLive(t, "interruptions", bridge.Options{SpareAgents: true}, func(r apiRequest) apiReply {
 		if r.fromSubagent() || r.mentions("tool_result") {
 			return apiReply{text: "One,", stall: true}
 		}

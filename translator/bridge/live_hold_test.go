@@ -37,7 +37,7 @@ func limitWithAgent(released <-chan struct{}) func(apiRequest) apiReply {
 func TestLiveAHeldWakeCostsNothing(t *testing.T) {
 	released := make(chan struct{})
 	scheduler := schedule.New(schedule.Options{Random: func() float64 { return 0 }})
-	opts := bridge.Options{HoldWakes: true, Retry: new(retry.Planner), Scheduler: scheduler, Args: []string{"--allowedTools", "Bash"}}
+	opts := bridge.Options{Retry: new(retry.Planner), Scheduler: scheduler, Args: []string{"--allowedTools", "Bash"}}
 	l := openLive(t, "hold_retry", opts, limitWithAgent(released))
 	l.turn("Survey the notes in the background.")
 	close(released)
@@ -65,7 +65,7 @@ func TestLiveAHeldWakeCostsNothing(t *testing.T) {
 func TestLiveAHeldReportOutlivesItsProcess(t *testing.T) {
 	released := make(chan struct{})
 	box := newSandbox(t, limitWithAgent(released))
-	first := box.open(t, "hold_close", bridge.Options{HoldWakes: true})
+	first := box.open(t, "hold_close", bridge.Options{})
 	first.turn("Survey the notes in the background.")
 	close(released)
 	first.awaitDrain(turns.DrainHeld)
@@ -73,7 +73,7 @@ func TestLiveAHeldReportOutlivesItsProcess(t *testing.T) {
 	first.must(err)
 	first.finish("turn by input", "failed: usage_limit", "held", "exit")
 
-	second := box.open(t, "hold_resumed", bridge.Options{HoldWakes: true, Resume: bridge.Resume{SessionID: first.State().SessionID}})
+	second := box.open(t, "hold_resumed", bridge.Options{Resume: bridge.Resume{SessionID: first.State().SessionID}})
 	second.turn("Go on.")
 	second.finish("turn by input", "completed: Three lines.", "completed", "exit")
 	if !box.api.last().mentions(agentReport) {
@@ -84,7 +84,7 @@ func TestLiveAHeldReportOutlivesItsProcess(t *testing.T) {
 // With its input closed, the CLI would wait for the agent and then wake unasked.
 func TestLiveCloseLetsNoWakeThrough(t *testing.T) {
 	released := make(chan struct{})
-	l := openLive(t, "hold_close_early", bridge.Options{HoldWakes: true, Args: []string{"--allowedTools", "Bash"}}, limitWithAgent(released))
+	l := openLive(t, "hold_close_early", bridge.Options{Args: []string{"--allowedTools", "Bash"}}, limitWithAgent(released))
 	l.turn("Survey the notes in the background.")
 	time.AfterFunc(200*time.Millisecond, func() { close(released) })
 	l.finish("turn by input", "failed: usage_limit", "exit")
@@ -95,7 +95,7 @@ func TestLiveCloseLetsNoWakeThrough(t *testing.T) {
 
 func TestLiveAHealthyWakeIsNotHeld(t *testing.T) {
 	released := make(chan struct{})
-	l := openLive(t, "hold_healthy", bridge.Options{HoldWakes: true}, func(r apiRequest) apiReply {
+	l := openLive(t, "hold_healthy", bridge.Options{}, func(r apiRequest) apiReply {
 		switch {
 		case r.fromSubagent():
 			return apiReply{text: agentReport, after: released}

@@ -121,7 +121,7 @@ func TestLiveKillThenResume(t *testing.T) {
 func TestLiveLimitDrainRetry(t *testing.T) {
 	failed, reset := make(chan struct{}), sync.OnceValue(func() time.Time { return time.Now().Add(2 * time.Second) })
 	scheduler := schedule.New(schedule.Options{Random: func() float64 { return 0 }})
-	l := openLive(t, "limit_drain_retry", bridge.Options{Retry: new(retry.Planner), Scheduler: scheduler}, func(r apiRequest) apiReply {
+	l := openLive(t, "limit_drain_retry", bridge.Options{AllowWakes: true, Retry: new(retry.Planner), Scheduler: scheduler}, func(r apiRequest) apiReply {
 		switch {
 		case r.fromSubagent():
 			return apiReply{text: "The notes have three lines.", after: failed}

@@ -34,7 +34,7 @@ func TestLiveTypeScriptExample(t *testing.T) {
 		switch {
 		case r.fromSubagent():
 			return apiReply{text: "The notes have three lines.", after: failed}
-		case r.mentions("Please continue.") && !r.mentions("Survey the notes."):
+		case r.mentions("Please continue.") && (!r.mentions("Survey the notes.") || !r.mentions(agentReport)):
 			return apiReply{text: "The conversation is lost."}
 		case r.mentions("Please continue."):
 			return apiReply{text: "The helper counted three lines."}
@@ -58,11 +58,11 @@ func TestLiveTypeScriptExample(t *testing.T) {
 		if printed.WriteString(lines.Text() + "\n"); strings.HasPrefix(lines.Text(), "t1 failed") {
 			close(failed) // so the CLI prints nothing more until this event has come
 		}
-		if lines.Text() == "suppressed: wake result" {
+		if lines.Text() == "suppressed: wake held" {
 			terminate(t, wrapper+".pid")
 		}
 	}
-	want := regexp.MustCompile(`^t1 failed usage_limit\nattempt 2 is at \S+\nsuppressed: task message\nsuppressed: wake message\nsuppressed: wake result\n` +
+	want := regexp.MustCompile(`^t1 failed usage_limit\nattempt 2 is at \S+\nsuppressed: task message\nsuppressed: wake held\n` +
 		`The helper counted three lines.\nt2 completed \n$`)
 	if err := host.Wait(); err != nil || !want.MatchString(printed.String()) {
 		t.Errorf("it ended with %v, after:\n%s", err, &printed)

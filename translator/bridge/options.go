@@ -50,18 +50,18 @@ type Options struct {
 	// server "calc" as "mcp__calc__add".
 	Servers map[string]Server
 
-	// HoldWakes stops the CLI's own wakes after a failed or interrupted turn, where they would
-	// only be suppressed. A held wake calls no model and runs no tool, and its news reaches the
-	// model with the next prompt or retry. It needs CLI 2.1.206; older ones go on as without it.
-	HoldWakes bool
+	// AllowWakes lets the CLI wake by itself after a failed or interrupted turn. Such a wake is never shown,
+	// but it calls the model and runs tools. By default it is held, from CLI 2.1.206, and does neither: its
+	// news reaches the model with the next prompt or retry.
+	AllowWakes bool
 	// SpareAgents lets background agents outlive an interrupt. See [Interruption].
 	SpareAgents bool
 	// RefuseOther answers each request of the kind "other", such as an MCP server's form, with
 	// an error. Set it unless your loop answers those, or one of them will block its turn.
 	RefuseOther bool
 	// MaxSilence, if set, ends a CLI that prints nothing for so long while it has an input or
-	// a cycle to work on. That fails the turn. Waiting for the host is no silence, but a quiet
-	// tool is, so allow for the longest one.
+	// a cycle to work on. That fails the turn. Waiting for the host is no silence, nor is a wait
+	// that the CLI has announced before a retry of its own. A quiet tool is, so allow for the longest one.
 	MaxSilence time.Duration
 
 	// Record, if set, gets a recording. That holds prompts and the contents of files, so create
@@ -71,7 +71,7 @@ type Options struct {
 	// Log is told of what no event shows: a hook or a server that failed or panicked, and a
 	// setting that a new CLI refused. Nil means [slog.Default].
 	Log *slog.Logger
-	// Retry, if set, makes the session retry failed inputs by itself. An empty
+	// Retry, if set, makes the session retry failed work by itself. An empty
 	// planner is a good default, and one without a LoadZone gets the system's. Each session needs its own.
 	Retry *retry.Planner
 	// Scheduler times those retries. Share one, and run it, for all the threads
@@ -118,7 +118,7 @@ func (o Options) Check() error {
 
 func (o *Options) newThread(jitter func() float64) (*thread.Thread, error) {
 	config := thread.Config{
-		Args: o.Args, Resume: thread.Resume(o.Resume), Setup: o.setup(), HoldWakes: o.HoldWakes, RefuseOther: o.RefuseOther,
+		Args: o.Args, Resume: thread.Resume(o.Resume), Setup: o.setup(), AllowWakes: o.AllowWakes, RefuseOther: o.RefuseOther, IsStored: o.Store != nil,
 		Parts: thread.Parts{Translator: o.Translator, Planner: o.Retry, Saved: o.Saved}, NewID: newUUID, Jitter: jitter,
 	}
 	if slices.ContainsFunc(o.Hooks, isPermissionHook) {
@@ -143,7 +143,7 @@ func (o *Options) setup() dialect.Setup {
 			Timeout: dialect.LongestHookTimeout, // the session keeps the time, so that running out of it is like any other failure
 		})
 	}
-	if o.HoldWakes {
+	if !o.AllowWakes {
 		setup.Hooks = append(setup.Hooks, dialect.HoldHook())
 	}
 	return setup
@@ -167,4 +167,4 @@ func (o *Options) checkHandlers() error {
 func callbackName(index int) string { return "hook-" + strconv.Itoa(index) }
 
 // hasHooks reports that the CLI calls the session back, which it cannot with its input closed.
-func (o *Options) hasHooks() bool { return o.HoldWakes || len(o.Hooks) > 0 }
+func (o *Options) hasHooks() bool { return !o.AllowWakes || len(o.Hooks) > 0 }

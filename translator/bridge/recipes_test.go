@@ -58,7 +58,7 @@ func denyAll(*turns.RequestOpened) dialect.Answer {
 }
 
 func runUnattended(ctx context.Context, opts bridge.Options, prompt string) error {
-	opts.HoldWakes, opts.Retry, opts.MaxSilence = true, new(retry.Planner), 15*time.Minute
+	opts.Retry, opts.MaxSilence = new(retry.Planner), 15*time.Minute
 	s := bridge.Open(ctx, opts)
 	go func() {
 		for e := range s.Events() {
@@ -67,12 +67,12 @@ func runUnattended(ctx context.Context, opts bridge.Options, prompt string) erro
 			}
 		}
 	}()
-	_, err := s.Send(prompt)
+	id, err := s.Send(prompt)
 	if err == nil {
-		var state translator.State
-		if state, err = s.Wait(ctx); err == nil && state.Gate != translator.GateOpen {
-			err = errors.New("the last turn did not complete")
-		}
+		_, err = s.Wait(ctx)
+	}
+	if work := s.Account(id); err == nil && (work.Status != turns.StatusCompleted || work.Blocked || work.WakeStatus != "") {
+		err = fmt.Errorf("the work was not done: %+v", work)
 	}
 	return errors.Join(err, s.Close())
 }
@@ -246,6 +246,23 @@ func received(tr *translator.Translator, line []byte, stdin io.Writer) ([]turns.
 	if !ok || hook.Callback != dialect.HoldHook().Callback {
 		return tr.Received(line), nil
 	}
+	events := tr.HookCalled(hook)
 	_, err := stdin.Write(dialect.EncodeHold(hook, tr.MayHoldWake()))
-	return nil, err
+	return events, err
+}
+
+func noteMissed(missed []dialect.Input, e turns.Event, sent map[string]dialect.Input) []dialect.Input {
+	switch b := e.Body.(type) {
+	case *turns.Notice:
+		if b.Kind == turns.NoticeErased {
+			missed = append(missed, dialect.Input{Text: b.Text})
+		}
+	case *turns.TurnCompleted:
+		for _, id := range b.Inputs {
+			if b.Undelivered && b.Status == turns.StatusInterrupted {
+				missed = append(append(missed, sent[id].Earlier...), sent[id])
+			}
+		}
+	}
+	return missed
 }

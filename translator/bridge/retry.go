@@ -31,10 +31,11 @@ func (s *Session) sendRetry(plan retry.Plan) {
 	s.thread.Advance(time.Now())
 	s.thread.Retry(plan)
 	s.takeStep()
+	s.retries.Refresh() // if it could not be sent, no event says that the plan is back
 }
 
 // PendingRetry returns the retry that the session will send by itself, or the
-// reason why there is none. [Session.Interrupt] and a newer prompt end it.
+// reason why there is none. [Session.Interrupt] and a prompt that is answered end it.
 func (s *Session) PendingRetry() (retry.Plan, retry.Reason) {
 	progress := s.Progress()
 	return progress.Retry, progress.NoRetry
@@ -50,8 +51,8 @@ func (s *Session) retriesUnavailable() retry.Reason {
 	return ""
 }
 
-// RetryNow retries the latest input at once, as a person asks for it, whatever
-// it failed on. It returns the reason if it cannot, and "" if it has.
+// RetryNow retries unfinished work at once, as a person asks for it, whatever it failed on. It returns
+// the reason if it cannot, and "" if it has. If it fails again, a retry that was waiting still stands.
 func (s *Session) RetryNow() (why retry.Reason) {
 	s.awaitExitIfDying(context.Background())
 	s.update(func() {

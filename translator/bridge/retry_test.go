@@ -108,7 +108,6 @@ func TestASnapshotCarriesAPlanToANewHost(t *testing.T) {
 }
 
 func TestAnUndeliveredInputIsRetriedAsItWas(t *testing.T) {
-	picture := func() []dialect.File { return []dialect.File{{MediaType: "image/png", Data: []byte("png")}} }
 	for want, in := range map[string]dialect.Input{
 		`"text":"Look."`:         {Text: "Look.", Files: picture()},
 		`"data":"cG5n"`:          {Files: picture()},
@@ -154,6 +153,10 @@ func TestARetryThatCannotBeSentSaysSoAndStands(t *testing.T) {
 		p.ExpectNothing()
 		if after, why := s.PendingRetry(); why != "" || after.Attempt != before.Attempt || !after.At.Equal(before.At) {
 			t.Errorf("attempt %d at %v has become attempt %d at %v (%s)", before.Attempt, before.At, after.Attempt, after.At, why)
+		}
+		time.Sleep(4 * time.Hour)
+		if _, why := s.PendingRetry(); why != retry.Dropped || strings.Count(s.log.String(), "send a retry") != 1+5 {
+			t.Errorf("once it is due, the reason is %q, and the log has:\n%s", why, &s.log)
 		}
 	})
 }

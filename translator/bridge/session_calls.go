@@ -35,10 +35,24 @@ func (s *Session) askIfRunning(ctx context.Context, request dialect.Call) (*dial
 }
 
 func (s *Session) exchange(ctx context.Context, send func() (*thread.Call, error)) (*dialect.Reply, error) {
+	c, err := s.awaitCall(ctx, send)
+	if err != nil {
+		return new(dialect.Reply), err
+	}
+	return c.Reply, nil
+}
+
+func (s *Session) exchangeForReceipt(ctx context.Context, send func() (*thread.Call, error)) (dialect.Receipt, error) {
+	c, err := s.awaitCall(ctx, send)
+	if err != nil {
+		return dialect.Receipt{}, err
+	}
+	return c.Receipt(), nil
+}
+
+func (s *Session) awaitCall(ctx context.Context, send func() (*thread.Call, error)) (c *thread.Call, err error) {
 	defer s.delivery.backlog.readAhead()()
-	var c *thread.Call
-	err := ctx.Err()
-	if err == nil {
+	if err = ctx.Err(); err == nil {
 		err = s.do(func() (err error) {
 			c, err = send()
 			return err
@@ -50,10 +64,7 @@ func (s *Session) exchange(ctx context.Context, send func() (*thread.Call, error
 	if err == nil {
 		err = c.Err
 	}
-	if err != nil {
-		return new(dialect.Reply), err
-	}
-	return c.Reply, nil
+	return c, err
 }
 
 // Interrupt asks the CLI to stop what it is doing, and ends a pending retry. It does not wait.
@@ -62,7 +73,7 @@ func (s *Session) Interrupt() error { return s.do(s.thread.Interrupt) }
 
 // Interruption says what an interrupt stops besides the running turn.
 type Interruption struct {
-	// DropQueue withdraws the inputs that are waiting.
+	// DropQueue withdraws the inputs that are waiting. A background agent's report that waits with them is kept.
 	DropQueue bool
 	// StopAgents stops the background agents, which can wake the CLI. It matters only with
 	// [Options.SpareAgents]: without that, every interrupt stops them. None stops a shell.
@@ -72,7 +83,7 @@ type Interruption struct {
 // InterruptWith is [Session.Interrupt] that waits for the CLI's receipt. The turn ends soon after.
 func (s *Session) InterruptWith(ctx context.Context, how Interruption) (dialect.Receipt, error) {
 	var agents []string
-	reply, err := s.exchange(ctx, func() (*thread.Call, error) {
+	receipt, err := s.exchangeForReceipt(ctx, func() (*thread.Call, error) {
 		if how.StopAgents && s.opts.SpareAgents {
 			agents = s.thread.RunningAgents()
 		}
@@ -83,14 +94,14 @@ func (s *Session) InterruptWith(ctx context.Context, how Interruption) (dialect.
 			err = s.StopTask(ctx, id)
 		}
 	}
-	return reply.Receipt(), err
+	return receipt, err
 }
 
 // Withdraw takes back an input that is still queued, which then gives an input.dropped. It
 // reports false if the CLI has begun on it, or does not know it.
 func (s *Session) Withdraw(ctx context.Context, inputID string) (bool, error) {
-	reply, err := s.askIfRunning(ctx, dialect.WithdrawCall(inputID))
-	return reply.TookEffect(), err
+	receipt, err := s.exchangeForReceipt(ctx, func() (*thread.Call, error) { return s.thread.Withdraw(inputID) })
+	return len(receipt.Withdrawn) > 0, err
 }
 
 // SetModel sets the model from the next request to the API on, in mid-turn too. "" is the default.

@@ -117,16 +117,16 @@ func TestHowCloseEndsTheCLI(t *testing.T) {
 		lines []string
 		after time.Duration
 	}{
-		"it gets time":              {bridge.Options{}, nil, 3 * time.Second},
+		"it gets time":              {bridge.Options{AllowWakes: true}, nil, 3 * time.Second},
 		"a hook may be called":      {bridge.Options{Hooks: hook}, nil, 0},
 		"a wake may call a hook":    {bridge.Options{Hooks: hook}, []string{fakecli.ShellStarted, fakecli.Done}, 0},
-		"no hook will be called":    {bridge.Options{Hooks: hook}, []string{fakecli.Overloaded}, 3 * time.Second},
-		"a wake would be held":      {bridge.Options{HoldWakes: true}, []string{fakecli.Overloaded}, 0},
-		"a wake would not be held":  {bridge.Options{HoldWakes: true}, []string{fakecli.Done}, 3 * time.Second},
-		"the turn may yet go badly": {bridge.Options{HoldWakes: true}, nil, 0},
-		"wakes are only suppressed": {bridge.Options{}, []string{fakecli.Overloaded}, 3 * time.Second},
+		"no hook will be called":    {bridge.Options{Hooks: hook, AllowWakes: true}, []string{fakecli.Overloaded}, 3 * time.Second},
+		"a wake would be held":      {bridge.Options{}, []string{fakecli.Overloaded}, 0},
+		"a wake would not be held":  {bridge.Options{}, []string{fakecli.Done}, 3 * time.Second},
+		"the turn may yet go badly": {bridge.Options{}, nil, 0},
+		"wakes are only suppressed": {bridge.Options{AllowWakes: true}, []string{fakecli.Overloaded}, 3 * time.Second},
 	} {
-		onStage(t, c.opts, func(t *testing.T, s stage) {
+		onHoldingStage(t, c.opts, func(t *testing.T, s stage) {
 			p := s.begin()
 			p.Stay()
 			p.Print(c.lines...)

@@ -8,7 +8,9 @@ import (
 
 	"github.com/claudeturns/claudeturns/dialect"
 	"github.com/claudeturns/claudeturns/internal/fakecli"
+	"github.com/claudeturns/claudeturns/translator"
 	"github.com/claudeturns/claudeturns/translator/bridge"
+	"github.com/claudeturns/claudeturns/turns/retry"
 )
 
 const month = 30 * 24 * time.Hour
@@ -20,12 +22,26 @@ type stage struct {
 	clis *fakecli.Transport
 }
 
+// onStage allows wakes, so that a CLI reads no setup that the test has not asked for.
 func onStage(t *testing.T, opts bridge.Options, test func(*testing.T, stage)) {
 	t.Helper()
-	synctest.Test(t, func(t *testing.T) { test(t, openStage(t, opts)) })
+	opts.AllowWakes = true
+	onHoldingStage(t, opts, test)
+}
+
+// onHoldingStage leaves the options as they are.
+func onHoldingStage(t *testing.T, opts bridge.Options, test func(*testing.T, stage)) {
+	t.Helper()
+	synctest.Test(t, func(t *testing.T) { test(t, openHoldingStage(t, opts)) })
 }
 
 func openStage(t *testing.T, opts bridge.Options) stage {
+	t.Helper()
+	opts.AllowWakes = true
+	return openHoldingStage(t, opts)
+}
+
+func openHoldingStage(t *testing.T, opts bridge.Options) stage {
 	t.Helper()
 	clis := &fakecli.Transport{T: t, Settle: synctest.Wait}
 	opts.Transport = clis
@@ -60,4 +76,19 @@ func meanwhile(do func() error) (result func() error) {
 	done := make(chan error, 1)
 	go func() { done <- do() }()
 	return func() error { return <-done }
+}
+
+// reopenStage goes on from a snapshot, with wakes allowed.
+func reopenStage(t *testing.T, saved bridge.Snapshot) stage {
+	t.Helper()
+	tr, err := translator.Restore(saved.Translator, translator.Options{})
+	opts := bridge.Options{Translator: tr, Saved: saved.Session}
+	if err == nil && saved.Retry != nil {
+		opts.Retry = new(retry.Planner)
+		err = opts.Retry.UnmarshalJSON(saved.Retry)
+	}
+	if err != nil {
+		t.Fatal(err)
+	}
+	return openStage(t, opts)
 }

@@ -44,7 +44,7 @@ func (r *run) retryNow() {
 
 func TestAHeldWakeAndItsRetry(t *testing.T) {
 	for _, holds := range []bool{true, false} { // a host without the hook is not asked
-		withRecording(t, "hold", bridge.Options{HoldWakes: holds, Retry: new(retry.Planner)}, func(t *testing.T, r *run) {
+		withRecording(t, "hold", bridge.Options{AllowWakes: !holds, Retry: new(retry.Planner)}, func(t *testing.T, r *run) {
 			first := r.turn("Survey.").Inputs[0]
 			r.retryNow()
 			await[*turns.TurnCompleted](r)
@@ -114,7 +114,7 @@ func TestTheStandInCallsTheHostsHooks(t *testing.T) {
 	}
 	// The recorded host had this hook first, and another for prompts.
 	hooks := []bridge.Hook{{Event: "Stop", Func: note}, {Event: "PreToolUse", Func: note}}
-	withRecording(t, "hooks", bridge.Options{Hooks: hooks, HoldWakes: true}, func(t *testing.T, r *run) {
+	withRecording(t, "hooks", bridge.Options{Hooks: hooks}, func(t *testing.T, r *run) {
 		r.turn("Make files.")
 		r.finish("turn by input", "completed", "exit")
 		if len(asked) != 6 || <-asked != "touch denied" || r.log.String() != "" {

@@ -18,7 +18,7 @@ type Snapshot struct {
 	// Retry is the planner's JSON, or nil without [Options.Retry].
 	Retry json.RawMessage `json:"retry,omitempty"`
 	// Session is for [Options.Saved]. It holds what calls and answers have set, whether a retry may have
-	// reached the CLI, and an input that its retry must send again whole, with its files.
+	// reached the CLI, and each input that has yet to be sent or to be sent again, with its files.
 	Session json.RawMessage `json:"session,omitempty"`
 }
 
@@ -37,7 +37,8 @@ type Batch struct {
 	// Snapshot is as of the last of them. It is nil if they are all deltas, and nothing else has
 	// changed. So the latest snapshot and the deltas after it are the whole state.
 	Snapshot *Snapshot
-	// RetryAt comes with a Snapshot, and is when its pending retry is due, or zero.
+	// RetryAt comes with a Snapshot, and is when its pending retry is due, or zero. It is now if the
+	// session closes with no such retry, and with an input for "later" that was waiting behind one.
 	RetryAt time.Time
 }
 
@@ -110,6 +111,9 @@ func (s *Session) nextBatch() (steps []outgoing, batch Batch) {
 	if st.needsSnapshot {
 		snapshot := Snapshot(s.thread.Snapshot())
 		batch.Snapshot, batch.RetryAt = &snapshot, s.threadProgress().Retry.At
+		if batch.RetryAt.IsZero() && s.closing && len(s.thread.State().Deferred) > 0 {
+			batch.RetryAt = time.Now()
+		}
 	}
 	steps, st.waiting, st.needsSnapshot = st.waiting, nil, false
 	for _, out := range steps {

@@ -97,7 +97,7 @@ func TestNothingIsWrittenOrPublishedBeforeItIsStored(t *testing.T) {
 
 func TestDeltasAloneNeedNoSnapshot(t *testing.T) {
 	m := new(memoryStore)
-	onStage(t, bridge.Options{Store: m.store, HoldWakes: true}, func(t *testing.T, s stage) {
+	onHoldingStage(t, bridge.Options{Store: m.store}, func(t *testing.T, s stage) {
 		p := s.begin()
 		p.Print(fakecli.Delta("a"))
 		before, snapshots := len(m.all()), 0

@@ -46,8 +46,7 @@ func NewPlayer(tr *translator.Translator) *Player {
 // start ends the process before it, if that has no exit, as when its host was killed.
 func (p *Player) Apply(r Record) []turns.Event {
 	if r.Handled {
-		p.followHandled(r)
-		return nil
+		return stamp(r.At, p.followHandled(r))
 	}
 	var events []turns.Event
 	switch r.Dir {
@@ -59,6 +58,10 @@ func (p *Player) Apply(r Record) []turns.Event {
 		clear(p.hooked)
 	case In:
 		events = p.sent(r)
+	case Defer:
+		events = p.tr.Deferred(r.Line)
+	case Drop:
+		events = p.tr.Dropped(r.Text)
 	case Out:
 		return p.printed(r.At, p.tr.Received(r.Line))
 	case Stderr:
@@ -85,15 +88,15 @@ func stamp(at time.Time, events []turns.Event) []turns.Event {
 	return events
 }
 
-// followHandled looks for the one thing in such traffic that shows in an event: a hook
-// that changes the input of a call.
-func (p *Player) followHandled(r Record) {
+// followHandled looks for the two things in such traffic that show in an event: the call of a
+// prompt hook, and an answer that changes the input of a tool call.
+func (p *Player) followHandled(r Record) []turns.Event {
 	if r.Dir == In {
 		if answer, ok := dialect.DecodeSent(r.Line, 0).Body.(*dialect.Response); ok && p.hooked[answer.Request] != "" {
 			decoded.Of(p.tr).AmendCall(p.hooked[answer.Request], answer)
 			delete(p.hooked, answer.Request)
 		}
-		return
+		return nil
 	}
 	switch b := dialect.DecodeControl(r.Line).(type) {
 	case *dialect.RequestCancelled:
@@ -102,7 +105,9 @@ func (p *Player) followHandled(r Record) {
 		if b.Tool != nil && len(p.hooked) < maxHooked {
 			p.hooked[b.Request] = b.Tool.CallID
 		}
+		return p.tr.HookCalled(b)
 	}
+	return nil
 }
 
 // leftSomethingOpen is for a translator that was restored in the middle of a process.

@@ -34,16 +34,16 @@ type Record struct {
 	Dir Dir
 	// At is when it happened, or zero. A recording keeps it to the millisecond.
 	At time.Time
-	// Line is the line of an [In] or [Out], without its newline.
+	// Line is the line of an [In], an [Out] or a [Defer], without its newline.
 	Line []byte
 	// RetryOf is the input that an [In] retries, if any.
 	RetryOf string
-	// Text is that of a [Stderr] or an [Error], or the CLI's version at a [Start].
+	// Text is that of a [Stderr] or an [Error], the id of a [Drop], or the CLI's version at a [Start].
 	Text string
 	// Status is that of an [Exit]. It is negative for a signal.
 	Status int
 	// Handled marks an [In] or an [Out] that the bridge dealt with by itself, such as the call
-	// of a hook and its answer. It gives no event.
+	// of a hook and its answer. It opens no request.
 	Handled bool
 }
 
@@ -54,6 +54,8 @@ type Dir string
 const (
 	Start  Dir = "start"  // a process begins
 	In     Dir = "in"     // a line was written to it
+	Defer  Dir = "defer"  // an input's line was accepted, and is written later
+	Drop   Dir = "drop"   // such an input was taken back
 	Out    Dir = "out"    // a line was read from it
 	Stderr Dir = "stderr" // a line of its standard error
 	Error  Dir = "error"  // the bridge failed
@@ -120,7 +122,7 @@ func payloadOf(r Record) (key string, payload []byte) {
 		return "line", encode(start)
 	case Exit:
 		return "line", []byte(strconv.Itoa(r.Status))
-	case In, Out:
+	case In, Out, Defer:
 		if !embeddable(r.Line) {
 			return "bytes", encode(append([]byte{}, r.Line...))
 		}
@@ -180,11 +182,11 @@ func (in row) offset() time.Duration {
 
 func (d *Decoder) decodePayload(r *Record, in row) error {
 	switch in.Dir {
-	case In, Out:
+	case In, Out, Defer:
 		if r.Line = in.Line; in.Bytes != nil {
 			r.Line = in.Bytes
 		}
-	case Stderr, Error:
+	case Stderr, Error, Drop:
 		if r.Text = string(in.Bytes); in.Line != nil && json.Unmarshal(in.Line, &r.Text) != nil {
 			r.Text = string(in.Line)
 		}

@@ -1,6 +1,7 @@
 package retry_test
 
 import (
+	"encoding/json"
 	"fmt"
 	"slices"
 	"testing"
@@ -45,7 +46,7 @@ func TestWhatALaterInputDoesToAPlan(t *testing.T) {
 		"a hook blocks it":                    {[]bodies{accepts("b"), runs("b", local, notice(turns.NoticeHookBlocked))}, "completed"},
 		"a notice between turns":              {[]bodies{{notice(turns.NoticeHookBlocked)}, accepts("b"), runs("b", local)}, "7.5s"},
 		"a model answers it":                  {[]bodies{accepts("b"), accepts("c"), runs("b", turns.TurnCompleted{Status: turns.StatusCompleted}), runs("c", local)}, "completed"},
-		"it is lost":                          {[]bodies{accepts("b"), accepts("c"), {&turns.InputDropped{Input: "b"}}, withdraws("c")}, "dropped"},
+		"it is lost":                          {[]bodies{accepts("b"), accepts("c"), {&turns.InputDropped{Input: "b"}}, withdraws("c")}, "7.5s"},
 		"an interrupt meanwhile":              {[]bodies{accepts("b"), runs("b", local, &turns.InterruptRequested{})}, "interrupted"},
 		"it has the same id":                  {[]bodies{accepts("a"), runs("a", local)}, "7.5s"},
 		"the retry itself is local":           {[]bodies{{&turns.InputAccepted{Input: "b", RetryOf: "a"}}, runs("b", local)}, "completed"},
@@ -74,15 +75,16 @@ func TestAnInputThatCameBeforeTheFailure(t *testing.T) {
 }
 
 func TestManyInputsInFlight(t *testing.T) {
-	for count, want := range map[int]string{63: "7.5s", 64: "dropped"} {
-		th := newThread(t).fails("a", "", overloaded)
-		for _, step := range []func(string) bodies{accepts, withdraws} {
-			for n := range count {
-				th.see(step(fmt.Sprint(n))...)
-			}
+	th := newThread(t).fails("a", "", overloaded)
+	for _, step := range []func(string) bodies{accepts, withdraws} {
+		for n := range 200 {
+			th.see(step(fmt.Sprint(n))...)
 		}
-		th.expect(fmt.Sprint(count, " withdrawn inputs"), want)
+		if data, _ := json.Marshal(th.Planner); len(data) > 2000 {
+			t.Errorf("the state has grown to %d bytes", len(data))
+		}
 	}
+	th.expect("all are withdrawn", "7.5s")
 }
 
 func TestACopyOfAPlannerStaysAsItWas(t *testing.T) {

@@ -12,13 +12,15 @@ import (
 type Plan struct {
 	// At is when to send it. It may be in the past.
 	At time.Time `json:"at"`
-	// RetryOf is the input that it retries. Send it under a fresh id.
+	// RetryOf is the input that it retries, or for a wake the last input before it. Send it under a fresh id.
 	RetryOf string `json:"retry_of"`
 	// Attempt counts the original request as 1, so the first retry is 2.
 	Attempt int `json:"attempt"`
-	// Text is the continuation, or the input's own text if that was undelivered or
-	// is a slash command.
+	// Text is the continuation, unless Again is set and the input has a text.
 	Text string `json:"text"`
+	// Again says that the input itself has to be sent again, with any files that it had: it is a slash command,
+	// or the conversation may lack it. If that holds for several inputs of the turn, Text has all of theirs.
+	Again bool `json:"again,omitempty"`
 	// Verbatim says that Text was sent as no slash command, and must be sent so again.
 	Verbatim bool `json:"verbatim,omitempty"`
 }
@@ -29,10 +31,10 @@ type Reason string
 // The reasons to decline.
 const (
 	NoInput        Reason = "no_input"        // no input has been accepted
-	InProgress     Reason = "in_progress"     // the latest input is pending or in the open turn
-	Completed      Reason = "completed"       // its turn went well
-	Interrupted    Reason = "interrupted"     // its turn was interrupted, or an interrupt was sent
-	Dropped        Reason = "dropped"         // it was dropped, or as many of its retries as there are attempts
+	InProgress     Reason = "in_progress"     // a turn is open, or an input is pending that is not for "later"
+	Completed      Reason = "completed"       // the last turn that counts went well
+	Interrupted    Reason = "interrupted"     // it was interrupted, or an interrupt was sent since it began
+	Dropped        Reason = "dropped"         // the last input was dropped and nothing else is owed, or as many retries as there are attempts
 	Cancelled      Reason = "cancelled"       // [Planner.Cancel] was called
 	Claimed        Reason = "claimed"         // [Planner.Claim] has taken the plan
 	NotRetryable   Reason = "not_retryable"   // waiting does not help with this error
@@ -65,63 +67,93 @@ const (
 	maxDoublings   = 10 // only a raised cap on attempts gets this far
 )
 
-// Plan returns the retry for the latest input, or the reason why there is none.
-// It changes nothing, and gives the same plan until something is observed or the
-// plan expires.
+// Plan returns the retry that is owed, or the reason why there is none. It changes
+// nothing, and gives the same plan until something is observed or the plan expires.
 func (p *Planner) Plan(q Query) (Plan, Reason) {
-	r := &p.s.Latest
-	if why := cmp.Or(r.unfinished(), r.Stopped); why != "" {
+	w := &p.s.Work
+	if p.s.inProgress() {
+		return Plan{}, InProgress
+	}
+	at, why := p.owed(q.Now)
+	switch {
+	case why != "":
 		return Plan{}, why
-	}
-	if r.Drops >= p.Options.attempts() {
-		return Plan{}, Dropped
-	}
-	at := r.Manual
-	if at.IsZero() {
-		due, why := p.due(r)
-		if why != "" {
-			return Plan{}, why
-		}
-		at = q.Storm.RetryAt(due, r.Failure.Jitter)
-		if p.Options.expired(later(due, r.Failure.At), q.Now) {
-			return Plan{}, Expired
-		}
+	case w.Claimed:
+		return Plan{}, Claimed
+	case w.Manual.IsZero():
+		at = q.Storm.RetryAt(at, w.Failure.Jitter)
 	}
 	if !q.Deadline.IsZero() && later(at, q.Now).Add(q.AttemptTime).After(q.Deadline) {
 		return Plan{}, BeyondDeadline
 	}
-	plan := Plan{At: at, RetryOf: r.ID, Attempt: r.Attempt + 1, Text: cmp.Or(p.Options.Continuation, "Please continue.")}
-	input := turns.InputAccepted{Text: r.Text, Verbatim: r.Verbatim}
-	if r.Failure.Undelivered && r.Text != "" || input.Command() != "" && !r.Failure.Merged {
-		plan.Text, plan.Verbatim = r.Text, r.Verbatim
-	}
-	return plan, ""
+	return Plan{At: at, RetryOf: w.ID, Attempt: w.Attempt + 1, Text: p.text(), Again: w.Again, Verbatim: w.Verbatim}, ""
 }
 
-// unfinished is the reason that rules out even a manual retry.
-func (r *request) unfinished() Reason {
-	switch {
-	case r.ID == "":
-		return NoInput
-	case r.Dropped:
-		return Dropped
-	case r.Status == "" || r.Status == turns.StatusRunning:
-		return InProgress
-	case r.Status != turns.StatusFailed && r.Status != turns.StatusInterrupted:
-		return Completed
+// Owes reports that a retry is planned or under way, or will be planned if the inputs in flight leave the plan
+// standing. An input for "later" should wait while this holds.
+func (p *Planner) Owes(now time.Time) bool {
+	return p.stands(now) || slices.ContainsFunc(p.s.Open, func(in input) bool { return in.Sender != person })
+}
+
+// SendsAgain returns the input for which a plan would have [Plan.Again] set, or "". A host need keep no other input's files.
+func (p *Planner) SendsAgain() string {
+	if !p.s.Work.Again {
+		return ""
 	}
-	return ""
+	return p.s.Work.ID
+}
+
+func (p *Planner) text() string {
+	return cmp.Or(p.s.Work.Text, p.Options.Continuation, "Please continue.")
+}
+
+func (p *Planner) stands(now time.Time) bool {
+	_, why := p.owed(now)
+	return why == ""
+}
+
+// owed says when the work is due, whatever is in flight.
+func (p *Planner) owed(now time.Time) (time.Time, Reason) {
+	w := &p.s.Work
+	switch why := p.s.nothingToRetry(); {
+	case why != "":
+		return time.Time{}, why
+	case w.Stopped != "" && w.Manual.IsZero():
+		return time.Time{}, w.Stopped
+	case w.Drops >= p.Options.attempts():
+		return time.Time{}, Dropped
+	case !w.Manual.IsZero():
+		return w.Manual, ""
+	}
+	due, why := p.due(w)
+	if why == "" && p.Options.expired(later(due, w.Failure.At), now) {
+		why = Expired
+	}
+	return due, why
+}
+
+// nothingToRetry is the reason that rules out even a manual retry.
+func (s *state) nothingToRetry() Reason {
+	switch {
+	case s.Work.ID != "" && s.Work.isUnfinished():
+		return ""
+	case s.Lost:
+		return Dropped
+	case s.Work.ID == "":
+		return NoInput
+	}
+	return Completed
 }
 
 // due is the policy: when to retry each kind of failure, storms aside.
-func (p *Planner) due(r *request) (at time.Time, why Reason) {
-	if r.Status == turns.StatusInterrupted {
+func (p *Planner) due(w *work) (at time.Time, why Reason) {
+	if w.Status == turns.StatusInterrupted {
 		return at, Interrupted
 	}
-	f, doublings := r.Failure, min(max(r.Attempt-1, 0), maxDoublings)
+	f, doublings := w.Failure, min(max(w.Attempt-1, 0), maxDoublings)
 	switch f.Category {
 	case turns.CategoryUsageLimit:
-		at, why = f.Reset.Add(resetMargin+part(resetJitter, f.Jitter)), p.resetProblem(r)
+		at, why = f.Reset.Add(resetMargin+part(resetJitter, f.Jitter)), p.resetProblem(w)
 	case turns.CategoryRateLimit:
 		at = nextMinute(f.At.Add(minWait)).Add(part(boundaryJitter, f.Jitter))
 		if f.RetryAfterMS > 0 {
@@ -136,19 +168,19 @@ func (p *Planner) due(r *request) (at time.Time, why Reason) {
 	default:
 		return at, NotRetryable
 	}
-	if r.Attempt >= p.Options.attempts() {
+	if w.Attempt >= p.Options.attempts() {
 		why = AttemptsUsed
 	}
 	return at, why
 }
 
-func (p *Planner) resetProblem(r *request) Reason {
-	switch f := r.Failure; {
+func (p *Planner) resetProblem(w *work) Reason {
+	switch f := w.Failure; {
 	case f.UnknownZone:
 		return UnknownZone
 	case f.Reset.IsZero():
 		return NoReset
-	case slices.ContainsFunc(r.Resets, f.Reset.Equal):
+	case slices.ContainsFunc(w.Resets, f.Reset.Equal):
 		return ResetUsed
 	case f.Reset.Sub(f.At) > cmp.Or(p.Options.LongestWait, 6*time.Hour):
 		return ResetTooFar

@@ -1,4 +1,4 @@
-// Package retry decides which request to retry, and when, from turn events.
+// Package retry decides what work to retry, and when, from turn events.
 //
 // It is pure: the time and a random number are arguments. A [Planner] serves one
 // thread and a [Storm] one account. Both are plain values that survive JSON,
@@ -20,7 +20,7 @@ import (
 
 // Options is a planner's policy. The zero value is a good default, but see LoadZone.
 type Options struct {
-	// Attempts is the most tries of one request, the first included. Zero means 5.
+	// Attempts is the most tries of one piece of work, the first included. Zero means 5.
 	Attempts int
 	// LongestWait is how long after a failure its usage limit may reset. Zero means 6 hours.
 	LongestWait time.Duration
@@ -41,8 +41,8 @@ func (o Options) expired(due, now time.Time) bool {
 	return o.LongestOverdue >= 0 && now.Sub(due) > cmp.Or(o.LongestOverdue, 24*time.Hour)
 }
 
-// Planner plans the retry of one thread's latest input. An input that ends as a
-// local turn, or that the host withdraws, does not count as the latest.
+// Planner plans the retry of what one thread still owes: the work of the last turn that asked a model,
+// be that a prompt's or a wake's. A local turn, a withdrawn input and a command such as /compact leave it owed.
 //
 // The zero value is ready. It is not safe for concurrent use. Its JSON holds all
 // but the Options.
@@ -51,8 +51,11 @@ type Planner struct {
 	s       state
 }
 
-// stateFormat is the version of the JSON of a Planner and of a Storm.
-const stateFormat = 1
+// The versions of the JSON of a Planner and of a Storm.
+const (
+	plannerFormat = 2
+	stormFormat   = 1
+)
 
 // Observe takes the thread's next event, in constant time. An event that it has
 // seen, or that is drain, changes nothing.
@@ -64,37 +67,43 @@ func (p *Planner) Observe(e turns.Event, now time.Time, random float64) {
 	if e.Seq <= s.Seq {
 		return
 	}
-	s.Seq = e.Seq
+	s.Seq, now = e.Seq, cmp.Or(e.At, now).UTC()
 	switch b := e.Body.(type) {
 	case *turns.InputAccepted:
-		s.accept(b)
+		due, why := p.owed(now)
+		s.accept(b, why == "" && !now.Before(due) && b.Text == p.text())
 	case *turns.InputDropped:
 		s.drop(b)
 	case *turns.InputJoined:
-		s.takeUp(b.Input)
+		s.setInTurn([]string{b.Input}, true)
 	case *turns.TurnStarted:
-		s.TurnOpen = true
-		s.takeUp(b.Inputs...)
+		s.Turn = turn{Open: true, Woken: len(b.Inputs) == 0}
+		s.setInTurn(b.Inputs, true)
+	case *turns.ItemStarted:
+		if e.Turn != "" && b.Item.Kind != turns.KindCompaction {
+			s.noteOutput()
+		}
 	case *turns.Notice:
-		if s.TurnOpen && (b.Kind == turns.NoticeContextCleared || b.Kind == turns.NoticeHookBlocked) {
-			s.TurnReplaces = true
+		if s.Turn.Open && (b.Kind == turns.NoticeContextCleared || b.Kind == turns.NoticeHookBlocked) {
+			s.Turn.Replaces = true
 		}
 	case *turns.TurnCompleted:
-		s.complete(b, p.failureOf(b, cmp.Or(e.At, now).UTC(), random))
+		p.complete(b, p.failureOf(b.Error, now, random))
 	case *turns.InterruptRequested:
-		s.interrupt()
+		s.stop(Interrupted)
 	}
 }
 
-func (p *Planner) failureOf(done *turns.TurnCompleted, at time.Time, random float64) failure {
-	f := failure{At: at, Category: turns.CategoryUnknown, Undelivered: done.Undelivered, Merged: len(done.Inputs) > 1, Jitter: unit(random)}
-	if e := done.Error; e != nil {
-		f.Category, f.RetryAfterMS, f.Reset = e.Category, e.RetryAfterMS, e.ResetsAt.UTC()
-		if f.Reset.IsZero() && e.ResetClock.Zone != "" {
-			zone := p.zone(e.ResetClock.Zone)
-			if f.UnknownZone = zone == nil; zone != nil {
-				f.Reset = resolve(e.ResetClock, zone, at)
-			}
+func (p *Planner) failureOf(e *turns.Error, at time.Time, random float64) failure {
+	f := failure{At: at, Category: turns.CategoryUnknown, Jitter: unit(random)}
+	if e == nil {
+		return f
+	}
+	f.Category, f.RetryAfterMS, f.Reset = e.Category, e.RetryAfterMS, e.ResetsAt.UTC()
+	if f.Reset.IsZero() && e.ResetClock.Zone != "" {
+		zone := p.zone(e.ResetClock.Zone)
+		if f.UnknownZone = zone == nil; zone != nil {
+			f.Reset, f.ToTheMinute = resolve(e.ResetClock, zone, at), true
 		}
 	}
 	return f
@@ -113,57 +122,69 @@ func (p *Planner) zone(name string) *time.Location {
 }
 
 // Cancel ends the plan for every input so far, now or when it fails.
-func (p *Planner) Cancel() { p.s.cancel() }
+func (p *Planner) Cancel() { p.s.stop(Cancelled) }
 
-// Manual plans a retry at now, as a person asks for one: whatever the error, the
-// attempt or the storm. The latest input's turn must have failed or been interrupted.
+// Manual plans a retry at now, as a person asks for one: whatever the error, the attempt or the storm. The
+// last turn that counts must have failed or been interrupted. If that retry fails too, it has used no
+// attempt and no reset, and a plan that was waiting still stands.
 func (p *Planner) Manual(now time.Time) (Plan, Reason) {
-	r := &p.s.Latest
-	if why := r.unfinished(); why != "" {
+	if p.s.inProgress() {
+		return Plan{}, InProgress
+	}
+	if why := p.s.nothingToRetry(); why != "" {
 		return Plan{}, why
 	}
-	r.Manual, r.Stopped, r.Drops = now.UTC(), "", 0
+	w := &p.s.Work
+	w.Manual, w.Claimed, w.Drops = now.UTC(), false, 0
 	return p.Plan(Query{Now: now})
 }
 
-// Claim reports whether the plan is still the latest, and if so takes it, so
-// that it is sent once. Accept its input next, with Plan.RetryOf, under the same
-// lock. Claim does not look at the time.
+// Claim reports whether the plan is still the latest, and if so takes it, so that it is sent once. Accept its
+// input next, under the same lock: that input counts as the retry. Claim does not look at the time.
 func (p *Planner) Claim(plan Plan) bool {
-	r := &p.s.Latest
-	if plan.RetryOf != r.ID || plan.Attempt != r.Attempt+1 {
+	latest, why := p.Plan(Query{Now: plan.At})
+	if why != "" || plan.RetryOf != latest.RetryOf || plan.Attempt != latest.Attempt {
 		return false
 	}
-	if _, why := p.Plan(Query{Now: plan.At}); why != "" {
-		return false
-	}
-	r.Stopped = Claimed
+	p.s.Work.Claimed = true
 	return true
+}
+
+// Unclaim gives back a plan whose input could not be accepted. That counts as a retry that was dropped.
+func (p *Planner) Unclaim() {
+	if w := &p.s.Work; w.Claimed {
+		w.Claimed, w.Manual, w.Drops = false, time.Time{}, w.Drops+1
+	}
 }
 
 // MarshalJSON writes the planner's state.
 func (p Planner) MarshalJSON() ([]byte, error) {
-	p.s.Format = stateFormat
+	p.s.Format = plannerFormat
 	return json.Marshal(p.s)
 }
 
 // UnmarshalJSON reads the state, and leaves the Options as they are.
 func (p *Planner) UnmarshalJSON(data []byte) error {
 	var s state
-	if err := json.Unmarshal(data, &s); err != nil {
-		return fmt.Errorf("retry state: %w", err)
+	err := json.Unmarshal(data, &s)
+	switch {
+	case err != nil:
+	case s.Format == 1:
+		s, err = upgradeFormat1(data)
+	default:
+		err = checkFormat(s.Format, plannerFormat)
 	}
-	if err := checkFormat(s.Format); err != nil {
-		return err
+	if err != nil {
+		return fmt.Errorf("retry state: %w", err)
 	}
 	s.Format = 0
 	p.s = s
 	return nil
 }
 
-func checkFormat(format int) error {
-	if format != stateFormat {
-		return fmt.Errorf("retry state: it has format %d, and this release reads format %d", format, stateFormat)
+func checkFormat(format, latest int) error {
+	if format != latest {
+		return fmt.Errorf("it has format %d, and this release reads up to format %d", format, latest)
 	}
 	return nil
 }

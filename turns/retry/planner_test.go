@@ -34,7 +34,7 @@ func (th *thread) see(bodies ...turns.Body) *thread {
 	th.t.Helper()
 	for _, body := range bodies {
 		th.seq++
-		th.Observe(turns.Event{Seq: th.seq, Body: body}, th.now, 0.5)
+		th.Observe(turns.Event{Seq: th.seq, Turn: "t", Body: body}, th.now, 0.5)
 		data, err := json.Marshal(th.Planner)
 		th.Planner = retry.Planner{Options: th.Options}
 		if err != nil || json.Unmarshal(data, &th.Planner) != nil {
@@ -160,7 +160,7 @@ func TestWhatEndsAPlan(t *testing.T) {
 	}{
 		{"drain", bodies{&turns.DrainSuppressed{Error: &overloaded}, &turns.LimitsUpdated{Status: turns.LimitAllowed}, &turns.ProcessExited{}}, "7.5s"},
 		{"a newer input", bodies{newer}, "in_progress"},
-		{"one that is dropped", bodies{newer, dropped}, "dropped"},
+		{"one that is dropped", bodies{newer, dropped}, "7.5s"},
 		{"an interrupt", bodies{interrupt}, "interrupted"},
 		{"a dropped retry", bodies{retried, dropped}, "7.5s"},
 		{"one that was interrupted", bodies{retried, interrupt, dropped}, "interrupted"},
@@ -170,7 +170,7 @@ func TestWhatEndsAPlan(t *testing.T) {
 	}
 	newThread(t).expect("nothing", "no_input")
 	th := newThread(t).turn("a", "", turns.TurnCompleted{Status: turns.StatusCompleted})
-	th.see(&turns.TurnStarted{}, &turns.TurnCompleted{Status: turns.StatusFailed, Error: &overloaded}).expect("a wake fails", "completed")
+	th.see(newer, dropped).expect("an input is lost, and nothing is owed", "dropped")
 	th.see(&turns.TurnStarted{}, newer, interrupt, &turns.TurnCompleted{Status: turns.StatusInterrupted},
 		&turns.TurnStarted{Inputs: []string{"b"}}, &turns.TurnCompleted{Status: turns.StatusFailed, Inputs: []string{"b"}, Error: &overloaded})
 	th.expect("an earlier turn was interrupted", "7.5s")
@@ -265,15 +265,18 @@ func TestFormat1OpensWhole(t *testing.T) {
 	if err != nil || json.Unmarshal(data, &saved) != nil {
 		t.Fatal("the sample does not open", err)
 	}
-	if again, _ := json.Marshal(saved); string(again)+"\n" != string(data) {
+	if again, _ := json.Marshal(saved.Storm); !bytes.Contains(data, again) {
 		t.Errorf("a round trip gave %s", again)
+	}
+	if _, why := saved.Planner.Plan(retry.Query{Now: t0}); why != retry.InProgress {
+		t.Errorf("with its retry pending, the reason is %q", why)
 	}
 	saved.Planner.Observe(turns.Event{Seq: 8, Body: &turns.InputDropped{Input: "c"}}, t0, 0)
 	plan, why := saved.Planner.Plan(retry.Query{Now: t0, Storm: saved.Storm})
-	if want := (retry.Plan{At: t0.Add(107500 * time.Millisecond), RetryOf: "b", Attempt: 3, Text: "Do it."}); plan != want {
+	if want := (retry.Plan{At: t0.Add(107500 * time.Millisecond), RetryOf: "b", Attempt: 3, Text: "Do it.", Again: true}); plan != want {
 		t.Errorf("the plan is %+v (%s), want %+v", plan, why, want)
 	}
-	if json.Unmarshal([]byte(`{"format":2}`), &saved.Planner) == nil || json.Unmarshal([]byte(`{"format":2}`), &saved.Storm) == nil {
+	if json.Unmarshal([]byte(`{"format":3}`), &saved.Planner) == nil || json.Unmarshal([]byte(`{"format":2}`), &saved.Storm) == nil {
 		t.Error("a newer format was read")
 	}
 }

@@ -7,53 +7,52 @@ import (
 	"github.com/claudeturns/claudeturns/turns"
 )
 
-// This file follows inputs through events, to know which one a plan is for.
+// This file follows inputs and turns through events. owed.go says what the end of a turn does to the plan.
 
 type state struct {
-	Format   int   `json:"format"`
-	Seq      int64 `json:"seq,omitempty"`
-	TurnOpen bool  `json:"turn_open,omitempty"`
-	// TurnReplaces says that the open turn ends earlier plans even if it is local:
-	// it cleared the conversation, or a hook refused its prompt.
-	TurnReplaces bool `json:"turn_replaces,omitempty"`
-	// candidate is the latest input, which is the one that a plan is for.
-	candidate
-	// Earlier holds, oldest first, the inputs that become the latest again if all
-	// those after them end as local turns or are withdrawn.
-	Earlier []candidate `json:"earlier,omitempty"`
+	Format int   `json:"format"`
+	Seq    int64 `json:"seq,omitempty"`
+	Work   work  `json:"work,omitzero"`
+	// Open holds the inputs that are pending or in the open turn, oldest first. A copy of a
+	// planner shares it, so it is replaced and never changed.
+	Open []input `json:"open,omitempty"`
+	Turn turn    `json:"turn,omitzero"`
+	// Lost says that an input was dropped, and that no turn has ended since.
+	Lost bool `json:"lost,omitempty"`
 }
 
-// maxCandidates keeps each event's work constant. With more inputs in flight, the
-// oldest loses its plan, as it would to any other later input.
-const maxCandidates = 64
+// maxOpen keeps each event's work constant. With more inputs in flight, the oldest is forgotten, and
+// its retry could only ask the model to continue.
+const maxOpen = 64
 
-// candidate is an input that a plan may be for.
-type candidate struct {
-	Latest request `json:"latest,omitzero"`
-	// Retried is what Latest retries, until Latest is in a turn.
-	Retried request `json:"retried,omitzero"`
-}
-
-// request is an accepted input, and what has become of it.
-type request struct {
-	ID      string `json:"id"`
-	Text    string `json:"text,omitempty"`
-	Attempt int    `json:"attempt"`
-	// Verbatim says that Text is no slash command, whatever it looks like.
-	Verbatim bool `json:"verbatim,omitempty"`
-	// Resets holds those that the attempts before it waited for.
-	Resets []time.Time `json:"resets,omitempty"`
-
-	// Status is empty until it is in a turn.
-	Status  turns.Status `json:"status,omitempty"`
+// work is what a plan is for: the last turn that counts, and what has become of its retry.
+type work struct {
+	// ID is the turn's last input, or for a wake the last input before it.
+	ID      string       `json:"id"`
+	Status  turns.Status `json:"status"`
 	Failure failure      `json:"failure,omitzero"`
+	tries
+	// Aside says that it is no prompt's work, but a command's or a context-only input's.
+	Aside bool `json:"aside,omitempty"`
+	// Again says that the retry sends Text, and not the continuation.
+	Again    bool   `json:"again,omitempty"`
+	Text     string `json:"text,omitempty"`
+	Verbatim bool   `json:"verbatim,omitempty"`
 
-	Dropped bool `json:"dropped,omitempty"`
+	// Stopped is why its plan has ended, if it has.
+	Stopped Reason `json:"stopped,omitempty"`
+	// Manual is when a person asked for a retry. It and Claimed last until that retry is accepted.
+	Manual  time.Time `json:"manual,omitzero"`
+	Claimed bool      `json:"claimed,omitempty"`
 	// Drops counts its retries that were dropped.
 	Drops int `json:"drops,omitempty"`
-	// Stopped is why its plan has ended, if it has.
-	Stopped Reason    `json:"stopped,omitempty"`
-	Manual  time.Time `json:"manual,omitzero"`
+}
+
+// tries is what has been used up since the model last answered, or a person last sent a prompt.
+type tries struct {
+	Attempt int `json:"attempt"`
+	// Resets holds those that the attempts before it waited for.
+	Resets []time.Time `json:"resets,omitempty"`
 }
 
 type failure struct {
@@ -62,117 +61,141 @@ type failure struct {
 	RetryAfterMS int64          `json:"retry_after_ms,omitempty"`
 	Reset        time.Time      `json:"reset,omitzero"`
 	UnknownZone  bool           `json:"unknown_zone,omitempty"`
-	Undelivered  bool           `json:"undelivered,omitempty"`
-	// Merged says that the turn had other inputs too.
-	Merged bool    `json:"merged,omitempty"`
-	Jitter float64 `json:"jitter,omitempty"`
+	// ToTheMinute says that the reset was given with no seconds.
+	ToTheMinute bool    `json:"to_the_minute,omitempty"`
+	Jitter      float64 `json:"jitter,omitempty"`
 }
 
-// candidates returns a list of its own, oldest first, so that a copy of a planner
-// does not change with the original.
-func (s *state) candidates() []candidate {
-	if s.Latest.ID == "" {
-		return nil
+type input struct {
+	ID          string `json:"id"`
+	Text        string `json:"text,omitempty"`
+	Verbatim    bool   `json:"verbatim,omitempty"`
+	ContextOnly bool   `json:"context_only,omitempty"`
+	Later       bool   `json:"later,omitempty"`
+	Sender      sender `json:"sender,omitempty"`
+	// For a retry, Of is the ID of its work, and AskedAt the Manual.
+	Of      string    `json:"of,omitempty"`
+	AskedAt time.Time `json:"asked_at,omitzero"`
+	tries
+
+	InTurn bool `json:"in_turn,omitempty"`
+	// Answered says that its turn has had output since it was taken up.
+	Answered bool `json:"answered,omitempty"`
+	// Cancelled and Interrupted say that Cancel was called, or an interrupt sent, since it was accepted.
+	Cancelled   bool `json:"cancelled,omitempty"`
+	Interrupted bool `json:"interrupted,omitempty"`
+}
+
+// sender tells a retry from a new input.
+type sender string
+
+const (
+	person      sender = ""
+	timedRetry  sender = "timed_retry"
+	manualRetry sender = "manual_retry"
+)
+
+func (in input) isCommand() bool {
+	return (&turns.InputAccepted{Text: in.Text, Verbatim: in.Verbatim}).Command() != ""
+}
+
+// turn is the open one. The zero value is none.
+type turn struct {
+	Open  bool `json:"open,omitempty"`
+	Woken bool `json:"woken,omitempty"`
+	// HasOutput says that it has an item which is no compaction.
+	HasOutput bool `json:"has_output,omitempty"`
+	// Replaces says that it ends a plan even if it is local: it cleared the conversation, or a hook refused its prompt.
+	Replaces bool `json:"replaces,omitempty"`
+	// Stopped is set if an interrupt or Cancel came while it ran.
+	Stopped Reason `json:"stopped,omitempty"`
+}
+
+// inProgress leaves out an input for "later" that is pending, since that waits behind the retry.
+func (s *state) inProgress() bool {
+	return s.Turn.Open || slices.ContainsFunc(s.Open, func(in input) bool { return !in.Later })
+}
+
+func (s *state) change(apply func(*input)) {
+	s.Open = slices.Clone(s.Open)
+	for i := range s.Open {
+		apply(&s.Open[i])
 	}
-	return append(slices.Clone(s.Earlier), s.candidate)
 }
 
-func (s *state) setCandidates(all []candidate) {
-	s.Earlier, s.candidate = nil, candidate{}
-	if last := len(all) - 1; last >= 0 {
-		s.candidate = all[last]
-		s.Earlier = append(s.Earlier, all[max(0, len(all)-maxCandidates):last]...)
-	}
-}
-
-func (s *state) change(apply func(*candidate)) {
-	all := s.candidates()
-	for i := range all {
-		apply(&all[i])
-	}
-	s.setCandidates(all)
-}
-
-func (s *state) accept(in *turns.InputAccepted) {
-	all, last := s.candidates(), s.Latest
-	next := candidate{Latest: request{ID: in.Input, Text: in.Text, Verbatim: in.Verbatim, Attempt: 1}}
-	switch in.RetryOf {
-	case "":
-	case last.ID:
-		all = all[:len(all)-1]
-		next.Latest.Attempt, next.Latest.Resets, next.Retried = last.Attempt+1, last.Resets, last
-		if reset := last.Failure.Reset; !reset.IsZero() && last.Manual.IsZero() {
-			next.Latest.Resets = append(slices.Clip(last.Resets), reset)
+// take removes inputs and returns them, in the order of the ids. Of one that it does not know, it has only the id.
+func (s *state) take(ids ...string) (taken []input) {
+	s.Open = slices.Clone(s.Open)
+	for _, id := range ids {
+		in := input{ID: id, tries: tries{Attempt: 1}}
+		if i := slices.IndexFunc(s.Open, func(in input) bool { return in.ID == id }); i >= 0 {
+			in = s.Open[i]
+			s.Open = slices.Delete(s.Open, i, i+1)
 		}
-	default:
-		next.Latest.Attempt = 2 // at least: what it retries was not seen
+		taken = append(taken, in)
 	}
-	s.setCandidates(append(all, next))
+	return taken
 }
 
-// unfinishedAmong tells an input from a finished one whose id the host has used again.
-func (c *candidate) unfinishedAmong(inputs ...string) bool {
-	return c.Latest.unfinished() == InProgress && slices.Contains(inputs, c.Latest.ID)
-}
-
-func (s *state) takeUp(inputs ...string) {
-	s.change(func(c *candidate) {
-		if c.unfinishedAmong(inputs...) {
-			c.Latest.Status, c.Retried = turns.StatusRunning, request{}
-		}
-	})
-}
-
-func (s *state) drop(b *turns.InputDropped) {
-	all := s.candidates()
-	i := slices.IndexFunc(all, func(c candidate) bool { return c.unfinishedAmong(b.Input) })
+// accept is told whether the input looks like the retry that is due. Hosts need not say which one is.
+func (s *state) accept(b *turns.InputAccepted, looksLikeRetry bool) {
+	w := &s.Work
+	in := input{
+		ID: b.Input, Text: b.Text, Verbatim: b.Verbatim, ContextOnly: b.ContextOnly,
+		Later: b.Priority == turns.PriorityLater, tries: tries{Attempt: 1},
+	}
 	switch {
-	case i < 0:
-		return
-	case all[i].Retried.ID != "":
-		// The plan that the retry came from is back, unless the retry was told to stop.
-		restored := all[i].Retried
-		restored.Stopped = all[i].Latest.Stopped
-		restored.Drops++
-		all[i] = candidate{Latest: restored}
-	case b.Withdrawn && len(all) > 1:
-		all = slices.Delete(all, i, i+1)
-	default:
-		all[i].Latest.Dropped = true
-		all = all[i:]
+	case w.Claimed && !w.Manual.IsZero():
+		in.Sender, in.Of, in.AskedAt, in.tries = manualRetry, w.ID, w.Manual, w.tries
+	case w.Claimed || b.RetryOf != "" || looksLikeRetry:
+		in.Sender, in.Of, in.tries = timedRetry, w.ID, w.nextTry()
 	}
-	s.setCandidates(all)
+	w.Claimed, w.Manual = false, time.Time{}
+	s.Open = append(slices.Clone(s.Open[max(0, len(s.Open)-maxOpen+1):]), in)
 }
 
-func (s *state) complete(done *turns.TurnCompleted, f failure) {
-	// Only an input that was withdrawn, after a guess had given it a turn, ends like this.
-	withdrawn := done.Status == turns.StatusInterrupted && done.Undelivered
-	leavesPlans := done.Local && !s.TurnReplaces || withdrawn
-	s.TurnOpen, s.TurnReplaces = false, false
-	var kept []candidate
-	for _, c := range s.candidates() {
-		if !c.unfinishedAmong(done.Inputs...) {
-			kept = append(kept, c)
-			continue
-		}
-		c.Latest.Status, c.Latest.Failure, c.Retried = done.Status, f, request{}
-		isRetry := c.Latest.Attempt > 1
-		if !leavesPlans || isRetry || len(kept) == 0 {
-			kept = []candidate{c}
-		}
+// nextTry counts what it retries as an attempt, even if that was not seen.
+func (w *work) nextTry() tries {
+	next := tries{Attempt: max(w.Attempt, 1) + 1, Resets: w.Resets}
+	if reset := w.Failure.Reset; !reset.IsZero() {
+		next.Resets = append(slices.Clip(w.Resets), reset)
 	}
-	s.setCandidates(kept)
+	return next
 }
 
-// interrupt spares an input that waits behind a turn: it is that turn that is stopped.
-func (s *state) interrupt() {
-	s.change(func(c *candidate) {
-		if c.Latest.Status != "" || !s.TurnOpen {
-			c.Latest.Stopped = Interrupted
+func (s *state) setInTurn(ids []string, inTurn bool) {
+	s.change(func(in *input) {
+		if slices.Contains(ids, in.ID) {
+			in.InTurn = inTurn
 		}
 	})
 }
 
-func (s *state) cancel() {
-	s.change(func(c *candidate) { c.Latest.Stopped = Cancelled })
+func (s *state) noteOutput() {
+	s.Turn.HasOutput = true
+	s.change(func(in *input) { in.Answered = in.InTurn })
+}
+
+// drop leaves the plan as it was, so that a retry which is dropped is due again.
+func (s *state) drop(b *turns.InputDropped) {
+	switch in := s.take(b.Input)[0]; {
+	case in.Sender == person:
+		s.Lost = s.Lost || !b.Withdrawn || s.Work.ID == ""
+	case in.Of != s.Work.ID: // another turn has overtaken it
+	case b.Withdrawn || in.Cancelled || in.Interrupted:
+		s.Work.Drops++
+	default:
+		s.Work.Drops, s.Work.Manual = s.Work.Drops+1, in.AskedAt
+	}
+}
+
+// stop ends the plan, and the one that the open turn would make.
+func (s *state) stop(why Reason) {
+	s.Work.Stopped, s.Work.Manual = why, time.Time{}
+	if s.Turn.Open {
+		s.Turn.Stopped = why
+	}
+	s.change(func(in *input) {
+		in.Cancelled, in.Interrupted = in.Cancelled || why == Cancelled, in.Interrupted || why == Interrupted
+	})
 }

@@ -164,7 +164,7 @@ type stormJSON struct {
 
 // MarshalJSON writes the storm's state.
 func (s Storm) MarshalJSON() ([]byte, error) {
-	return json.Marshal(stormJSON{stateFormat, s.sightings()})
+	return json.Marshal(stormJSON{stormFormat, s.sightings()})
 }
 
 // UnmarshalJSON reads it.
@@ -173,8 +173,8 @@ func (s *Storm) UnmarshalJSON(data []byte) error {
 	if err := json.Unmarshal(data, &saved); err != nil {
 		return fmt.Errorf("retry state: %w", err)
 	}
-	if err := checkFormat(saved.Format); err != nil {
-		return err
+	if err := checkFormat(saved.Format, stormFormat); err != nil {
+		return fmt.Errorf("retry state: %w", err)
 	}
 	*s = Storm{}
 	for _, seen := range saved.Latest {

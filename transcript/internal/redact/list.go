@@ -64,7 +64,7 @@ var lineFields = listOf(map[rule]string{
 		callback_id output_file`,
 	asWord: `type subtype method jsonrpc role state status stop_reason terminal_reason startup_failure_reason api_error api_error_code
 		api_error_type error_code kind level trigger reason priority permissionMode mode behavior destination permissionDecision
-		media_type task_type compact_result rateLimitType overageStatus overageDisabledReason hook_event_name`,
+		media_type task_type compact_result rateLimitType overageStatus overageDisabledReason hook_event_name capabilities`,
 	asName:    `name tool_name toolName last_tool_name server_name tools skills slash_commands commands`,
 	asModel:   `model original_model fallback_model`,
 	asVersion: `claude_code_version`,
@@ -96,9 +96,9 @@ var eventFields = listOf(map[rule]string{
 	asText: `text cwd catalog servers attachments verbatim withdrawn undelivered local item message excerpt usage partial error reset_clock
 		will_retry duplicate overage in_use fallback description command path edits old new all query url prompt output plan links title
 		questions options descriptions multiple header input_changed steps summary step paused output_file ambient workflow phases
-		suggestions rules pattern directories warning only_once default_no`,
+		suggestions rules pattern directories warning only_once default_no context_only may_hold`,
 	asID:      `task task_id running_tasks call_id message_uuid checkpoint replaces request session_id`,
-	asWord:    `type kind subtype status initiator category code source outcome reason media_type permission_mode mode behavior destination`,
+	asWord:    `type kind subtype status initiator category code source outcome reason media_type permission_mode mode behavior destination priority`,
 	asName:    `name tool tools last_tool server agent skills commands`,
 	asModel:   `model from to`,
 	asVersion: `provider_version`,
@@ -110,7 +110,7 @@ var eventFields = listOf(map[rule]string{
 	asCount: `seq size line input_tokens output_tokens cache_read_tokens cache_write_tokens tokens tool_calls duration_ms cost_usd
 		total_cost_usd drain_cost_usd context_used context_window http_status retry_after_ms month day hour minute attempt utilization
 		exit_code agents ended`,
-	asOwnID: `turn turns after_turn spawned_by input inputs retry_of id item_id parent`,
+	asOwnID: `turn turns after_turn spawned_by input inputs requeued retry_of id item_id parent`,
 })
 
 // protocolWords are the protocol's own, and the events'. The codes of errors are not here: see isCode.
@@ -131,7 +131,7 @@ var protocolWords = setOf(`2.0 sdk/message thread/identity error system assistan
 	compacting connected needs-auth disabled idle requires_action manual auto info warning notice now next later
 	local_agent remote_agent local_bash local_workflow workflow_phase workflow_agent
 	allowed allowed_warning rejected five_hour seven_day seven_day_opus seven_day_sonnet overage
-	initialize interrupt cancel_async_message can_use_tool hook_callback mcp_message elicitation set_model set_permission_mode stop_task
+	interrupt_requeue_taken_v1 initialize interrupt cancel_async_message can_use_tool hook_callback mcp_message elicitation set_model set_permission_mode stop_task
 	allow deny ask defer default acceptEdits plan dontAsk bypassPermissions addRules replaceRules removeRules setMode addDirectories
 	removeDirectories session localSettings projectSettings userSettings cliArg
 	PreToolUse PostToolUse PermissionRequest UserPromptSubmit Stop SubagentStop SessionStart PreCompact
@@ -139,7 +139,7 @@ var protocolWords = setOf(`2.0 sdk/message thread/identity error system assistan
 
 	input provider interrupted withdrawn reasoning command file_read file_change search web_search web_fetch delegation tool compaction agent
 	permission question other denied answered add_rules replace_rules remove_rules set_mode add_directories remove_directories
-	compacted context_cleared hook_blocked command_output superseded task_ended late_failure late_output rewound wake task bridge reset held
+	compacted context_cleared hook_blocked command_output superseded task_ended late_failure late_output erased rewound wake task bridge reset held
 	malformed too_large too_deep too_many unknown_message duplicate_id unknown_id session_not_found
 	budget usage_limit context_too_long billing auth connection server bad_request schema exited`)
 

@@ -53,7 +53,9 @@ func (r *Redactor) Record(in record.Record) (out record.Record, known bool) {
 		out.Text = r.standIn(asVersion, in.Text)
 	case record.Stderr, record.Error:
 		out.Text = r.text(in.Text)
-	case record.In:
+	case record.Drop:
+		out.Text = r.standIn(asID, in.Text)
+	case record.In, record.Defer:
 		out.Line = r.sent(in.Line)
 	case record.Out:
 		out.Line = r.printed(in.Line)
@@ -82,7 +84,10 @@ func (r *Redactor) sent(line []byte) []byte {
 	}
 	_, isPrompt := dialect.DecodeSent(line, 0).Body.(*dialect.Prompt)
 	w := walker{Redactor: r, draft: new(draft), fields: lineFields, instead: func(key string, _ jsonwalk.Value, s string) (string, bool) {
-		if isPrompt && (key == "content" || key == "text") {
+		switch {
+		case s == dialect.EarlierMark:
+			return s, true
+		case isPrompt && (key == "content" || key == "text"):
 			return r.prompt(s), true
 		}
 		return "", false

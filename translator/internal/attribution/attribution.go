@@ -8,8 +8,8 @@
 //	turn.go    how sure it is that the cycle is the open turn's
 //	doubt.go   what a guess has left in doubt
 //
-// This file follows the inputs that the stream names, and guess.go places the others. A parameter
-// called named is always the ids that a line says it answers.
+// This file follows the inputs that the stream names, guess.go places the others, and aborts.go follows a
+// cycle that is stopped as it begins. A parameter called named is always the ids that a line says it answers.
 package attribution
 
 import (
@@ -53,6 +53,9 @@ func (a *Tracker) Advance(move Move, named []string) Decision {
 		a.inputs.cycleEnded() // at some point, though no result has said so
 	}
 	a.Cycle = a.Cycle.after(move)
+	if a.Cycle.onlyInit = begins && move == InitLine && a.process.PutsBack; move != InitLine {
+		a.NoteCycleGoesOn()
+	}
 	if !begins {
 		return Decision{}
 	}
@@ -77,6 +80,7 @@ func (a *Tracker) Advance(move Move, named []string) Decision {
 func (a *Tracker) EndCycle(move Move) Decision {
 	a.Cycle, a.wakes.EndedByToolResult = a.Cycle.after(move), 0
 	a.inputs.cycleEnded()
+	a.NoteCycleGoesOn()
 	return a.takeUpNamed()
 }
 
@@ -214,7 +218,9 @@ func (a *Tracker) inputsStarted(ids ...string) Decision {
 // Lifecycle takes in the CLI's word on how far it is with an input.
 func (a *Tracker) Lifecycle(b *dialect.Lifecycle) Decision {
 	isHosts, inTurn := a.Holds(b.Input), a.turn.holdsAny(b.Input)
-	a.process.readLifecycle(b, isHosts)
+	if a.process.readLifecycle(b, isHosts); b.Stage == dialect.Started {
+		a.Cycle.onlyInit = false // the caller has asked ShowsPutBack
+	}
 	switch {
 	case b.Stage == dialect.Queued && !isHosts:
 		a.LoseTrackOfInput()
@@ -226,6 +232,7 @@ func (a *Tracker) Lifecycle(b *dialect.Lifecycle) Decision {
 		return a.Withdraw(b.Input)
 	case inTurn:
 		a.turn.moveClaim(inputFinished)
+		a.NoteCycleGoesOn()
 	case b.Stage == dialect.Started:
 		return a.inputsStarted(b.Input)
 	case a.inputs.named.Get(b.Input) != nil:

@@ -8,6 +8,8 @@ type Cycle struct {
 	phase phase
 	owed  owed
 	doubt doubt
+	// onlyInit says that it has printed its init and nothing more, so the CLI may have put it back.
+	onlyInit bool
 	// ErrorPrinted says that a cycle whose result is still to come printed its API
 	// error as a message, so that the result will only repeat it.
 	ErrorPrinted bool

@@ -69,6 +69,8 @@ type inputs struct {
 	// up, and they wait for the line that shows in which cycle.
 	anonymous, named table.Table[Input]
 	byCancelRequest  map[string]string
+	// deferred are not among the pending: the host has accepted them, and no CLI has them yet.
+	deferred table.Table[Input]
 
 	lastSerial   int64
 	unnamedCount int64
@@ -109,6 +111,7 @@ func (l *inputs) remove(id string) {
 	l.pending.Remove(id)
 	l.anonymous.Remove(id)
 	l.named.Remove(id)
+	l.deferred.Remove(id)
 }
 
 // find returns the pending inputs among ids.
@@ -148,7 +151,7 @@ func (a *Tracker) Accept(p *dialect.Prompt, commandName string) string {
 	case commandName != "":
 		in.Kind, in.Command = SlashCommand, strings.Clone(commandName)
 	}
-	for in.Anonymous && (in.ID == "" || a.Holds(in.ID)) {
+	for in.Anonymous && (in.ID == "" || a.Holds(in.ID) || a.IsDeferred(in.ID)) {
 		a.inputs.unnamedCount++
 		in.ID = unnamedPrefix + strconv.FormatInt(a.inputs.unnamedCount, 10)
 	}
@@ -156,13 +159,26 @@ func (a *Tracker) Accept(p *dialect.Prompt, commandName string) string {
 		a.LoseTrackOfInput()
 	}
 	if in.Priority == dialect.PriorityNow {
+		a.process.SentNow = true
 		a.interruptCommand()
 	}
 	a.inputs.add(in)
 	return in.ID
 }
 
-// Remove forgets a pending input.
+// Defer notes an input that the host will write later, when it goes to [Tracker.Accept].
+func (a *Tracker) Defer(id string) { a.inputs.deferred.Add(&Input{ID: id}) }
+
+// Deferred lists those inputs, oldest first.
+func (a *Tracker) Deferred() []string { return a.inputs.deferred.Keys() }
+
+// IsDeferred reports that an input is one of them.
+func (a *Tracker) IsDeferred(id string) bool { return a.inputs.deferred.Get(id) != nil }
+
+// WaitingCount counts the inputs that are pending or deferred.
+func (a *Tracker) WaitingCount() int { return a.PendingCount() + a.inputs.deferred.Len() }
+
+// Remove forgets an input that is pending or deferred.
 func (a *Tracker) Remove(id string) { a.inputs.remove(id) }
 
 // Pending lists the inputs that are in no turn yet, oldest first.

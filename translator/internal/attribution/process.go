@@ -14,6 +14,9 @@ type Process struct {
 	MarksWakes bool `json:"marks_wakes,omitempty"`
 	// RestartsTotals says that it counts from zero in a resumed session.
 	RestartsTotals bool `json:"restarts_totals,omitempty"`
+	// PutsBack says that it can return a cycle to its queue, and SentNow that it has been given a reason to.
+	PutsBack bool `json:"puts_back,omitempty"`
+	SentNow  bool `json:"sent_now,omitempty"`
 	// HasUntrackedInput says that it may run an input which would look like a wake: one with
 	// no uuid, or one that is no longer in the ledger.
 	HasUntrackedInput bool `json:"untracked_input,omitempty"`
@@ -40,7 +43,7 @@ const (
 // NoteInit takes in what an init says of the CLI.
 func (a *Tracker) NoteInit(init *dialect.Session) {
 	p := &a.process
-	p.MarksWakes, p.RestartsTotals = init.MarksWakes, init.RestartsTotals
+	p.MarksWakes, p.RestartsTotals, p.PutsBack = init.MarksWakes, init.RestartsTotals, init.PutsBack
 	switch {
 	case init.OneInputPerCycle:
 		p.Queueing = oneAtATime

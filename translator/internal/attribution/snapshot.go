@@ -28,6 +28,7 @@ type CycleSnapshot struct {
 	Kept         []string `json:"kept,omitempty"`
 	Doubt        doubt    `json:"doubt,omitempty"`
 	Held         bool     `json:"held,omitempty"`
+	OnlyInit     bool     `json:"only_init,omitempty"`
 }
 
 // TurnSnapshot stores a [Turn]. Guess, Begun and Folding are its claim.
@@ -42,9 +43,10 @@ type TurnSnapshot struct {
 
 // InputsSnapshot stores the pending inputs.
 type InputsSnapshot struct {
-	Pending     []Input `json:"pending"`
-	Unnamed     int64   `json:"unnamed"`
-	FoldGuessed bool    `json:"fold_guessed,omitempty"`
+	Pending     []Input  `json:"pending"`
+	Deferred    []string `json:"deferred,omitempty"`
+	Unnamed     int64    `json:"unnamed"`
+	FoldGuessed bool     `json:"fold_guessed,omitempty"`
 }
 
 // storedMarks says on which side of each of the ledger's marks a pending input is. It is set only in a snapshot.
@@ -61,6 +63,7 @@ func (a *Tracker) Snapshot() Snapshot {
 	c := a.Cycle
 	s := Snapshot{Wakes: a.wakes, Process: a.process, Inputs: a.inputs.snapshot(), Cycle: CycleSnapshot{
 		Phase: c.phase, Overlaps: c.owed == overlapped, Trailing: c.owed == trailing, ErrorPrinted: c.ErrorPrinted, Kept: c.Kept, Doubt: c.doubt, Held: c.Held,
+		OnlyInit: c.onlyInit,
 	}}
 	if u := a.turn; u != nil {
 		s.Turn = &TurnSnapshot{
@@ -71,7 +74,7 @@ func (a *Tracker) Snapshot() Snapshot {
 }
 
 func (l *inputs) snapshot() InputsSnapshot {
-	s := InputsSnapshot{Unnamed: l.unnamedCount, FoldGuessed: l.foldGuessed}
+	s := InputsSnapshot{Deferred: l.deferred.Keys(), Unnamed: l.unnamedCount, FoldGuessed: l.foldGuessed}
 	for in := range l.pending.Rows() {
 		row := *in
 		row.storedMarks = storedMarks{
@@ -89,7 +92,7 @@ func (a *Tracker) Restore(s Snapshot) error {
 	switch {
 	case !slices.Contains([]phase{idle, prelude, running, afterTool}, a.Cycle.phase):
 		return fmt.Errorf("unknown phase %.40q", a.Cycle.phase)
-	case a.PendingCount() != len(s.Inputs.Pending):
+	case a.WaitingCount() != len(s.Inputs.Pending)+len(s.Inputs.Deferred):
 		return errors.New("a row is repeated")
 	case a.IsPending("") || s.Turn != nil && s.Turn.ID == "":
 		return errors.New("an input or the open turn has no id")
@@ -101,7 +104,7 @@ func (a *Tracker) Restore(s Snapshot) error {
 }
 
 func (s CycleSnapshot) restore() Cycle {
-	c := Cycle{phase: s.Phase, doubt: s.Doubt, ErrorPrinted: s.ErrorPrinted, Kept: s.Kept, Held: s.Held}
+	c := Cycle{phase: s.Phase, doubt: s.Doubt, ErrorPrinted: s.ErrorPrinted, Kept: s.Kept, Held: s.Held, onlyInit: s.OnlyInit}
 	switch {
 	case s.Trailing && c.phase == idle:
 		c.owed = trailing
@@ -127,6 +130,9 @@ func (s *TurnSnapshot) claim() claim {
 
 func (s InputsSnapshot) restore() inputs {
 	l := inputs{unnamedCount: s.Unnamed, foldGuessed: s.FoldGuessed}
+	for _, id := range s.Deferred {
+		l.deferred.Add(&Input{ID: id})
+	}
 	for _, in := range s.Pending {
 		marks := in.storedMarks
 		in.storedMarks, in.Priority = storedMarks{}, knownPriority(in.Priority)

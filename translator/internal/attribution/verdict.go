@@ -50,10 +50,10 @@ func (c Cycle) FailsWake(r *dialect.Result) bool {
 }
 
 // NeverReachedModel reports that the turn's own result shows its inputs to be undelivered: the CLI
-// discarded them, or the result is a whole cycle by itself that called no model and names none of them.
+// discarded or erased them, or the result is a whole cycle by itself that called no model and names none of them.
 func (a *Tracker) NeverReachedModel(r *dialect.Result, named []string) bool {
 	standsAlone := a.Cycle.phase == idle && a.Cycle.owed == nothingOwed
-	return r.Discarded || standsAlone && r.Unstarted && !a.turn.holdsAny(named...)
+	return r.Discarded || r.Erased || standsAlone && r.Unstarted && !a.turn.holdsAny(named...)
 }
 
 // AnswersMisplacedInput reports that a suppressed cycle was no wake. Its input is in

@@ -19,6 +19,8 @@ type Wakes struct {
 	Order reportOrder `json:"order,omitempty"`
 	// EndedInCycle says that some work has ended since the last cycle began.
 	EndedInCycle bool `json:"ended_in_cycle,omitempty"`
+	// News is what a prompt hook was told of the wake that is beginning, while an abort can still erase it.
+	News string `json:"news,omitempty"`
 }
 
 // reportOrder is evidence for whether the next cycle is a wake or an input's.

@@ -27,6 +27,8 @@ type Ending struct {
 	CutBy *turns.Error
 	// Undelivered says that no model has seen the turn's inputs.
 	Undelivered bool
+	// Requeued lists the inputs that the CLI has put back, which have left the turn.
+	Requeued []string
 }
 
 // HasOwnResult is false if the turn's result was held back or lost.

@@ -26,7 +26,7 @@ func TestACancelStopsAWakeOutsideAnyPrompt(t *testing.T) {
 		p.turn(textLine, doneLine)
 		p.say(initLine, textLine)
 		c.cancel()
-		p.gotOnly("interrupt+queue")
+		p.gotOnly("interrupt")
 	})
 }
 
@@ -93,7 +93,7 @@ func TestACancelStopsTheAgentsOfAPromptThatWorks(t *testing.T) {
 		c.start("session/prompt", aPrompt)
 		p.begin(fakecli.AgentStarted)
 		c.cancel()
-		p.gotOnly("interrupt+queue", "stop_task")
+		p.gotOnly("interrupt", "stop_task")
 	})
 }
 
@@ -104,7 +104,7 @@ func TestACancelThatComesBeforeTheTurnIsSentAgain(t *testing.T) {
 		c.cancel()
 		synctest.Wait()
 		p.begin(textLine)
-		p.gotOnly("interrupt+queue", "interrupt")
+		p.gotOnly("cancel_async_message", "initialize", "interrupt", "initialize", "initialize", "interrupt", "initialize") // it may be at its hook
 	})
 }
 

@@ -88,7 +88,7 @@ func (a *agent) cliOptions(l launch) bridge.Options {
 	if !l.shown.client.forms {
 		opts.Args = append(opts.Args, "--disallowedTools=AskUserQuestion")
 	}
-	opts.Dir, opts.HoldWakes, opts.SpareAgents, opts.RefuseOther = l.workplace.dir, true, true, true
+	opts.Dir, opts.SpareAgents, opts.RefuseOther = l.workplace.dir, true, true
 	if a.opts.Retry {
 		opts.Retry = new(retry.Planner)
 	}

@@ -56,9 +56,6 @@ func (p *puppet) listen(cli *fakecli.CLI, info string) {
 		case fakecli.Answer:
 			p.answers <- line.Raw
 		case fakecli.Call:
-			if strings.Contains(line.Raw, `"cancel_queued":true`) {
-				line.Text += "+queue"
-			}
 			p.calls <- line.Text
 			p.requests <- line.Raw
 			if reply := fakecli.Response(line.ID, "{"+info+"}"); p.slow.Load() {

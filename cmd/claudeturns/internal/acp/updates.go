@@ -135,7 +135,9 @@ func (p *presenter) ofHistory(e turns.Event) (updates []update) {
 		return p.aside(view.ErrorText(b.Error))
 	}
 	for _, id := range inputs {
-		updates = append(updates, p.say(userChunk, id, view.PromptText(p.prompts[id]))...)
+		if in := p.prompts[id]; in != nil { // or else it was shown in a turn that put it back
+			updates = append(updates, p.say(userChunk, id, view.PromptText(in))...)
+		}
 		delete(p.prompts, id)
 	}
 	return append(updates, p.of(e)...)

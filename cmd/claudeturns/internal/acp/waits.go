@@ -70,9 +70,9 @@ func (s *session) outcome(p *prompt, account bridge.Account, progress bridge.Pro
 		return answer{reason: sdk.StopReasonCancelled}, true
 	case p.cancelled:
 		return a, !p.awaitsWakesEnd || !s.inTurn()
-	case account.WakeError != nil:
+	case account.WakeError != nil && account.WakeError.Category == turns.CategoryExited:
 		return answerTo(account.WakeError, ""), true
-	case account.Error != nil:
+	case account.WakeError != nil, account.Error != nil:
 		return s.afterFailure(p, account, progress)
 	}
 	// An agent cannot start a turn in this protocol, so the wake that a background agent causes has to come inside the prompt.
@@ -92,24 +92,25 @@ func (s *session) sentAfter(p *prompt) (later []bridge.Account) {
 
 // afterFailure keeps a prompt open while its retry stands, and tells the client when each is due.
 func (s *session) afterFailure(p *prompt, account bridge.Account, progress bridge.Progress) (a answer, isOver bool) {
+	failure := cmp.Or(account.WakeError, account.Error)
 	// A later command, such as /usage, may leave the retry standing.
 	isOvertaken := slices.ContainsFunc(s.sentAfter(p), func(later bridge.Account) bool { return later.Command == "" })
 	switch plan, noPlan := progress.Retry, progress.NoRetry; {
 	case noPlan == bridge.RetryOff, isOvertaken && p.announced == 0:
-		return answerTo(account.Error, ""), true
+		return answerTo(failure, ""), true
 	case isOvertaken:
-		return answerTo(account.Error, overtaken), true
+		return answerTo(failure, overtaken), true
 	case !s.isBetweenTurns(progress), noPlan == retry.InProgress: // it is too early to tell
 	case noPlan == retry.NotRetryable:
-		return answerTo(account.Error, ""), true
+		return answerTo(failure, ""), true
 	case noPlan == retry.Completed, noPlan == "" && plan.RetryOf != account.Attempt:
-		return answerTo(account.Error, overtaken), true
+		return answerTo(failure, overtaken), true
 	case noPlan != "":
-		return answerTo(account.Error, fmt.Sprintf("No retry follows (%s).", noPlan)), true
+		return answerTo(failure, fmt.Sprintf("No retry follows (%s).", noPlan)), true
 	case p.announced != plan.Attempt:
 		p.announced = plan.Attempt
 		when := fmt.Sprintf("Attempt %d is at %s.", plan.Attempt, text.Instant(plan.At.Local()))
-		s.send(s.shown.aside(text.Join("\n", view.ErrorText(account.Error), when))...)
+		s.send(s.shown.aside(text.Join("\n", view.ErrorText(failure), when))...)
 	}
 	return a, false
 }

@@ -23,6 +23,17 @@ func awaitingARetry(t *testing.T, test func(*client, *puppet)) {
 	})
 }
 
+func TestAPromptStaysOpenThroughTheRetryOfItsWake(t *testing.T) {
+	withPuppet(t, Options{Retry: true}, "", func(c *client, p *puppet) {
+		c.start("session/prompt", aPrompt)
+		p.turn(fakecli.AgentStarted, doneLine)
+		p.say(fakecli.TaskEnded, initLine, fakecli.Overloaded)
+		c.sawAfter(tick, "agent: Hi.", "agent_thought: …Attempt 2 is at …")
+		p.turn(textLine, doneLine)
+		c.sawAfter(time.Second, "agent: Hi.", "end_turn")
+	})
+}
+
 func TestASlashCommandLeavesARetryAndItsPrompt(t *testing.T) {
 	awaitingARetry(t, func(c *client, p *puppet) {
 		c.start("session/prompt", `"prompt":[{"type":"text","text":"/usage"}]`)

@@ -43,7 +43,7 @@ func (t *Thread) aside(body turns.Body) Entry {
 		}
 		return notice(text.Warning, words)
 	case *turns.Notice:
-		words := text.Words(b.Kind) + ": " + b.Text
+		words := text.Join(": ", text.Words(b.Kind), b.Text)
 		if len(b.Turns) > 0 {
 			words += " Abandoned: " + strings.Join(b.Turns, ", ") + "."
 		}

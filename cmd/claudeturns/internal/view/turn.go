@@ -27,7 +27,7 @@ func (t *Thread) startTurn(e turns.Event, b *turns.TurnStarted) Entry {
 		if in := t.prompts[id]; t.firstPrompt == "" && in != nil && in.Command() == "" && (in.Text != "" || in.Attachments != nil) {
 			t.firstPrompt = PromptText(in)
 		}
-		prompts = append(prompts, t.takePrompt(id))
+		prompts = append(prompts, PromptText(t.prompts[id]))
 	}
 	t.LastTurn = &Turn{ID: e.Turn, Prompt: cmp.Or(strings.Join(prompts, "\n"), "(woken by the CLI)"), Woken: prompts == nil, Began: e.At}
 	t.opening = cmp.Or(t.opening, t.LastTurn.Prompt)
@@ -43,6 +43,9 @@ func (t *Thread) HasTitle() bool { return t.firstPrompt != "" }
 func (t *Thread) endTurn(e turns.Event, b *turns.TurnCompleted) Entry {
 	t.LastTurn = cmp.Or(t.OpenTurn(), &Turn{ID: e.Turn}) // a file of events can start anywhere
 	t.LastTurn.End, t.LastTurn.Ended = b, e.At
+	for _, id := range b.Inputs {
+		delete(t.prompts, id)
+	}
 	if b.Error != nil {
 		t.lastError = b.Error.Message
 	}
@@ -75,6 +78,9 @@ func (t *Turn) Facts() (facts []string) {
 	}
 	if t.End.Undelivered {
 		facts = append(facts, "undelivered")
+	}
+	if n := len(t.End.Requeued); n > 0 {
+		facts = append(facts, text.Count(n, "prompt")+" queued again")
 	}
 	if t.End.Cost != nil {
 		facts = append(facts, text.Dollars(*t.End.Cost))

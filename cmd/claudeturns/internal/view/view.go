@@ -75,7 +75,7 @@ type Thread struct {
 	// LastTurn may still be open.
 	LastTurn *Turn
 
-	prompts   map[string]*turns.InputAccepted // the pending ones
+	prompts   map[string]*turns.InputAccepted // those that are pending or in the open turn
 	calls     map[string]*Call
 	tasks     map[string]*Task
 	taskCount int
@@ -123,9 +123,10 @@ func (t *Thread) entryOf(e turns.Event) Entry {
 		}
 		return remark(text.Quiet, "queued:", PromptText(b))
 	case *turns.InputJoined:
-		return Entry{Kind: Joined, Tone: text.Strong, Text: t.takePrompt(b.Input)}
+		return Entry{Kind: Joined, Tone: text.Strong, Text: PromptText(t.prompts[b.Input])}
 	case *turns.InputDropped:
-		return notice(text.Warning, "dropped ("+b.Reason+"): "+t.takePrompt(b.Input))
+		defer delete(t.prompts, b.Input)
+		return notice(text.Warning, "dropped ("+b.Reason+"): "+PromptText(t.prompts[b.Input]))
 	case *turns.TurnStarted:
 		return t.startTurn(e, b)
 	case *turns.TurnCompleted:
@@ -159,11 +160,6 @@ func PromptText(in *turns.InputAccepted) string {
 		marks = append(marks, "["+a.Kind+"]")
 	}
 	return text.Join(" ", append(marks, in.Text)...)
-}
-
-func (t *Thread) takePrompt(id string) string {
-	defer delete(t.prompts, id)
-	return PromptText(t.prompts[id])
 }
 
 func (t *Thread) plan(b *turns.PlanUpdated) Entry {
