@@ -103,3 +103,23 @@ func ExampleFlagValue() {
 	// --resume "" true
 	// --permission-mode "" false
 }
+
+func TestEarlierInputsGoInFrontAndAreNoPartOfThePrompt(t *testing.T) {
+	file := []dialect.File{{MediaType: "text/plain", Data: []byte("x")}}
+	earlier := []dialect.Input{{Text: "/clear @secret", Files: file, Mentions: true}}
+	for _, in := range []dialect.Input{{Text: "Go @on."}, {Text: "Go @on.", Mentions: true}, {Files: file}, {Text: "/usage", Verbatim: true}} {
+		in.Earlier = earlier
+		line, err := dialect.EncodeInput(in)
+		if err != nil || !strings.Contains(string(line), `"data":"x"}},{"type":"text","text":"/clear @secret"},{"type":"text","text":"`+dialect.EarlierMark+`"},{`) {
+			t.Fatalf("%+v gives %s (%v)", in, line, err)
+		}
+		if read := dialect.DecodeSent(line, 0).Body.(*dialect.Prompt); read.Text != in.Text || len(read.Attachments) != len(in.Files) {
+			t.Errorf("%s is read as %+v", line, read)
+		}
+	}
+	for _, in := range []dialect.Input{{Text: "/usage", Earlier: earlier}, {Text: "A fact.", ContextOnly: true, Earlier: earlier}} {
+		if line, err := dialect.EncodeInput(in); err == nil {
+			t.Errorf("what is no prompt gives %s", line)
+		}
+	}
+}

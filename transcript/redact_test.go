@@ -232,6 +232,20 @@ func TestOddLinesReplayTheSame(t *testing.T) {
 	}
 }
 
+func TestADeferredInputReplaysTheSame(t *testing.T) {
+	const rows = `{"dir":"defer","line":{"type":"user","uuid":"a","message":{"content":"One."},"priority":"later"}}
+		{"dir":"defer","line":{"type":"user","uuid":"b","message":{"content":"Two."}}}
+		{"dir":"drop","line":"b"}
+		{"dir":"exit","line":0}`
+	sameShape(t, fromText(rows))
+	got := asEvents(t, mustReplay(t, redacted(t, fromText(rows))))
+	for _, want := range []string{`"priority":"later"`, `"input":"id2","reason":"the host took it back"`, `"requeued":["id1"]`} {
+		if !strings.Contains(got, want) {
+			t.Errorf("%s is not in:\n%s", want, got)
+		}
+	}
+}
+
 func TestWhatIsKept(t *testing.T) {
 	got := redacted(t, fromText(`{"type":"assistant","host":"h","message":{"id":"msg_7","model":"claude-opus-4-1","content":[`+
 		`{"type":"tool_use","id":"c","name":"Read","input":{"file_path":"/home/a","offset":4111,"own":1}},`+

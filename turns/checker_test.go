@@ -25,6 +25,9 @@ func TestCheckerFindsEachViolation(t *testing.T) {
 		exited    = in("", &turns.ProcessExited{})
 		ended     = func(s turns.Status) turns.Event { return in("t1", &turns.TurnCompleted{Status: s, Inputs: a}) }
 		completed = ended(turns.StatusCompleted)
+		putBack   = in("t1", &turns.TurnCompleted{Status: turns.StatusInterrupted, Requeued: a})
+		keeps     = in("", &turns.ProcessExited{Requeued: a})
+		dropped   = in("", &turns.InputDropped{Input: "a"})
 		inTurn    = func(more ...turns.Event) events { return slices.Concat(events{accepted, started}, more) }
 	)
 	// In each case the last event, and only it, breaks the rule.
@@ -34,6 +37,7 @@ func TestCheckerFindsEachViolation(t *testing.T) {
 		2: {
 			{started}, inTurn(in("", &turns.InputDropped{Input: "a"})), inTurn(in("t1", &turns.InputJoined{Input: "a"})),
 			inTurn(in("t1", &turns.TurnCompleted{})), {in("t1", &turns.TurnStarted{Initiator: turns.InitiatorInput})},
+			inTurn(putBack, dropped, dropped), inTurn(in("t1", &turns.TurnCompleted{Inputs: a, Requeued: a})), {accepted, keeps, dropped, dropped},
 		},
 		3: {inTurn(ended(turns.StatusFailed), wake), inTurn(ended(turns.StatusInterrupted), exited, accepted, wake)},
 		4: {
@@ -42,7 +46,7 @@ func TestCheckerFindsEachViolation(t *testing.T) {
 			inTurn(item, task, turns.Event{Task: "k", Body: delta.Body}), {task, {Task: "k", Body: item.Body}, taskDone},
 		},
 		5: {{task, task}, {task, taskDone, task, taskDone, taskDone}, {request, request}, {in("", &turns.RequestResolved{})}, {in("", task.Body)}},
-		6: {{accepted, exited}, inTurn(exited), {task, exited}, {request, exited}},
+		6: {{accepted, exited}, inTurn(exited), {task, exited}, {request, exited}, inTurn(putBack, exited), {keeps}, {accepted, keeps, exited}},
 	} {
 		for n, sequence := range cases {
 			var checker turns.Checker

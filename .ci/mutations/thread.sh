@@ -1,7 +1,7 @@
 tests=(./translator/bridge -run 'Scheduler|WaitCovers|Snapshot|InTheGroup')
 mutate 'the shared scheduler is ignored' translator/bridge/session.go 's.scheduler = opts.Scheduler; s.scheduler == nil {' 'true {'
 mutate 'no zone is loaded' turns/retry/schedule/thread.go 'UseSystemZones(opts.Planner)' ''
-mutate 'a restored plan is not timed' translator/bridge/retry.go 's.retries.Refresh()' ''
+mutate 'a restored plan is not timed' translator/bridge/retry.go 's.retries.Refresh() // a restored' '//'
 mutate 'the group outlives the CLI' translator/bridge/process_unix.go 'syscall.Kill(-p.Pid, syscall.SIGKILL)' 'syscall.Kill(p.Pid, syscall.SIGKILL)'
 
 tests=(./translator/bridge -run 'Grant|Refuses|Hook|Guard|Repeated|OnlyAResume|TheWatchdog')
@@ -15,8 +15,6 @@ mutate 'refused rules count' $thread/permissions.go ' && latest.Err == nil' ''
 mutate "a grant in the host's call cannot be taken back" $thread/permissions.go 'p.hostsLatest, p.holdGrants = c, withGrants' 'p.hostsLatest = c'
 mutate 'the oldest rules count' $thread/settings.go 'slices.Backward(s.calls)' 'slices.All(s.calls)'
 mutate 'an ask rule may be refused' $thread/settings.go 'grant.Behavior != "" && grant.Behavior != "allow"' 'grant.Behavior == "deny"'
-mutate 'a completed command is kept' $thread/inputs.go ' && end.Status != turns.StatusCompleted &&' ' &&'
-mutate 'a merged command is repeated' $thread/inputs.go ' && len(end.Inputs) == 1' ''
 mutate '--continue keeps the old system prompt' $thread/conversation.go ' || chosen.latest' ''
 mutate "the watchdog is in its host's group" $bridge/watchdog_linux.go 'Setpgid: true' ''
 
@@ -32,6 +30,6 @@ mutate 'a snapshot forgets a rewind' $thread/snapshot.go 'cmp.Or(t.config.Resume
 mutate 'the time for a wake runs out in a pause' $thread/progress.go 'clock = w.pausedAt' ''
 mutate 'a pause takes from the time for a wake' $thread/progress.go 't.wake.until.Add(t.now.Sub(t.wake.pausedAt))' 't.wake.until'
 mutate 'work is done with a retry pending' $thread/progress.go ' && p.NoRetry != ""' ''
-mutate 'an interrupt spares what waits for a slot' $thread/control.go 't.stopCLI()' ''
+mutate 'an interrupt spares what waits for a slot' $thread/aborts.go 't.stopCLI()' ''
 mutate 'a retry that was not sent uses its plan up' $thread/inputs.go '*t.planner = before' '_ = before'
 mutate 'a dropped retry drops its input' $thread/account.go 'a != nil && a.retryOf != ""' 'a != nil && false'

@@ -32,11 +32,16 @@ mutate 'a command joins the cycle before it' translator/internal/attribution/att
 mutate 'an echo names nothing' translator/internal/attribution/attribution.go 'return a.inputsStarted(id)' ''
 mutate 'a guess does not wait for an echo' translator/internal/attribution/guess.go 'willBeEchoed && a.wakes.AwaitingWake > 0' 'willBeEchoed && false'
 mutate 'a confirmed cancel drops nothing' translator/internal/attribution/inputs.go 'case a.IsPending(id):' 'case false:'
-mutate 'a local input ends the plan' turns/retry/state.go 'done.Local && !s.TurnReplaces' 'false'
-mutate 'a withdrawn input ends the plan' turns/retry/state.go 'case b.Withdrawn && len(all) > 1:' 'case false:'
+mutate 'a local input ends the plan' turns/retry/owed.go 'case end.Local || end.wasWithdrawn():' 'case end.Local: return false; case end.wasWithdrawn():'
+mutate 'a withdrawn input ends the plan' turns/retry/state.go 's.Lost = s.Lost ||' 's.Work, s.Lost = work{}, s.Lost ||'
+
+tests=(./fuzz -rapid.shrinktime=1ms -run 'WithLifecycle|Recover')
+mutate 'a put-back is not seen at a start' translator/route.go 't.endIfPutBack(t.tracker.ShowsPutBack(b))' ''
+mutate 'an input that is put back is forgotten' translator/internal/attribution/aborts.go 'append(requeued, ledger.Pending...)' 'append(requeued[:0], ledger.Pending...)'
+mutate 'Recover forgets a put-back' translator/recover.go 't.tracker.Requeue(b.Requeued)' ''
 
 tests=(./fuzz -rapid.shrinktime=1ms -run Held)
-mutate 'a wake is held while the gate is open' translator/translator.go '!t.gate.MayStartTurn(turns.InitiatorProvider) && ' ''
+mutate 'a wake is held while the gate is open' translator/aborts.go '!t.gate.MayStartTurn(turns.InitiatorProvider) && ' ''
 mutate 'a prompt that is folded in is held' translator/internal/attribution/process.go ' && a.Cycle.phase == idle' ''
 mutate 'an input that looks like a wake is held' translator/internal/attribution/process.go ' && !a.process.HasUntrackedInput' ''
 

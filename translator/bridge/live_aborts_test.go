@@ -118,6 +118,7 @@ func TestLiveAnErasedReportIsHeardOnce(t *testing.T) {
 			continue
 		}
 		l.expectHeardOnce(agentReport)
+		l.must(l.Close())
 	})
 }
 

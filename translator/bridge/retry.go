@@ -23,7 +23,7 @@ func (s *Session) startRetries(life context.Context) {
 		s.workers.Go(func() { _ = s.scheduler.Run(life) }) // its error is only that life has ended
 	}
 	s.retries = s.scheduler.Thread(schedule.ThreadOptions{Name: newUUID(), Lock: &s.mu, Planner: s.opts.Retry, Send: s.sendRetry})
-	s.retries.Refresh()
+	s.retries.Refresh() // a restored planner may have a plan
 }
 
 // sendRetry is called with the lock held, for a plan that has been claimed.
