@@ -113,7 +113,7 @@ func (p *process) read(write string) {
 			p.in(3*time.Millisecond, func() { p.begin(holds) })
 		}
 	}
-	p.work()
+	p.in(time.Millisecond, p.work)
 }
 
 func (p *process) readPrompt(in gjson.Result) {

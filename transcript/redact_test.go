@@ -236,8 +236,9 @@ func TestADeferredInputReplaysTheSame(t *testing.T) {
 	const rows = `{"dir":"defer","line":{"type":"user","uuid":"a","message":{"content":"One."},"priority":"later"}}
 		{"dir":"defer","line":{"type":"user","uuid":"b","message":{"content":"Two."}}}
 		{"dir":"drop","line":"b"}
+		{"dir":"out","line":{"type":"system","subtype":"init"}}
 		{"dir":"exit","line":0}`
-	sameShape(t, fromText(rows))
+	sameShape(t, folder(rows, nil))
 	got := asEvents(t, mustReplay(t, redacted(t, fromText(rows))))
 	for _, want := range []string{`"priority":"later"`, `"input":"id2","reason":"the host took it back"`, `"requeued":["id1"]`} {
 		if !strings.Contains(got, want) {

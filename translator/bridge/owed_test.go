@@ -43,7 +43,7 @@ func TestAnInputForLaterWaitsUntilTheRetryHasCompleted(t *testing.T) {
 	})
 }
 
-func TestWhatElseEndsThatWait(t *testing.T) {
+func TestWhatElseEndsTheWaitOfAnInputForLater(t *testing.T) {
 	withLaterInput(t, bridge.Options{}, func(s stage, p *fakecli.CLI, later string) {
 		p.Crash()
 		if exit := await[*turns.ProcessExited](s.run); !slices.Equal(exit.Requeued, []string{later}) {
