@@ -46,9 +46,12 @@ func (r *Reply) TookEffect() bool {
 // Model reads the full name in the reply to a [SetModelCall]. Older CLIs give it only in [Notice.ModelSet].
 func (r *Reply) Model() string { return objectOf(r.Response).str("model") }
 
-// SurvivesAborts reports that the reply to a [SetupCall] is surely not from a CLI that [Session.ExitsAtAbort].
-// Only newer ones give their version there.
-func (r *Reply) SurvivesAborts() bool { return objectOf(r.Response).hasString("claude_code_version") }
+// ExitsAtAbort says what [Session.ExitsAtAbort] will, if the reply to a [SetupCall] shows that. Only newer CLIs give their version there.
+func (r *Reply) ExitsAtAbort() (exits, isShown bool) {
+	o := objectOf(r.Response)
+	isNewer := o.hasString("claude_code_version")
+	return !isNewer, isNewer || o.is("hooks_applied")
+}
 
 // Receipt says what an interrupt did to the inputs that were waiting.
 type Receipt struct {

@@ -28,7 +28,8 @@ func decodeResult(o object) *Result {
 	} else {
 		r.Text = o.str("result")
 	}
-	if r.Erased = r.Unstarted && r.Aborted && bySubtype; r.Unstarted && hookWasReplaced(r.Text) {
+	r.Erased = r.Unstarted && r.Aborted && bySubtype
+	if r.Unstarted && hookWasReplaced(r.Text) {
 		r.Erased, r.Aborted, r.Blocked, r.Text = true, true, false, ""
 	}
 	for element := range o.get("permission_denials").elements {
@@ -39,8 +40,9 @@ func decodeResult(o object) *Result {
 }
 
 // hookWasReplaced finds the CLI's word that a call of [Setup.AroundAbort] has ended the call of a prompt hook.
+// It goes by the start, since the word on a prompt that a hook has blocked ends with that prompt.
 func hookWasReplaced(text string) bool {
-	return strings.Contains(headOf(text), "The SDK host reconnected before its prompt hook answered")
+	return strings.HasPrefix(text, "UserPromptSubmit operation blocked by hook:\nThe SDK host reconnected before its prompt hook answered")
 }
 
 func isWake(o object) bool {

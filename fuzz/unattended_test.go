@@ -60,7 +60,7 @@ type person struct {
 	// markers has that of each prompt and note, by its id. latest is the last id.
 	markers map[string]string
 	latest  string
-	// lastStop is the latest time at which an interrupt, a prompt for "now" or a kill may have taken effect.
+	// lastStop is the latest time at which an interrupt or a kill may have taken effect.
 	lastStop time.Time
 }
 
@@ -78,11 +78,7 @@ func (p *person) submit(in dialect.Input) {
 }
 
 func (p *person) prompt(priority dialect.Priority) func() {
-	return func() {
-		if p.submit(dialect.Input{Text: p.next("P") + ".", Priority: priority}); priority == dialect.PriorityNow {
-			p.stop()
-		}
-	}
+	return func() { p.submit(dialect.Input{Text: p.next("P") + ".", Priority: priority}) }
 }
 
 // stop allows for an abort that waits for a cycle to begin.
@@ -141,11 +137,13 @@ func (p *person) checkNothingIsForgotten() {
 	if state := p.thread.State(); !progress.Done || len(state.Deferred) > 0 {
 		p.t.Fatalf("it rests at %+v in %+v\n%s", progress, state, p.story())
 	}
-	if len(p.requests) == 0 {
-		return
-	}
-	if last := p.requests[len(p.requests)-1]; !last.reset.IsZero() && p.lastStop.Before(last.cycleBegan) {
-		p.t.Fatalf("the last request was refused, and has no retry (%s)\n%s", progress.NoRetry, p.story())
+	for _, r := range slices.Backward(p.requests) {
+		if r.isOver && !r.reset.IsZero() && p.lastStop.Before(r.cycleBegan) {
+			p.t.Fatalf("the last request was refused, and has no retry (%s)\n%s", progress.NoRetry, p.story())
+		}
+		if r.isOver {
+			break
+		}
 	}
 	p.reset = time.Time{}
 }

@@ -150,7 +150,7 @@ const (
 	noModelCall      = `"num_turns":0`
 	now              = `"priority":"now"`
 	putsBack         = `"capabilities":["interrupt_requeue_taken_v1"]`
-	hookReplacedText = "The SDK host reconnected before its prompt hook answered, so this prompt was not submitted."
+	hookReplacedText = "UserPromptSubmit operation blocked by hook:\nThe SDK host reconnected before its prompt hook answered, so this prompt was not submitted."
 	abortText        = "API Error: Request was aborted."
 	resetEpoch       = `1798200000`
 	limitText        = "You've hit your session limit · resets 12pm (UTC)"

@@ -53,9 +53,7 @@ func (h *Host) reopen(ctx context.Context, name string, write func(sqlstore.Batc
 
 // batchOf is for a thread that has no session.
 func (h *Host) batchOf(t *thread.Thread, events []turns.Event) sqlstore.Batch {
-	return sqlstore.Batch{Events: events, Snapshot: t.Snapshot().Encode(), RetryAt: h.progressOf(t).Retry.At}
+	return sqlstore.Batch{Events: events, Snapshot: t.Snapshot().Encode(), RetryAt: t.DueAt(h.query())}
 }
 
-func (h *Host) progressOf(t *thread.Thread) thread.Progress {
-	return t.Progress(retry.Query{Now: time.Now(), Storm: h.scheduler.Storm()})
-}
+func (h *Host) query() retry.Query { return retry.Query{Now: time.Now(), Storm: h.scheduler.Storm()} }

@@ -104,7 +104,7 @@ func (t *Thread) Status(ctx context.Context) (Status, error) {
 	if err != nil {
 		return Status{}, err
 	}
-	progress := t.host.progressOf(stored)
+	progress := stored.Progress(t.host.query())
 	return Status{
 		ID: info.ID, State: stored.State(), Done: progress.Done, Retry: progress.Retry, NoRetry: progress.NoRetry, Owner: info.Owner,
 	}, nil

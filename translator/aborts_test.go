@@ -70,6 +70,8 @@ func TestWhatAnAbortErases(t *testing.T) {
 	check(t, []scenario{
 		{"a prompt", started, steps(initLine, marker, naming(erasedResult, "a")), "usage; t1 interrupted undelivered"},
 		{"a prompt whose hook was replaced", started, replaced, "usage; t1 interrupted undelivered"},
+		{"a blocked prompt that quotes those words", started, steps(initLine, with(noModelCall, `"prompt_ending":{"kind":"blocked_by_hook"}`,
+			fmt.Sprintf(`"result":%q`, "UserPromptSubmit operation blocked by hook:\nNo.\n\nOriginal prompt: "+hookReplaced))), "notice hook_blocked; usage; t1 completed local"},
 		{"a prompt that was saved", started, steps(initLine, marker, with(aborted, `"num_turns":2`)), "usage; t1 interrupted"},
 		{"a wake in drain", trackedFailure, replaced, "notice erased; drain wake result; usage"},
 		{"a wake that would be shown", nil, steps(initLine, marker, erasedResult), "t1 starts []; notice erased; usage; t1 interrupted"},

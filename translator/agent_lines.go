@@ -107,7 +107,8 @@ func (t *Translator) userLine(m *dialect.Message, u *dialect.User) {
 		if u.Interrupted && t.tracker.Turn() != nil {
 			t.out().ReportError(t.limits.Explain(t.judge.NoteTurnGoesOn()))
 		}
-		if t.judge.NoteUserLine(u); u.Interrupted {
+		t.judge.NoteUserLine(u)
+		if u.Interrupted {
 			t.tracker.NoteInterruptMark()
 		}
 	}

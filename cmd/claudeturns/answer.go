@@ -6,11 +6,12 @@ import (
 
 	"github.com/claudeturns/claudeturns/cmd/claudeturns/internal/text"
 	"github.com/claudeturns/claudeturns/cmd/claudeturns/internal/view"
+	"github.com/claudeturns/claudeturns/translator/bridge"
 	"github.com/claudeturns/claudeturns/turns"
 )
 
 // answerPrinter prints only how each prompt's work ends: the last words of its last turn, or the structured
-// output. If that turn did not complete it prints nothing, and says why on the standard error.
+// output. If the work was not done it prints nothing, and says why on the standard error.
 type answerPrinter struct {
 	*app
 	// said has the main agent's messages since its last tool call, and commandOutput what a slash command printed.
@@ -19,6 +20,8 @@ type answerPrinter struct {
 	// structured is the latest structured output since the prompt.
 	structured []byte
 	answer     string
+	// exit is the reason for the CLI's latest exit, until the work is over.
+	exit string
 }
 
 func (p *answerPrinter) Print(e turns.Event) error {
@@ -37,8 +40,8 @@ func (p *answerPrinter) Print(e turns.Event) error {
 		p.notice(b)
 	case *turns.TurnCompleted:
 		p.endTurn(b)
-	case *turns.InputDropped:
-		p.note("A prompt was dropped: " + b.Reason + ".\n")
+	case *turns.ProcessExited:
+		p.exit = b.Reason
 	}
 	return nil
 }
@@ -73,13 +76,21 @@ func (p *answerPrinter) endTurn(end *turns.TurnCompleted) {
 	}
 }
 
-// Finish prints the answer so far. It is also called whenever the work is done, before another prompt.
-func (p *answerPrinter) Finish() error {
-	if p.structured != nil {
+// conclude is called whenever the work of a prompt is over, before another is sent.
+func (p *answerPrinter) conclude(work bridge.Account) error {
+	endedInNoTurn := work.Stage == bridge.Dropped || work.WakeError != nil && work.WakeError.Category == turns.CategoryExited
+	switch {
+	case endedInNoTurn && p.exit != "":
+		p.note("The work was not done: " + p.exit + "\n")
+	case !isDone(work):
+	case p.structured != nil:
 		_, _ = p.stdout.Write(append(text.SafeJSON(p.structured), '\n')) // a failure shows below
-	} else if p.answer != "" {
+	case p.answer != "":
 		p.say(strings.TrimSuffix(p.answer, "\n") + "\n")
 	}
-	p.answer, p.structured = "", nil
+	p.answer, p.structured, p.exit = "", nil, ""
 	return p.stdout.Flush()
 }
+
+// Finish prints nothing: what was said by then, as at a timeout, is no answer.
+func (*answerPrinter) Finish() error { return nil }

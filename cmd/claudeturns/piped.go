@@ -82,11 +82,13 @@ func asText(in io.Reader) io.Reader {
 
 // awaitPiped reports false for a pipe that stays silent. One that has begun is read to its end, unless the time is up.
 func (a *app) awaitPiped(p *piped, limit timeout) (hasEnded bool, err error) {
-	for patience, timeIsUp := time.After(pipePatience), limit.isUp(); ; {
+	ctx, cancel := limit.context()
+	defer cancel()
+	for patience := time.After(pipePatience); ; {
 		select {
 		case <-p.ended:
 			return true, nil
-		case <-timeIsUp:
+		case <-ctx.Done():
 			return false, limit.err()
 		case <-patience:
 		}

@@ -82,7 +82,7 @@ func written(name string) time.Time {
 
 func noRetry(why retry.Reason) string {
 	return fmt.Sprintf("No retry (%s): %s.\n", why, cmp.Or(map[retry.Reason]string{
-		bridge.RetryOff:    "the run has no --retry",
+		bridge.RetryOff:    "only a run with --retry waits out a usage limit, throttling or a server fault",
 		retry.NoInput:      "the transcript has no input",
 		retry.InProgress:   "a turn or an input has not finished",
 		retry.Completed:    "the last turn completed",

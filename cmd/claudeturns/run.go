@@ -40,7 +40,8 @@ func (a *app) run(args []string) (err error) {
 	if len(prompts) == 1 && strings.TrimSpace(prompts[0]) == "" {
 		return usageError("the prompt is empty")
 	}
-	if opts.AllowWakes = !*holdsWakes; *retries {
+	opts.AllowWakes = !*holdsWakes
+	if *retries {
 		opts.Retry = planner
 	} else if planner.Options.LongestWait != 0 {
 		return errWaitWithoutRetry
@@ -116,7 +117,7 @@ type conversation struct {
 }
 
 func (a *app) converse(opts bridge.Options, format string, start opening) error {
-	ctx, quit := context.WithCancel(context.Background())
+	ctx, quit := start.timeout.context() // it stops the CLI even if the loop is stuck in a write
 	defer quit()
 	c := &conversation{session: bridge.Open(ctx, opts), quit: quit, interactive: a.terminal.in && a.terminal.err}
 	c.takesLines, c.latePipe, c.timeout = start.prompt == nil, start.latePipe, start.timeout
@@ -133,7 +134,9 @@ func (a *app) converse(opts bridge.Options, format string, start opening) error 
 	if start.prompt != nil {
 		c.send(*start.prompt)
 	}
-	c.loop()
+	if isFinished := c.loop(); !isFinished && errors.Is(ctx.Err(), context.DeadlineExceeded) {
+		c.stop(c.timeout.err())
+	}
 	c.console.EndQuestion()
 	if err := errors.Join(c.session.Close(), c.out.Finish(), c.stdout.Flush()); err != nil && c.err == nil {
 		c.err = err
@@ -184,8 +187,8 @@ func readInput(ctx context.Context, next func() ([]byte, error)) <-chan []byte {
 	return input
 }
 
-// loop returns after the last event of the closed session.
-func (c *conversation) loop() {
+// loop returns after the last event of the closed session, and reports whether it has closed that itself, with all work over.
+func (c *conversation) loop() (closing bool) {
 	events, signals := make(chan turns.Event), make(chan os.Signal, 2)
 	go func() {
 		defer close(events)
@@ -196,14 +199,13 @@ func (c *conversation) loop() {
 	defer c.signals(signals)()
 	ticker := time.NewTicker(tick)
 	defer ticker.Stop()
-	timeIsUp := c.timeout.isUp()
-	for closing := false; ; {
+	for {
 		idle, input := c.idle(), c.input
 		c.followRetry()
-		if answers, ok := c.out.(*answerPrinter); ok && idle {
-			c.stopAt(answers.Finish())
+		if answers, ok := c.out.(*answerPrinter); ok && idle && len(c.sent) > 0 {
+			c.stopAt(answers.conclude(c.session.Account(c.sent[len(c.sent)-1])))
 		}
-		if idle && !closing && (!c.takesLines || input == nil) && !c.awaitsLatePipe() {
+		if idle && !closing && !c.timeout.endsBefore(time.Now()) && (!c.takesLines || input == nil) && !c.awaitsLatePipe() {
 			closing = true
 			go func() { _ = c.session.Close() }() // its error is taken after the loop
 		}
@@ -216,17 +218,13 @@ func (c *conversation) loop() {
 		select {
 		case e, more := <-events:
 			if !more {
-				return
+				return closing
 			}
 			c.event(e)
 		case data, more := <-input:
 			c.received(data, more, idle)
 		case sig := <-signals:
 			c.signal(sig, idle)
-		case <-timeIsUp:
-			if !closing {
-				c.stop(c.timeout.err())
-			}
 		case <-ticker.C:
 		}
 	}
@@ -243,14 +241,18 @@ func (c *conversation) idle() bool {
 func (c *conversation) failed() bool {
 	for _, id := range slices.Backward(c.sent) {
 		account := c.session.Account(id)
-		if account.Stage != bridge.Ended || account.Status != turns.StatusCompleted || account.WakeStatus != "" || account.Blocked {
+		if !isDone(account) {
 			return true
 		}
 		if c.interactive && !account.Local {
-			return false
+			break
 		}
 	}
 	return c.lateFailure
+}
+
+func isDone(work bridge.Account) bool {
+	return work.Stage == bridge.Ended && work.Status == turns.StatusCompleted && work.WakeStatus == "" && !work.Blocked
 }
 
 func (c *conversation) send(in dialect.Input) {
@@ -260,7 +262,7 @@ func (c *conversation) send(in dialect.Input) {
 	} else if !errors.Is(err, bridge.ErrClosed) { // a closed one is ending anyway
 		c.stop(err)
 	}
-	c.interrupted = false
+	c.interrupted, c.lateFailure = false, c.lateFailure && !c.interactive
 }
 
 // awaitsLatePipe sends what was piped after the prompt had gone, and reports whether the run has to go on for it.

@@ -1,9 +1,11 @@
 package main
 
 import (
+	"cmp"
 	"fmt"
 	"time"
 
+	"github.com/claudeturns/claudeturns/cmd/claudeturns/internal/view"
 	"github.com/claudeturns/claudeturns/turns"
 	"github.com/claudeturns/claudeturns/turns/retry"
 )
@@ -27,7 +29,7 @@ func (c *conversation) followRetry() {
 	case progress.NoRetry != "":
 		c.tellNoRetry(progress.NoRetry)
 	case c.timeout.endsBefore(progress.Retry.At):
-		c.stop(fmt.Errorf("no retry: it would be due at %s, after the timeout of %v", instant(progress.Retry.At), c.timeout.length))
+		c.stop(c.timeout.beforeRetry(progress.Retry.At))
 	default:
 		c.tellPlan(progress.Retry)
 	}
@@ -54,6 +56,13 @@ func (c *conversation) noteForRetry(e turns.Event) {
 	switch b := e.Body.(type) {
 	case *turns.TurnCompleted:
 		c.retry.failed = c.retry.failed || b.Status == turns.StatusFailed
+	case *turns.Notice:
+		c.retry.failed = c.retry.failed || b.Kind == turns.NoticeLateFailure
+	case *turns.ProviderError: // the CLI may wait out a limit by itself
+		wait := time.Duration(min(b.Error.RetryAfterMS, c.timeout.length.Milliseconds())) * time.Millisecond
+		if at := cmp.Or(b.Error.ResetsAt, time.Now().Add(wait)); b.WillRetry && e.Turn != "" && c.timeout.endsBefore(at) {
+			c.stop(fmt.Errorf("%s; %w", view.ErrorText(&b.Error), c.timeout.beforeRetry(at)))
+		}
 	case *turns.InputAccepted:
 		if b.RetryOf != "" && !c.retry.waits && !c.terminal.err {
 			c.interject("Retry now.\n") // it was due as soon as it was planned

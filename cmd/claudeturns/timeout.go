@@ -1,6 +1,7 @@
 package main
 
 import (
+	"context"
 	"fmt"
 	"time"
 )
@@ -18,14 +19,17 @@ func timeoutOf(length time.Duration) timeout {
 	return timeout{length, time.Now().Add(length)}
 }
 
-func (t timeout) endsBefore(at time.Time) bool { return t.length > 0 && t.end.Before(at) }
+func (t timeout) endsBefore(at time.Time) bool { return t.length > 0 && !t.end.After(at) }
 
-// isUp gives one value at the end, if there is one.
-func (t timeout) isUp() <-chan time.Time {
+func (t timeout) context() (context.Context, context.CancelFunc) {
 	if t.length == 0 {
-		return nil
+		return context.WithCancel(context.Background())
 	}
-	return time.After(time.Until(t.end))
+	return context.WithDeadline(context.Background(), t.end)
 }
 
 func (t timeout) err() error { return fmt.Errorf("the timeout of %v is up", t.length) }
+
+func (t timeout) beforeRetry(at time.Time) error {
+	return fmt.Errorf("no retry: it would be due at %s, after the timeout of %v", instant(at), t.length)
+}

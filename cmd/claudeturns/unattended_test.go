@@ -40,7 +40,9 @@ func (u unattended) run(t *testing.T, format string) (got outcome) {
 			for line := range c.Lines {
 				if line.Kind == fakecli.Prompt {
 					c.Write(append([]string{fakecli.Init}, u.replies[count]...)...)
-					count++
+					if count++; slices.Contains(u.replies[count-1], exits) {
+						c.Exit(3)
+					}
 				}
 			}
 		}}}
@@ -58,8 +60,10 @@ func (u unattended) run(t *testing.T, format string) (got outcome) {
 const (
 	// isRetry marks the reply to a prompt that the run sends by itself. It is noise.
 	isRetry = `{"type":"keep_alive"}`
-	failed  = "exit status 1"
-	local   = `{"type":"result","num_turns":0}`
+	// exits makes the CLI exit after a reply. It is noise too.
+	exits  = `{"type":"keep_alive","exits":true}`
+	failed = "exit status 1"
+	local  = `{"type":"result","num_turns":0}`
 )
 
 func limited(wait time.Duration) string {
@@ -98,12 +102,14 @@ func TestWhatAnUnattendedRunSaysAndReturns(t *testing.T) {
 		},
 		"each prompt's":     {unattended{replies: [][]string{answers("One."), {printed, local}}}, "One.\nCost: 0\n", "", "<nil>"},
 		"the wake's answer": {unattended{replies: [][]string{wakesAfter(answers("Three lines.")...)}}, "Three lines.\n", "", "<nil>"},
-		"a wake fails":      {unattended{replies: [][]string{wakesAfter(fakecli.Overloaded)}}, "", "No retry (off): the run has no --retry.", failed},
+		"a wake fails":      {unattended{replies: [][]string{wakesAfter(fakecli.Overloaded)}}, "", "No retry (off): only a run with --retry", failed},
 		"and is retried": {
 			unattended{retries: true, replies: [][]string{wakesAfter(limited(time.Hour)), {isRetry, fakecli.Say("Three lines."), fakecli.Done}}},
 			"Three lines.\n", "Retry at 2000-01-01T01:00:", "<nil>",
 		},
 		"a later success hides nothing": {unattended{replies: [][]string{{fakecli.Overloaded}, answers("Two."), {local}}}, "Two.\n", "529", failed},
+		"a subagent's words":            {unattended{replies: [][]string{{call, fakecli.With(fakecli.Say("Mine."), `"parent_tool_use_id":"c"`), fakecli.Done}}}, "", "", "<nil>"},
+		"the CLI exits under an agent":  {unattended{replies: [][]string{{fakecli.AgentStarted, fakecli.Say("It has begun."), fakecli.Done, exits}}}, "", "not done: the process exited: status 3", failed},
 		"a hook blocks it":              {unattended{replies: [][]string{{blocked}}}, "", "Not today.", failed},
 		"a failure comes late":          {unattended{replies: [][]string{{fakecli.Say("A."), fakecli.Init, fakecli.Say("B."), fakecli.Overloaded}}}, "B.\n", "529", failed},
 		"the reset is too far":          {unattended{retries: true, replies: [][]string{{limited(9 * time.Hour)}}}, "", "No retry (reset_too_far)", failed},
@@ -120,12 +126,15 @@ func TestATimeoutBoundsTheWholeRun(t *testing.T) {
 		replies [][]string
 		took    time.Duration
 	}{
-		"the timeout of 10m0s is up": {[][]string{nil}, 10 * time.Minute},
+		"the timeout of 10m0s is up": {[][]string{{fakecli.AgentStarted, fakecli.Say("It has begun."), fakecli.Done}}, 10 * time.Minute},
+		"usage limit: the API call failed with status 429; no retry": {[][]string{{
+			`{"type":"system","subtype":"api_retry","retry_delay_ms":30000,"error_status":429,"usage_limit":{"resets_at":1798200000}}`,
+		}}, 0},
 		"after the timeout of 10m0s": {[][]string{{limited(time.Hour)}, answers("Never asked.")}, 0},
 		"<nil>":                      {[][]string{{limited(time.Minute)}, {isRetry, fakecli.Done}}, time.Minute},
 	} {
-		got := unattended{replies: c.replies, retries: true, timeout: 10 * time.Minute}.run(t, "json")
-		if !strings.Contains(got.err, want) || got.took.Truncate(time.Minute) != c.took {
+		got := unattended{replies: c.replies, retries: true, timeout: 10 * time.Minute}.run(t, "answer")
+		if got.stdout != "" || !strings.Contains(got.err, want) || got.took.Truncate(time.Minute) != c.took {
 			t.Errorf("it ended with %q after %v, want %q after %v", got.err, got.took, want, c.took)
 		}
 	}

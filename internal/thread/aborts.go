@@ -11,8 +11,12 @@ import (
 
 // This file takes work back from the CLI. An abort is an interrupt, or a prompt for "now".
 
-// startGrace is the longest that an abort waits for a cycle to begin.
-const startGrace = 1500 * time.Millisecond
+// The longest that an abort waits for a cycle to begin: for a hook of the host's, whose call it can end
+// safely, and for anything else. That is more than the CLI gives a project's hook by default.
+const (
+	ownHookGrace = 1500 * time.Millisecond
+	startGrace   = time.Minute
+)
 
 // Withdraw takes back an input that has not started. See [Call.Receipt].
 func (t *Thread) Withdraw(id string) (*Call, error) {
@@ -30,6 +34,7 @@ func (t *Thread) Withdraw(id string) (*Call, error) {
 func (t *Thread) Interrupt() error {
 	if t.cliState() == WaitsForSlot && len(t.tr.State().Pending) > 0 {
 		t.stopCLI()
+		t.dropDeferredUnless(nil)
 	}
 	_, err := t.CallInterrupt(false)
 	return err
@@ -38,13 +43,8 @@ func (t *Thread) Interrupt() error {
 // CallInterrupt drops the queue one input at a time, since the CLI's own way also discards the reports in it.
 func (t *Thread) CallInterrupt(dropQueue bool) (c *Call, err error) {
 	var withdrawals []*Call
-	for _, id := range t.mayBeQueued() {
-		if !dropQueue {
-			break
-		}
-		if withdrawal, err := t.Withdraw(id); err == nil { // or else its id is too long for a call, and it is still queued
-			withdrawals = append(withdrawals, withdrawal)
-		}
+	if dropQueue {
+		withdrawals = t.withdrawAll()
 	}
 	request := dialect.InterruptCall(false)
 	if t.cli == nil { // it is reported all the same, since it also ends a pending retry
@@ -56,6 +56,15 @@ func (t *Thread) CallInterrupt(dropQueue bool) (c *Call, err error) {
 		c.withdrawals, c.receipt.Queued = withdrawals, t.tr.State().Deferred
 	}
 	return c, err
+}
+
+func (t *Thread) withdrawAll() (calls []*Call) {
+	for _, id := range t.mayBeQueued() {
+		if c, err := t.Withdraw(id); err == nil { // or else its id is too long for a call, and it is still queued
+			calls = append(calls, c)
+		}
+	}
+	return calls
 }
 
 // mayBeQueued includes the open turn's inputs, if the CLI may be putting those back.
@@ -88,7 +97,7 @@ func (c *Call) Receipt() dialect.Receipt {
 	}
 }
 
-// abortRisk is what an abort does to a CLI whose call of a prompt hook has no answer yet.
+// abortRisk is what an abort does to a CLI whose call of the host's prompt hook has no answer yet.
 type abortRisk int
 
 const (
@@ -97,18 +106,30 @@ const (
 	exits
 )
 
-// writeAbort calls write, for one line. For a CLI that it could end, that line waits until a cycle which is
-// about to begin has done so. Another may have begun by the time it is read, so it also takes the hook off.
+func (t *Thread) noteAbortRisk(exitsAtAbort bool) {
+	t.cli.abortRisk = survives
+	if exitsAtAbort {
+		t.cli.abortRisk = exits
+	}
+}
+
+// writeAbort calls write, for one line. An older CLI takes an abort badly while it calls its prompt hooks: it exits
+// if one is the host's, and passes over a project's, which may be a guard. So that line waits until a cycle which is about to
+// begin has done so. Another may have begun by the time it is read, so it also takes the host's hook off.
 func (t *Thread) writeAbort(write func()) {
-	state := t.tr.State()
-	cycleBegins := !state.Busy && (state.Turn != "" || len(state.Pending) > 0)
-	mayCallHook := cycleBegins || len(state.Pending) > 0 || state.WakeMayFollow
-	if t.cli == nil || t.cli.abortRisk == survives || !t.config.Setup.HasPromptHook() || !mayCallHook {
+	if t.cli == nil || t.cli.abortRisk == survives {
 		write()
 		return
 	}
+	state := t.tr.State()
+	cycleBegins := !state.Busy && (state.Turn != "" || len(state.Pending) > 0)
 	if t.cli.abortRisk == exits && cycleBegins && t.cli.awaitsStart == nil {
-		t.cli.awaitsStart = &startWait{pending: state.Pending, until: t.now.Add(startGrace)}
+		t.cli.awaitsStart = &startWait{pending: state.Pending, since: t.now}
+	}
+	mayCallHook := cycleBegins || len(state.Pending) > 0 || state.WakeMayFollow
+	if !t.config.Setup.HasPromptHook() || !mayCallHook {
+		write()
+		return
 	}
 	before, after := t.config.Setup.AroundAbort()
 	queue := t.cli.queue(false)
@@ -119,9 +140,10 @@ func (t *Thread) writeAbort(write func()) {
 	*queue = append((*queue)[:first], inOneWrite((*queue)[first:]))
 }
 
+// inOneWrite names no input, since only a retry's is followed to its writing, and no retry is for "now".
 func inOneWrite(lines []Line) (one Line) {
 	for _, line := range lines {
-		one.Bytes, one.Input = append(one.Bytes, line.Bytes...), one.Input+line.Input
+		one.Bytes = append(one.Bytes, line.Bytes...)
 	}
 	return one
 }
@@ -129,17 +151,20 @@ func inOneWrite(lines []Line) (one Line) {
 // startWait is an abort's wait for the cycle of the open turn, or of one of some pending inputs.
 type startWait struct {
 	pending []string
-	until   time.Time
+	since   time.Time
 }
 
-func (w *startWait) isOver(state translator.State, now time.Time) bool {
-	stillPending := slices.ContainsFunc(w.pending, func(id string) bool { return slices.Contains(state.Pending, id) })
-	return state.Busy || !now.Before(w.until) || state.Turn == "" && !stillPending
+func (t *Thread) startWaitIsOver(state translator.State) bool {
+	stillPending := slices.ContainsFunc(t.cli.awaitsStart.pending, func(id string) bool { return slices.Contains(state.Pending, id) })
+	return state.Busy || !t.now.Before(t.abortDeadline()) || state.Turn == "" && !stillPending
 }
 
 func (t *Thread) abortDeadline() time.Time {
-	if t.cli == nil || t.cli.awaitsStart == nil {
+	switch {
+	case t.cli == nil || t.cli.awaitsStart == nil:
 		return time.Time{}
+	case len(t.cli.promptHooks) > 0:
+		return t.cli.awaitsStart.since.Add(ownHookGrace)
 	}
-	return t.cli.awaitsStart.until
+	return t.cli.awaitsStart.since.Add(startGrace)
 }

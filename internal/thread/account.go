@@ -2,6 +2,8 @@ package thread
 
 import (
 	"bytes"
+	"cmp"
+	"maps"
 	"slices"
 
 	"github.com/claudeturns/claudeturns/dialect"
@@ -22,6 +24,7 @@ const (
 // Account is what has become of an input, over all of its retries.
 type Account struct {
 	// Input is its id. Attempt is that of its latest retry, or the same. A retry that was dropped does not count.
+	// Inputs that failed together, or one after another, share their retries.
 	Input   string `json:"input"`
 	Attempt string `json:"attempt"`
 	// Stage is that of the attempt. It is empty for an id that the session does not know.
@@ -71,8 +74,10 @@ type attempt struct {
 	dialect.Input
 	retryOf string
 	reach   reach
-	// standsFor is all that the model had missed when it was written, which it carries or says again.
-	standsFor []dialect.Input
+	// carried is what the model had missed, and its line has in front or says again.
+	carried []lost
+	// alsoFor maps the other inputs whose work a retry goes on with to their attempts before it.
+	alsoFor map[string]string
 }
 
 // ledger follows each input from its acceptance to its end.
@@ -88,9 +93,10 @@ type ledger struct {
 	hookStopped bool
 	// toRepeat is the input that a retry must send again as it was, if it is more than a plan says of it.
 	toRepeat dialect.Input
-	// beforeWake has the inputs of the latest turn that had any, if it completed. They move to
-	// afterBadWake when a wake goes badly, until the next turn that asks a model.
-	beforeWake, afterBadWake []string
+	// beforeWake has the inputs of the latest turn that had any, if it completed.
+	beforeWake []string
+	// unfinished has the inputs whose work the next retry goes on with.
+	unfinished []string
 	// reportOwed says that a background agent has ended, and no turn since.
 	reportOwed bool
 }
@@ -98,13 +104,23 @@ type ledger struct {
 func newLedger() ledger { return ledger{accounts: map[string]*Account{}, open: map[string]*attempt{}} }
 
 func (l *ledger) add(in dialect.Input, retryOf string) {
-	in = ownCopy(in)
 	account := l.accounts[retryOf]
 	if account == nil {
 		account, retryOf = &Account{Input: in.ID}, ""
 	}
+	a := &attempt{Input: ownCopy(in), retryOf: retryOf}
 	account.Attempt, account.Stage = in.ID, Queued
-	l.accounts[in.ID], l.open[in.ID], l.latest = account, &attempt{Input: in, retryOf: retryOf}, in.ID
+	l.accounts[in.ID], l.open[in.ID], l.latest = account, a, in.ID
+	if retryOf == "" {
+		return
+	}
+	a.alsoFor = map[string]string{}
+	for _, id := range l.unfinished {
+		if other := l.accounts[id]; other != nil && other.Stage == Ended {
+			a.alsoFor[other.Input] = other.Attempt
+			other.Attempt, other.Stage = in.ID, Queued
+		}
+	}
 }
 
 // ownCopy lets the caller reuse its buffers.
@@ -154,7 +170,7 @@ func (l *ledger) commandWithArgument(id string) string {
 
 // change passes over the inputs that were sent before the thread was restored.
 func (l *ledger) change(e turns.Event, ids []string, apply func(*Account)) {
-	for _, id := range ids {
+	for _, id := range l.withOthers(ids) {
 		if account := l.accounts[id]; account != nil {
 			apply(account)
 			account.Seq = e.Seq
@@ -162,12 +178,26 @@ func (l *ledger) change(e turns.Event, ids []string, apply func(*Account)) {
 	}
 }
 
-// observe is told whether the CLI is gone, since that is then why an input is dropped.
-func (l *ledger) observe(e turns.Event, atExit bool) {
+// withOthers adds the inputs that a retry among them is also for.
+func (l *ledger) withOthers(ids []string) []string {
+	all := slices.Clone(ids)
+	for _, id := range ids {
+		if a := l.open[id]; a != nil {
+			all = append(all, slices.Sorted(maps.Keys(a.alsoFor))...)
+		}
+	}
+	return all
+}
+
+// observe is told whether the CLI is gone, since that is then why an input is dropped, and whether a retry was owed before the event.
+func (l *ledger) observe(e turns.Event, atExit, wasOwed bool) {
 	switch b := e.Body.(type) {
 	case *turns.InputAccepted:
 		command := b.Command()
-		l.change(e, []string{b.Input}, func(a *Account) { a.Command = command })
+		if account := l.accounts[b.Input]; account != nil {
+			account.Command = command
+		}
+		l.change(e, []string{b.Input}, func(*Account) {})
 		if command == "" && !slices.Contains(l.deferred, b.Input) {
 			l.lastPrompt = b.Input
 		}
@@ -184,6 +214,7 @@ func (l *ledger) observe(e turns.Event, atExit bool) {
 		delete(l.open, b.Input)
 		l.deferred = slices.DeleteFunc(l.deferred, func(id string) bool { return id == b.Input })
 	case *turns.TurnCompleted:
+		l.noteUnfinished(b, wasOwed)
 		l.endTurn(e, b)
 	case *turns.TaskCompleted:
 		l.reportOwed = l.reportOwed || isAgent(b.TaskInfo)
@@ -198,7 +229,7 @@ func (l *ledger) observe(e turns.Event, atExit bool) {
 // drop takes a retry back, as the planner does.
 func (l *ledger) drop(account *Account, dropped *turns.InputDropped, atExit bool) {
 	if a := l.open[dropped.Input]; a != nil && a.retryOf != "" {
-		account.Attempt, account.Stage = a.retryOf, Ended
+		account.Attempt, account.Stage = cmp.Or(a.alsoFor[account.Input], a.retryOf), Ended
 		return
 	}
 	account.Stage, account.Reason = Dropped, dropped.Reason
@@ -209,7 +240,8 @@ func (l *ledger) drop(account *Account, dropped *turns.InputDropped, atExit bool
 
 func (l *ledger) endTurn(e turns.Event, end *turns.TurnCompleted) {
 	l.running = nil
-	if l.change(e, end.Requeued, func(a *Account) { a.Stage = Queued }); len(end.Inputs) == 0 && len(end.Requeued) > 0 {
+	l.change(e, end.Requeued, func(a *Account) { a.Stage = Queued })
+	if len(end.Inputs) == 0 && len(end.Requeued) > 0 {
 		return
 	}
 	l.reportOwed = false
@@ -224,34 +256,46 @@ func (l *ledger) endTurn(e turns.Event, end *turns.TurnCompleted) {
 		}
 		return
 	}
-	if l.beforeWake = nil; end.Status == turns.StatusCompleted {
-		l.beforeWake = slices.Clone(end.Inputs)
+	switch {
+	case end.Status != turns.StatusCompleted:
+		l.beforeWake = nil
+	case !end.Local || l.beforeWake == nil:
+		l.beforeWake = l.withOthers(end.Inputs)
 	}
 	l.change(e, end.Inputs, func(a *Account) {
 		a.Stage, a.Status, a.Error, a.Local, a.WakeStatus, a.WakeError = Ended, end.Status, failure, end.Local, "", nil
 		a.Blocked = end.Local && l.hookStopped
 	})
-	l.mendWake(e, end)
 	for _, id := range end.Inputs {
 		delete(l.open, id)
 	}
 }
 
-// mendWake clears a wake's failure from all of its accounts, of which a retry has only one.
-func (l *ledger) mendWake(e turns.Event, end *turns.TurnCompleted) {
-	isRetry := slices.ContainsFunc(end.Inputs, func(id string) bool { return l.open[id] != nil && l.open[id].retryOf != "" })
+// noteUnfinished follows the planner: a turn that goes badly adds to the work whose retry was owed, or else
+// takes its place. A command or a note that is no retry leaves that work as it is.
+func (l *ledger) noteUnfinished(end *turns.TurnCompleted, wasOwed bool) {
+	isAside := len(end.Inputs)+len(end.Requeued) > 0 && !slices.ContainsFunc(end.Inputs, func(id string) bool {
+		a := l.open[id]
+		return a == nil || a.IsPrompt() || a.retryOf != ""
+	})
+	if end.Local || isAside && (wasOwed || end.Status == turns.StatusCompleted) {
+		return
+	}
+	if !wasOwed || end.Status == turns.StatusCompleted {
+		l.unfinished = nil
+	}
 	switch {
-	case isRetry && end.Status == turns.StatusCompleted:
-		l.change(e, l.afterBadWake, func(a *Account) { a.WakeStatus, a.WakeError = "", nil })
-		l.afterBadWake = nil
-	case !isRetry && !end.Local:
-		l.afterBadWake = nil
+	case end.Status == turns.StatusCompleted:
+	case len(end.Inputs) == 0:
+		l.unfinished = append(l.unfinished, l.beforeWake...)
+	default:
+		l.unfinished = append(l.unfinished, l.withOthers(end.Inputs)...)
 	}
 }
 
 func (l *ledger) wakeWentBadly(e turns.Event, status turns.Status, failure *turns.Error) {
 	l.change(e, l.beforeWake, func(a *Account) { a.WakeStatus, a.WakeError = status, failure })
-	l.beforeWake, l.afterBadWake = nil, append(l.afterBadWake, l.beforeWake...)
+	l.beforeWake = nil
 }
 
 func isAgent(task turns.TaskInfo) bool { return task.Kind != "command" && !task.Ambient }

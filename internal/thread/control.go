@@ -93,7 +93,8 @@ func (t *Thread) setUpProcess() error {
 }
 
 func (t *Thread) sendAgain(c *Call) {
-	if c.restores = true; t.sendOwn(c) {
+	c.restores = true
+	if t.sendOwn(c) {
 		t.cli.restoring++
 	}
 }
@@ -135,8 +136,9 @@ func (t *Thread) checkSetupReply(reply *dialect.Reply) {
 		t.Failed("set the CLI up: " + err.Error())
 		return
 	}
-	if t.cli.awaitsSetup = false; reply.SurvivesAborts() {
-		t.cli.abortRisk = survives
+	t.cli.awaitsSetup = false
+	if exitsAtAbort, isShown := reply.ExitsAtAbort(); isShown {
+		t.noteAbortRisk(exitsAtAbort)
 	}
 }
 
@@ -149,11 +151,8 @@ func (t *Thread) checkStart(line []byte) {
 	if t.cli.startChecked, err = t.config.Setup.CheckStart(line); err != nil {
 		t.Failed("set the CLI up: " + err.Error())
 	}
-	if !t.cli.startChecked {
-		return
-	}
-	if t.cli.abortRisk = survives; dialect.Decode(line, 0).Body.(*dialect.Session).ExitsAtAbort {
-		t.cli.abortRisk = exits
+	if t.cli.startChecked {
+		t.noteAbortRisk(dialect.Decode(line, 0).Body.(*dialect.Session).ExitsAtAbort)
 	}
 }
 

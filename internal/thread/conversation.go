@@ -161,6 +161,13 @@ func (c *conversation) observe(e turns.Event) {
 // startAfresh makes the next process resume nothing.
 func (c *conversation) startAfresh() { c.sessionID, c.resumes = "", true }
 
+// neverSaved is for a conversation that may have no file, and has nothing in it that the next prompt will not carry.
+func (c *conversation) neverSaved() {
+	if c.resumes {
+		c.startAfresh()
+	}
+}
+
 // unsavedResume is what a restored thread must ask for again, or the CLI would never have heard of it.
 func (c *conversation) unsavedResume() Resume {
 	if c.resumes {

@@ -6,6 +6,7 @@
 //
 //	t.Advance(now)      the time
 //	t.Submit(…)         one call, or one line of the CLI's, or nothing
+//	t.SendDeferred()    the next input for "later", if its time has come
 //	step := t.TakeStep()
 //
 // and then acts on the [Step]: it stores it, writes its lines and publishes its events, in that order.
@@ -16,7 +17,7 @@
 //	step.go           what the driver has to do
 //	process.go        one run of the CLI, from the wait for its slot to its exit
 //	inputs.go         accepts inputs and retries; account.go follows each to its end
-//	later.go          keeps an input for "later" behind a retry
+//	later.go          keeps an input for "later" behind the work before it, and its retry
 //	aborts.go         interrupts and withdrawals, and how an abort is kept from ending an older CLI
 //	missed.go         what an abort or an exit has kept from the model; reports.go has background work's part
 //	progress.go       says whether the work is done

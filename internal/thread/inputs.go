@@ -26,7 +26,7 @@ func (t *Thread) submit(in dialect.Input, line []byte, retryOf string) error {
 	if err := t.checkSent(line); err != nil {
 		return fmt.Errorf("%w: %w", ErrBadInput, err)
 	}
-	if in.Priority == dialect.PriorityLater && (t.owesRetry() || len(t.inputs.deferred) > 0) {
+	if in.Priority == dialect.PriorityLater && (len(t.inputs.deferred) > 0 || t.laterMustWait()) {
 		t.deferInput(in, line)
 		return nil
 	}
@@ -52,22 +52,26 @@ func (t *Thread) writeInput(in dialect.Input, line []byte, retryOf string) {
 }
 
 // carryMissed returns the line of an input with what the model has missed in front, or nil. That
-// waits for another input if this is no prompt or would be too large, or if a /clear is on its way.
-func (t *Thread) carryMissed(id string) []byte {
+// waits for another input if this is no prompt, or if a /clear is on its way.
+func (t *Thread) carryMissed(id string) (line []byte) {
+	if t.missed.giveUp() {
+		t.step.Problem = errGaveUp
+	}
 	a := t.inputs.open[id]
 	if len(t.missed.lost) == 0 || !a.IsPrompt() || t.inputs.clearIsUnderWay() {
 		return nil
 	}
-	carrier := t.missed.putInFront(a.Input)
-	line, err := dialect.EncodeInput(carrier)
-	if err != nil || t.checkSent(line) != nil {
-		return nil
-	}
-	a.Input, a.standsFor, t.missed.lost = carrier, t.missed.lost, nil
+	line, a.carried = t.missed.carry(a.Input, func(in dialect.Input) []byte {
+		line, err := dialect.EncodeInput(in)
+		if err != nil || t.checkSent(line) != nil {
+			return nil
+		}
+		return line
+	})
 	return line
 }
 
-// keepForRetry keeps what a retry has to send again, if that is more than a plan says of it. The
+// keepForRetry keeps whole what a retry has to send again, if the plan's text would not do. The
 // planner has seen the end of the turn, and the ledger has not.
 func (l *ledger) keepForRetry(end *turns.TurnCompleted, sendsAgain string) {
 	if l.toRepeat.ID != sendsAgain {
@@ -77,14 +81,22 @@ func (l *ledger) keepForRetry(end *turns.TurnCompleted, sendsAgain string) {
 	if last == nil || last.ID == "" || !slices.Contains(end.Inputs, sendsAgain) {
 		return
 	}
-	in, isMerged := last.Input, len(end.Inputs) > 1
-	in.Priority, in.Earlier = "", nil // what it carried is lost again, and goes with the retry as such
+	in := last.Input
+	if len(end.Inputs) == 1 {
+		if len(in.Files)+len(in.Earlier) > 0 || in.ContextOnly || in.Mentions {
+			l.toRepeat = in
+		}
+		return
+	}
+	// The last input carries the others. After an exit, those that the CLI had not saved go with it as missed ones.
+	var others []dialect.Input
 	for _, id := range end.Inputs {
 		if a := l.open[id]; a != nil && a != last && end.Undelivered {
-			in.Earlier = append(in.Earlier, dialect.Input{ID: id, Text: a.Text, Files: a.Files})
+			others = append(others, a.Input)
 		}
 	}
-	if isMerged && in.IsPrompt() || !isMerged && (len(in.Files) > 0 || in.ContextOnly || in.Mentions) {
+	if in.IsPrompt() {
+		in.Earlier = append(others, in.Earlier...)
 		l.toRepeat = in
 	}
 }
@@ -95,7 +107,7 @@ func (t *Thread) Retry(plan retry.Plan) bool {
 	if !plan.Again || in.ID != plan.RetryOf {
 		in = dialect.Input{Text: plan.Text, Verbatim: plan.Verbatim}
 	}
-	in.ID = t.config.NewID()
+	in.ID, in.Priority = t.config.NewID(), "" // or one for "later" would wait behind itself
 	line, err := dialect.EncodeInput(in)
 	if err == nil {
 		err = t.submit(in, line, plan.RetryOf)

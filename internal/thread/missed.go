@@ -2,6 +2,7 @@ package thread
 
 import (
 	"bytes"
+	"errors"
 	"slices"
 	"time"
 
@@ -9,23 +10,41 @@ import (
 	"github.com/claudeturns/claudeturns/turns"
 )
 
-// This file keeps what the model should have heard and has not: a prompt or a wake's news that an abort has
-// erased, and what a CLI had not saved when it died. The next prompt or retry carries it. A message of its own
-// would be simpler, but the CLI calls no prompt hook for one that is only context, so it would get past a guard.
+// This file keeps what the model should have heard and has not, and the next prompt or retry carries it. A message
+// of its own would be simpler, but the CLI calls no prompt hook for one that is only context, so it would get past a guard.
+//
+//	An input or a report is   from                                  until
+//	unsaved                   its turn's start, or its arrival      the model answers, or a cycle has had it for saveGrace
+//	lost                      an erasure or an exit while unsaved   a prompt is written that carries it
+//	carried                   then                                  that prompt is saved. If it is not, this is lost again.
 
-// saveGrace is how long a CLI may take to save what a cycle has taken up. It takes about a tenth of that.
-const saveGrace = time.Second
+const (
+	// saveGrace is how long a CLI may take to save what a cycle has taken up. It takes about a tenth of that.
+	saveGrace = time.Second
+	// maxSetbacks ends the carrying of something that may itself be what kills the CLI, or is too large.
+	maxSetbacks = 5
+)
+
+var errGaveUp = errors.New("a prompt or a report that the model has missed could not be delivered, and is given up")
 
 type missed struct {
-	// lost is what the next prompt carries, oldest first. News has no id.
-	lost []dialect.Input
-	// inputs and reports are what the running CLI has, and may not have saved.
+	// lost is what the next prompt carries, oldest first.
+	lost []lost
+	// inputs and reports are those that are unsaved.
 	inputs  []unsaved
 	reports reports
 }
 
+// lost has only a text and files, and for a prompt its id.
+type lost struct {
+	dialect.Input
+	// Setbacks counts the prompts that failed to deliver it, but for those that were aborted or withdrawn.
+	Setbacks int `json:",omitempty"`
+}
+
 type unsaved struct {
 	dialect.Input
+	carried []lost
 	// takenAt is when a cycle took it up, or zero.
 	takenAt time.Time
 }
@@ -34,35 +53,68 @@ func (u unsaved) isTaken() bool { return !u.takenAt.IsZero() }
 
 func (u unsaved) isSavedBy(now time.Time) bool { return u.isTaken() && now.Sub(u.takenAt) >= saveGrace }
 
-// lose takes an input, with what it carried.
-func (m *missed) lose(in dialect.Input) {
-	m.lost = append(append(m.lost, in.Earlier...), dialect.Input{ID: in.ID, Text: in.Text, Files: in.Files})
+// asLost returns what it carried, and then itself, unless it only said one of those again.
+func (u unsaved) asLost() []lost {
+	all := slices.Clone(u.carried)
+	for _, in := range append(slices.Clone(u.Earlier), u.Input) {
+		if !slices.ContainsFunc(u.carried, func(carried lost) bool { return carried.isSaidBy(in) }) {
+			all = append(all, lost{Input: dialect.Input{ID: in.ID, Text: in.Text, Files: in.Files}})
+		}
+	}
+	return all
 }
 
-// takeBack is for an input that has not reached the conversation, and will not. It takes nil.
-func (m *missed) takeBack(carrier *attempt) {
-	if carrier != nil {
-		m.lost = slices.Concat(carrier.standsFor, m.lost)
+func (l lost) isSaidBy(in dialect.Input) bool {
+	return l.Text == in.Text && slices.EqualFunc(l.Files, in.Files, func(a, b dialect.File) bool { return bytes.Equal(a.Data, b.Data) })
+}
+
+func withSetback(all []lost) []lost {
+	all = slices.Clone(all)
+	for i := range all {
+		all[i].Setbacks++
 	}
+	return all
 }
 
 // forget is for an input that the host has withdrawn.
 func (m *missed) forget(id string) {
-	m.lost = slices.DeleteFunc(m.lost, func(in dialect.Input) bool { return in.ID == id })
+	m.lost = slices.DeleteFunc(m.lost, func(l lost) bool { return l.ID == id })
 }
 
-// putInFront returns a prompt that carries all that is lost, but for what it says again by itself, as a retry may.
-func (m *missed) putInFront(in dialect.Input) dialect.Input {
-	own := append(slices.Clone(in.Earlier), in)
-	isRepeated := func(lost dialect.Input) bool {
-		return slices.ContainsFunc(own, func(said dialect.Input) bool { return saysTheSame(said, lost) })
+// giveUp reports whether there was anything to give up.
+func (m *missed) giveUp() bool {
+	before := len(m.lost)
+	m.lost = slices.DeleteFunc(m.lost, func(l lost) bool { return l.Setbacks >= maxSetbacks })
+	return len(m.lost) < before
+}
+
+// carry returns the line of a prompt with all in front of it that fits, and what that is. encode returns nil for a line that is too large.
+func (m *missed) carry(in dialect.Input, encode func(dialect.Input) []byte) (line []byte, carried []lost) {
+	all := m.lost
+	m.lost = nil
+	if line = encode(withInFront(in, all)); line != nil {
+		return line, all
 	}
-	in.Earlier = slices.Concat(slices.DeleteFunc(slices.Clone(m.lost), isRepeated), in.Earlier)
-	return in
+	for _, one := range all {
+		if longer := encode(withInFront(in, append(carried, one))); longer != nil {
+			line, carried = longer, append(carried, one)
+		} else {
+			m.lost = append(m.lost, withSetback([]lost{one})...)
+		}
+	}
+	return line, carried
 }
 
-func saysTheSame(a, b dialect.Input) bool {
-	return a.Text == b.Text && slices.EqualFunc(a.Files, b.Files, func(a, b dialect.File) bool { return bytes.Equal(a.Data, b.Data) })
+// withInFront leaves out what the prompt says again by itself, as a retry may.
+func withInFront(in dialect.Input, all []lost) dialect.Input {
+	var front []dialect.Input
+	for _, one := range all {
+		if !one.isSaidBy(in) && !slices.ContainsFunc(in.Earlier, one.isSaidBy) {
+			front = append(front, one.Input)
+		}
+	}
+	in.Earlier = append(front, in.Earlier...)
+	return in
 }
 
 // observe takes each event, before the ledger does.
@@ -74,13 +126,15 @@ func (m *missed) observe(e turns.Event, inputs *ledger, now time.Time) {
 	case *turns.InputJoined:
 		m.watch(inputs, b.Input)
 	case *turns.InputDropped:
-		m.takeBack(inputs.open[b.Input])
+		if a := inputs.open[b.Input]; a != nil {
+			m.lost = slices.Concat(a.carried, m.lost)
+		}
 	case *turns.ItemStarted:
 		if e.Turn != "" && b.Item.Kind != turns.KindCompaction { // the model answers, so it has heard
 			m.inputs = nil
 		}
 	case *turns.TurnCompleted:
-		m.endTurn(b, inputs)
+		m.endTurn(b)
 	case *turns.Notice:
 		switch b.Kind {
 		case turns.NoticeErased:
@@ -95,26 +149,39 @@ func (m *missed) observe(e turns.Event, inputs *ledger, now time.Time) {
 func (m *missed) watch(inputs *ledger, ids ...string) {
 	for _, id := range ids {
 		if a := inputs.open[id]; a != nil && a.ID != "" && (a.IsPrompt() || a.ContextOnly) {
-			m.inputs = append(m.inputs, unsaved{Input: a.Input})
+			m.inputs = append(m.inputs, unsaved{Input: a.Input, carried: a.carried})
 		}
 	}
 }
 
-func (m *missed) endTurn(end *turns.TurnCompleted, inputs *ledger) {
+func (m *missed) endTurn(end *turns.TurnCompleted) {
 	var stillUnsaved []unsaved
 	for _, u := range m.inputs {
 		switch isInTurn := slices.Contains(end.Inputs, u.ID); {
 		case slices.Contains(end.Requeued, u.ID):
 		case isInTurn && end.Undelivered && end.Status == turns.StatusInterrupted:
-			m.lose(u.Input)
+			m.lost = append(m.lost, u.asLost()...)
 		case isInTurn && end.Undelivered: // it has failed, and only a retry sends it again
-			m.takeBack(inputs.open[u.ID])
-		case isInTurn && end.Local && u.IsPrompt(): // a hook has blocked it, with all that it carried
+			m.lost = slices.Concat(withSetback(u.carried), m.lost)
+		case isInTurn && end.Local && u.IsPrompt():
+			m.lost = slices.Concat(afterBlock(u.carried), m.lost)
 		default:
 			stillUnsaved = append(stillUnsaved, u)
 		}
 	}
 	m.inputs = stillUnsaved
+}
+
+// afterBlock is what is left of all that a prompt carried, if a hook has refused that. Any part may have been the
+// cause, and would get each later prompt refused too. So only news, which no person can send again, gets one more try.
+func afterBlock(carried []lost) (left []lost) {
+	for _, one := range carried {
+		if one.ID == "" {
+			one.Setbacks = max(one.Setbacks+1, maxSetbacks-1)
+			left = append(left, one)
+		}
+	}
+	return left
 }
 
 // update is for each step, since no event says that a cycle has begun.
@@ -127,14 +194,33 @@ func (m *missed) update(isBusy bool, now time.Time) {
 	m.inputs = slices.DeleteFunc(m.inputs, func(u unsaved) bool { return u.isSavedBy(now) })
 }
 
-// exited follows the events of an exit. At the end of its input, and at SIGTERM, a CLI saves all that it has taken up.
+// lostAtExit is what an exit would lose. An orderly one saves all that a cycle has taken up.
+func (m *missed) lostAtExit(isOrderly bool, now time.Time) (all []lost) {
+	for _, u := range slices.Concat(m.inputs, m.reports.all()) {
+		if !u.isSavedBy(now) && (!isOrderly || !u.isTaken()) {
+			all = append(all, withSetback(u.asLost())...)
+		}
+	}
+	return all
+}
+
+// exited follows the events of an exit. A CLI ends in order at the end of its input, and at SIGTERM.
 func (m *missed) exited(status int, now time.Time) {
 	const sigterm = 15
 	isOrderly := status == 0 || status == 128+sigterm || status == -sigterm // the last is a launcher's
-	for _, u := range append(m.inputs, m.reports.all()...) {
-		if !u.isSavedBy(now) && (!isOrderly || !u.isTaken()) {
-			m.lose(u.Input)
+	*m = missed{lost: append(m.lost, m.lostAtExit(isOrderly, now)...)}
+}
+
+// toSave is what is lost by the time that a snapshot is read, since the CLI is then gone, by SIGTERM if its host has died.
+func (m *missed) toSave(inputs *ledger, pending []string, now time.Time) (all []lost) {
+	for _, id := range pending {
+		if a := inputs.open[id]; a != nil {
+			all = append(all, a.carried...)
 		}
 	}
-	*m = missed{lost: m.lost}
+	return slices.Concat(all, m.lost, m.lostAtExit(true, now))
+}
+
+func (m *missed) hasLost(id string) bool {
+	return slices.ContainsFunc(m.lost, func(l lost) bool { return l.ID == id })
 }

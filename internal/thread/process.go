@@ -34,6 +34,10 @@ type cli struct {
 	awaitsSetup bool
 	awaitsStart *startWait
 	abortRisk   abortRisk
+	// promptHooks has the calls of the host's own prompt hooks that have no answer yet.
+	promptHooks []string
+	// opensWith is the first input of the conversation, if this CLI has begun that.
+	opensWith string
 	// retriesAt is when it has said that it will repeat a request by itself.
 	retriesAt time.Time
 
@@ -97,13 +101,14 @@ func (t *Thread) checkSent(line []byte) error { return t.tr.CheckSent(line[:len(
 
 func (t *Thread) releaseLines(state translator.State) (lines []Line) {
 	c := t.cli
-	if c != nil && c.awaitsStart != nil && c.awaitsStart.isOver(state, t.now) {
+	if c != nil && c.awaitsStart != nil && t.startWaitIsOver(state) {
 		c.awaitsStart = nil
 	}
 	if t.cliState() != HasCLI {
 		return nil
 	}
-	if lines, c.outbox = c.outbox, nil; !c.awaitsSetup && c.awaitsStart == nil {
+	lines, c.outbox = c.outbox, nil
+	if !c.awaitsSetup && c.awaitsStart == nil {
 		lines, c.heldBack = append(lines, c.heldBack...), nil
 	}
 	for _, line := range lines {
@@ -143,6 +148,9 @@ func (t *Thread) Exited(status int) {
 		}
 	}
 	t.missed.exited(status, t.now)
+	if gone.opensWith != "" && t.missed.hasLost(gone.opensWith) {
+		t.conversation.neverSaved()
+	}
 	for _, c := range gone.calls {
 		c.Err = fmt.Errorf("%w: %s", ErrExited, reason)
 	}

@@ -48,7 +48,7 @@ func (r *reports) observe(e turns.Event, now time.Time) {
 		}
 	case *turns.ItemStarted:
 		if e.Turn != "" { // the model answers, so it has heard
-			r.list = slices.DeleteFunc(r.list, func(one report) bool { return one.offered })
+			r.list = slices.DeleteFunc(r.list, func(one report) bool { return one.offered || one.isTaken() })
 		}
 	case *turns.TurnCompleted:
 		if len(b.Requeued) == 0 && !b.Local {
@@ -76,7 +76,7 @@ func (r *reports) takeOffered(now time.Time) {
 // in mid-cycle adds to what that has.
 func (r *reports) hookCalled(text string, isBusy bool) {
 	for i, one := range r.list {
-		r.list[i].offered = isBusy && one.offered || one.isTaken() || strings.Contains(text, one.task)
+		r.list[i].offered = isBusy && one.offered || strings.Contains(text, one.task)
 	}
 }
 
@@ -84,7 +84,8 @@ func (r *reports) hookCalled(text string, isBusy bool) {
 func (r *reports) guessOffers(entries []Entry, isBusy, hasInputs bool) {
 	begins := isBusy && !r.wasBusy
 	toolReturned := slices.ContainsFunc(entries, func(entry Entry) bool { return slices.ContainsFunc(entry.Events, isToolResult) })
-	if r.wasBusy = isBusy; begins || toolReturned {
+	r.wasBusy = isBusy
+	if begins || toolReturned {
 		for i := range r.list {
 			r.list[i].offered = toolReturned || !hasInputs
 		}
@@ -103,16 +104,16 @@ func (r *reports) expire(isQuiet bool, now time.Time) {
 
 // erased returns what an erased wake has lost. Its text is unknown if no hook was called for it, and
 // then it may have had any report that no cycle has taken.
-func (r *reports) erased(text string) (lost []dialect.Input) {
+func (r *reports) erased(text string) (gone []lost) {
 	r.list = slices.DeleteFunc(r.list, func(one report) bool {
 		isErased := !one.isTaken() && (one.offered || text == "")
 		if isErased {
-			lost = append(lost, one.Input)
+			gone = append(gone, lost{Input: one.Input})
 		}
 		return isErased
 	})
 	if text != "" {
-		return []dialect.Input{{Text: text}}
+		return []lost{{Input: dialect.Input{Text: text}}}
 	}
-	return lost
+	return gone
 }

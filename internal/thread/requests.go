@@ -2,6 +2,7 @@ package thread
 
 import (
 	"fmt"
+	"slices"
 
 	"github.com/claudeturns/claudeturns/dialect"
 	"github.com/claudeturns/claudeturns/translator/record"
@@ -35,6 +36,8 @@ func (t *Thread) takeLine(line []byte, control dialect.Body) {
 			t.refuseIfUnanswerable(b.Request, turns.RequestOther)
 		case !t.config.AllowWakes && b.Callback == dialect.HoldHook().Callback:
 			t.WriteHandled(dialect.EncodeHold(b, t.tr.MayHoldWake()))
+		case b.IsForPrompt():
+			t.step.ForHost, t.cli.promptHooks = b, append(t.cli.promptHooks, b.Request)
 		default:
 			t.step.ForHost = b
 		}
@@ -46,7 +49,12 @@ func (t *Thread) takeLine(line []byte, control dialect.Body) {
 		}
 	case *dialect.RequestCancelled:
 		t.step.ForHost = b
+		t.promptHookEnded(b.Request)
 	}
+}
+
+func (t *Thread) promptHookEnded(request string) {
+	t.cli.promptHooks = slices.DeleteFunc(t.cli.promptHooks, func(id string) bool { return id == request })
 }
 
 // isHandled reports that a line is for the host's hooks or servers, and not for its loop over
@@ -101,6 +109,7 @@ func (t *Thread) Answer(requestID string, answer dialect.Answer) error {
 // AnswerHook writes the answer of one of the host's hooks.
 func (t *Thread) AnswerHook(request *dialect.HookRequest, line []byte) {
 	t.WriteHandled(line)
+	t.promptHookEnded(request.Request)
 	t.hookCallEnded(request.Request, dialect.DeniesPermission(line))
 }
 

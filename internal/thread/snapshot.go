@@ -37,8 +37,8 @@ type savedSession struct {
 	FollowsMode bool               `json:"follows_mode,omitempty"`
 	LastMode    string             `json:"last_mode,omitempty"`
 	ToRepeat    dialect.Input      `json:"undelivered,omitzero"` // the key is part of the format
-	// Missed goes in front of the next prompt, and Deferred waits behind a retry.
-	Missed   []dialect.Input `json:"missed,omitempty"`
+	// Missed goes in front of the next prompt, and Deferred has the inputs for "later" that no CLI has had.
+	Missed   []lost          `json:"missed,omitempty"`
 	Deferred []dialect.Input `json:"deferred,omitempty"`
 	// LastPrompt is the account of the input that a retry is most likely for.
 	LastPrompt *savedAccount `json:"last_prompt,omitempty"`
@@ -118,7 +118,8 @@ func (t *Thread) Parts() Parts {
 func (t *Thread) saveSession() json.RawMessage {
 	saved := savedSession{
 		Format: sessionFormat, Grants: t.settings.grants, FollowsMode: t.settings.followsMode, LastMode: t.settings.lastMode,
-		ToRepeat: t.inputs.toRepeat, LastPrompt: t.inputs.saveLastPrompt(), Missed: t.missed.lost,
+		ToRepeat: t.inputs.toRepeat, LastPrompt: t.inputs.saveLastPrompt(),
+		Missed:           t.missed.toSave(&t.inputs, t.tr.State().Pending, t.now),
 		ConversationGone: t.conversation.isGone(), Resume: t.conversation.unsavedResume(),
 		HasCLI: t.cli != nil, MayHaveSent: t.inputs.retryIsQueued(released), ExpectsWake: t.wake.expected,
 	}

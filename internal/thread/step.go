@@ -69,7 +69,6 @@ func (t *Thread) outlineOf(state translator.State) outline {
 
 // TakeStep returns all that has been decided since it was last called.
 func (t *Thread) TakeStep() Step {
-	t.sendDeferred()
 	step, state, before := t.step, t.tr.State(), t.outline
 	t.step, step.Lines = Step{}, t.releaseLines(state)
 	hasEvents := false

@@ -30,7 +30,7 @@ type Config struct {
 	// LastPermissionHook names the one that a CLI calls after all others about a request, if there is any.
 	LastPermissionHook      string
 	AllowWakes, RefuseOther bool
-	// IsStored says that its last snapshot will be stored, so an input that waits behind a retry outlives its closing.
+	// IsStored says that its last snapshot will be stored, so an input that waits for "later" outlives its closing.
 	IsStored bool
 
 	Parts
@@ -111,23 +111,26 @@ func (t *Thread) emit(entry Entry) {
 		t.conversation.observe(e)
 		t.settings.observe(e, &t.inputs, t.cli != nil && t.cli.restoring > 0)
 		t.missed.observe(e, &t.inputs, t.now)
-		t.observeForRetry(e)
-		t.inputs.observe(e, t.cli == nil)
+		wasOwed := t.observeForRetry(e)
+		t.inputs.observe(e, t.cli == nil, wasOwed)
 		t.observe(e)
 	}
 	t.step.Entries = append(t.step.Entries, entry)
 }
 
-func (t *Thread) observeForRetry(e turns.Event) {
+// observeForRetry reports, at the end of a turn, whether a retry was owed before it.
+func (t *Thread) observeForRetry(e turns.Event) (wasOwed bool) {
 	end, isEnd := e.Body.(*turns.TurnCompleted)
 	switch {
 	case t.planner == nil:
 	case isEnd:
+		wasOwed = t.planner.Owes(t.now)
 		t.planner.Observe(e, t.now, t.config.Jitter())
 		t.inputs.keepForRetry(end, t.planner.SendsAgain())
 	default:
 		t.planner.Observe(e, t.now, 0)
 	}
+	return wasOwed
 }
 
 func (t *Thread) observe(e turns.Event) {
@@ -136,6 +139,10 @@ func (t *Thread) observe(e turns.Event) {
 		t.requests[b.Request] = copyForAnswer(b)
 	case *turns.RequestResolved:
 		delete(t.requests, b.Request)
+	case *turns.TurnStarted:
+		if t.cli != nil && !t.config.Setup.Resumes && t.cli.opensWith == "" {
+			t.cli.opensWith = cmp.Or(b.Inputs...)
+		}
 	case *turns.TurnCompleted:
 		if t.cli != nil {
 			t.cli.ending, t.cli.retriesAt = t.cli.ending || isNotFound(b), time.Time{}

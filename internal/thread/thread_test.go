@@ -150,3 +150,13 @@ func TestACLIThatWasStoppedAsItGotItsSlotIsToldNothing(t *testing.T) {
 		t.Errorf("the step is %+v", step)
 	}
 }
+
+func TestAnotherConversationHasMissedNothing(t *testing.T) {
+	th := open(t, Config{})
+	begin(t, th, `{"type":"system","subtype":"init","session_id":"s"}`)
+	th.Exited(-9)
+	before := len(th.missed.lost)
+	if th.ResumeFrom(Resume{SessionID: "other"}); before != 1 || len(th.missed.lost) != 0 {
+		t.Errorf("it had missed %d, and then %+v", before, th.missed.lost)
+	}
+}

@@ -25,7 +25,7 @@ func TestTheArgumentsOfEachProcess(t *testing.T) {
 		// The first process only prints its id, the second answers, and the third follows.
 		first, second, third string
 	}{
-		"a new thread":     {args: "--model x", first: "--model x", second: "--model x --resume=new"},
+		"a new thread":     {args: "--model x", first: "--model x", second: "--model x", third: "--model x --resume=new"}, // it may have no file
 		"the host's flags": {args: "--resume old --model x -c --session-id=y", first: "--resume old --model x -c --session-id=y", second: "--model x --resume=new"},
 		"an option":        {args: "--continue", recovered: "saved", resume: bridge.Resume{SessionID: "old"}, first: "--resume=old", second: "--resume=new"},
 		"a fork": {resume: bridge.Resume{SessionID: "old", Fork: true},
@@ -52,7 +52,11 @@ func TestTheArgumentsOfEachProcess(t *testing.T) {
 				if argsOf(p) != want {
 					t.Errorf("%s: process %d has %q, want %q", name, i+1, argsOf(p), want)
 				}
-				if p.Print(fakecli.InitOf("new")); i > 0 {
+				id := "new"
+				if i == 0 && c.args == "--model x" { // each process that resumes nothing makes up an id
+					id = "never-saved"
+				}
+				if p.Print(fakecli.InitOf(id)); i > 0 {
 					p.Print(fakecli.Say("Hi."))
 				}
 				p.Crash()

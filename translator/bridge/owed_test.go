@@ -1,7 +1,9 @@
 package bridge_test
 
 import (
+	"cmp"
 	"slices"
+	"strings"
 	"testing"
 	"time"
 
@@ -63,6 +65,13 @@ func TestWhatElseEndsTheWaitOfAnInputForLater(t *testing.T) {
 		p.ExpectNothing()
 		s.finish("turn by input", "failed: overloaded", "dropped", "exit")
 	})
+	withLaterInput(t, bridge.Options{}, func(s stage, p *fakecli.CLI, later string) {
+		p.Crash()
+		if receipt, _ := s.InterruptWith(t.Context(), bridge.Interruption{DropQueue: true}); !slices.Equal(receipt.Withdrawn, []string{later}) {
+			t.Errorf("the receipt is %+v", receipt)
+		}
+		s.finish("turn by input", "failed: overloaded", "exit", "dropped")
+	})
 	withLaterInput(t, bridge.Options{}, func(s stage, _ *fakecli.CLI, _ string) {
 		s.finish("turn by input", "failed: overloaded", "dropped", "exit")
 	})
@@ -114,13 +123,100 @@ func TestAWakeThatFailsIsRetriedAndMended(t *testing.T) {
 		p := s.afterATurn(newInit, fakecli.AgentStarted)
 		first, command := s.Progress().LatestInput, s.starts(p, dialect.Input{Text: "/usage"})
 		p.Print(newInit, fakecli.With(fakecli.Done, `"num_turns":0`), fakecli.TaskEnded, newInit, fakecli.Overloaded)
-		if plan, _ := s.PendingRetry(); plan.RetryOf != first || s.Account(command).WakeError == nil {
-			t.Errorf("the plan is %+v, and the account %+v", plan, s.Account(command))
+		if plan, _ := s.PendingRetry(); plan.RetryOf != first || s.Account(first).WakeError == nil || s.Account(command).WakeError != nil {
+			t.Errorf("the plan is %+v, and the account %+v", plan, s.Account(first))
 		}
 		time.Sleep(10 * time.Second)
 		p.Print(fakecli.Lifecycle(p.Expect("Please continue.").ID, "started"), newInit, fakecli.Done)
-		if account := s.Account(command); account.WakeStatus != "" || s.Account(first).Status != turns.StatusCompleted {
+		if account := s.Account(first); account.WakeStatus != "" || account.Status != turns.StatusCompleted {
 			t.Errorf("the account is still %+v", account)
+		}
+	})
+}
+
+func TestInputsThatFailedShareTheirRetry(t *testing.T) {
+	onStage(t, bridge.Options{Retry: new(retry.Planner)}, func(t *testing.T, s stage) {
+		p := s.afterATurn(newInit)
+		fails := func(result string, texts ...string) (ids []string) {
+			for _, text := range texts {
+				ids = append(ids, s.starts(p, dialect.Input{Text: text}))
+			}
+			p.Print(newInit, result)
+			return ids
+		}
+		forGood, owed := fails(fakecli.APIError(401), "No."), fails(fakecli.Overloaded, "One.", "Two.")
+		forGood, owed = append(forGood, fails(fakecli.Overloaded, "/compact")...), append(owed, fails(fakecli.Overloaded, "Three.")...)
+		expect := func(ids []string, stage bridge.Stage, status turns.Status, attempt string) {
+			t.Helper()
+			for _, id := range ids {
+				if a := s.Account(id); a.Input != id || a.Stage != stage || a.Status != status || a.Attempt != cmp.Or(attempt, id) {
+					t.Errorf("got %+v, want it %s and %s", a, stage, status)
+				}
+			}
+		}
+		s.retryNow()
+		withdrawn := p.Expect().ID
+		expect(owed, bridge.Queued, turns.StatusFailed, withdrawn)
+		p.Print(fakecli.Lifecycle(withdrawn, "cancelled"))
+		expect(owed, bridge.Ended, turns.StatusFailed, "")
+		var last string
+		for _, result := range []string{fakecli.Overloaded, fakecli.Done} {
+			time.Sleep(20 * time.Second)
+			last = p.Expect().ID
+			p.Print(fakecli.Lifecycle(last, "started"), newInit, result)
+		}
+		expect(owed, bridge.Ended, turns.StatusCompleted, last)
+		expect(forGood, bridge.Ended, turns.StatusFailed, "")
+	})
+}
+
+func TestInputsForLaterGoOneByOneEachWithItsRetry(t *testing.T) {
+	onStage(t, bridge.Options{Retry: new(retry.Planner)}, func(_ *testing.T, s stage) {
+		p := s.begin()
+		for _, text := range []string{"One.", "Two."} {
+			s.submit(dialect.Input{Text: text, Priority: dialect.PriorityLater})
+		}
+		for _, next := range []string{"One.", "Two."} {
+			p.Print(fakecli.Overloaded)
+			p.ExpectNothing()
+			time.Sleep(10 * time.Second)
+			p.Expect("Please continue.")
+			p.Print(fakecli.Init, fakecli.Done)
+			p.Expect(next)
+			p.Print(fakecli.Init)
+		}
+	})
+	onStage(t, bridge.Options{}, func(_ *testing.T, s stage) { // with no retries there is nothing to wait for
+		s.begin().Expect(s.submit(dialect.Input{Text: "One.", Priority: dialect.PriorityLater}))
+	})
+}
+
+func TestAnInputForLaterLetsADyingCLIGoFirst(t *testing.T) {
+	withLaterInput(t, bridge.Options{}, func(s stage, p *fakecli.CLI, later string) {
+		time.Sleep(10 * time.Second)
+		p.Expect("Please continue.")
+		p.Print(fakecli.NoConversation)
+		second := s.submit(dialect.Input{Text: "Second.", Priority: dialect.PriorityLater})
+		if p.ExpectNothing(); s.Progress().Done {
+			t.Error("the work is done, with an input left")
+		}
+		p.Crash()
+		next := s.cli()
+		next.Expect(later)
+		next.Print(fakecli.Init, fakecli.Done)
+		next.Expect(second)
+	})
+}
+
+func TestTheRetryOfAnInputForLaterDoesNotWaitBehindItself(t *testing.T) {
+	onStage(t, bridge.Options{Retry: new(retry.Planner), MaxSilence: time.Minute}, func(t *testing.T, s stage) {
+		s.submit(dialect.Input{Text: "Look.", Files: picture(), Priority: dialect.PriorityLater})
+		await[*turns.ProcessExited](s.run)
+		saved := s.Snapshot()
+		next := reopenStage(t, saved)
+		next.retryNow()
+		if line := next.cli().Expect("cG5n"); strings.Contains(line.Raw, "later") || !strings.Contains(string(saved.Session), `"Priority":"later"`) {
+			t.Errorf("%s is retried as %s", saved.Session, line.Raw)
 		}
 	})
 }

@@ -211,6 +211,7 @@ func (s *Session) update(change func()) thread.Step {
 
 // takeStep is called with the lock held, so it only queues and starts goroutines.
 func (s *Session) takeStep() thread.Step {
+	s.thread.SendDeferred()
 	step := s.thread.TakeStep()
 	s.setAlarm(step.Next)
 	if step.Start != nil {

@@ -56,15 +56,15 @@ func (s *Session) Progress() Progress {
 }
 
 func (s *Session) progress() Progress {
-	progress := s.threadProgress()
+	progress := s.thread.Progress(s.query())
 	if why := s.retriesUnavailable(); why != "" {
 		progress.Retry, progress.NoRetry, progress.Done = retry.Plan{}, why, progress.Quiet
 	}
 	return progress
 }
 
-func (s *Session) threadProgress() Progress {
-	return s.thread.Progress(retry.Query{Now: time.Now(), Storm: s.scheduler.Storm()})
+func (s *Session) query() retry.Query {
+	return retry.Query{Now: time.Now(), Storm: s.scheduler.Storm()}
 }
 
 // Account says what has become of an input that this session has sent. It takes the id of the input, or

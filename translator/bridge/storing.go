@@ -38,7 +38,7 @@ type Batch struct {
 	// changed. So the latest snapshot and the deltas after it are the whole state.
 	Snapshot *Snapshot
 	// RetryAt comes with a Snapshot, and is when its pending retry is due, or zero. It is now if the
-	// session closes with no such retry, and with an input for "later" that was waiting behind one.
+	// session closes with no such retry, and with an input for "later" that no CLI has had.
 	RetryAt time.Time
 }
 
@@ -110,10 +110,7 @@ func (s *Session) nextBatch() (steps []outgoing, batch Batch) {
 	st := &s.storing
 	if st.needsSnapshot {
 		snapshot := Snapshot(s.thread.Snapshot())
-		batch.Snapshot, batch.RetryAt = &snapshot, s.threadProgress().Retry.At
-		if batch.RetryAt.IsZero() && s.closing && len(s.thread.State().Deferred) > 0 {
-			batch.RetryAt = time.Now()
-		}
+		batch.Snapshot, batch.RetryAt = &snapshot, s.thread.DueAt(s.query())
 	}
 	steps, st.waiting, st.needsSnapshot = st.waiting, nil, false
 	for _, out := range steps {

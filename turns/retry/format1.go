@@ -57,7 +57,8 @@ func upgradeFormat1(data []byte) (state, error) {
 			s.Lost = true
 		case r.Status == "" || r.Status == turns.StatusRunning:
 			in := r.input()
-			if in.Of = c.Retried.ID; !c.Retried.Manual.IsZero() {
+			in.Of = c.Retried.ID
+			if !c.Retried.Manual.IsZero() {
 				in.Sender, in.AskedAt = manualRetry, c.Retried.Manual
 			}
 			s.Open = append(s.Open, in)

@@ -10,10 +10,10 @@ import (
 
 // This file decides what work is owed when a turn ends: that turn's, or still an earlier one's.
 
-// ending is a turn that has ended.
+// ending is a turn that has ended: its last event, and what was seen during it.
 type ending struct {
 	*turns.TurnCompleted
-	turn
+	seen    turn
 	inputs  []input
 	failure failure
 }
@@ -25,10 +25,15 @@ func (p *Planner) complete(done *turns.TurnCompleted, f failure) {
 	s.Turn, s.Lost = turn{}, false
 	switch {
 	case len(done.Inputs) == 0 && len(done.Requeued) > 0: // it asked no model, and its inputs will run yet
-	case s.Work.ID != "" && p.leavesWork(end):
+	case s.Work.ID != "" && p.keepsEarlierWork(end):
 		if p.stands(f.At) && f.Reset.After(s.Work.Failure.Reset) {
 			s.Work.Failure = f
 		}
+	case done.Status == turns.StatusInterrupted && end.seen.Pushed && p.stands(f.At):
+		// The prompt that has cut it short may yet be withdrawn, and nobody has called the retry off.
+		next := end.work(s.Work)
+		next.Status, next.Failure, next.tries = s.Work.Status, s.Work.Failure, s.Work.tries
+		s.Work = next
 	default:
 		next := end.work(s.Work)
 		next.Failure = p.failureToWaitOut(next, end.sentBy(manualRetry))
@@ -36,10 +41,10 @@ func (p *Planner) complete(done *turns.TurnCompleted, f failure) {
 	}
 }
 
-// leavesWork reports that the turn does not take the place of the one before it.
-func (p *Planner) leavesWork(end ending) bool {
+// keepsEarlierWork reports that the turn does not take the place of the one before it.
+func (p *Planner) keepsEarlierWork(end ending) bool {
 	switch {
-	case end.Replaces || end.sentBy(timedRetry) || end.sentBy(manualRetry):
+	case end.seen.Replaces || end.sentBy(timedRetry) || end.sentBy(manualRetry):
 		return false
 	case end.Local || end.wasWithdrawn():
 		return true
@@ -61,14 +66,14 @@ func (e ending) wasWithdrawn() bool {
 // isAside reports that the turn was for commands or context, and that the main agent said nothing in it. A
 // skill that runs in a subagent has output, and uses none of the main agent's tokens.
 func (e ending) isAside() bool {
-	mainAgentSpoke := e.HasOutput && (e.Usage == nil || e.Usage.Total() > 0)
+	mainAgentSpoke := e.seen.HasOutput && (e.Usage == nil || e.Usage.Total() > 0)
 	isPrompt := func(in input) bool { return !in.ContextOnly && !in.isCommand() }
-	return len(e.inputs) > 0 && !e.Woken && !mainAgentSpoke && !slices.ContainsFunc(e.inputs, isPrompt)
+	return len(e.inputs) > 0 && !e.seen.Woken && !mainAgentSpoke && !slices.ContainsFunc(e.inputs, isPrompt)
 }
 
 // work is what the turn leaves to do, in place of what was owed before it.
 func (e ending) work(before work) work {
-	w := work{ID: before.ID, Status: e.Status, Failure: e.failure, Aside: e.isAside(), Stopped: e.Stopped, tries: tries{Attempt: 1}}
+	w := work{ID: before.ID, Status: e.Status, Failure: e.failure, Aside: e.isAside(), Stopped: e.seen.Stopped, tries: tries{Attempt: 1}}
 	if len(e.inputs) == 0 {
 		if before.isUnfinished() {
 			w.tries = before.tries
@@ -81,10 +86,19 @@ func (e ending) work(before work) work {
 		w.Stopped = Cancelled
 	}
 	if w.isUnfinished() {
-		w.tries = slices.MinFunc(e.inputs, func(a, b input) int { return a.Attempt - b.Attempt }).tries
+		w.tries = e.fewestTries()
 		w.sendAgain(e.toSendAgain())
 	}
 	return w
+}
+
+// fewestTries starts the count again if a person's prompt has joined a retry. A note does not.
+func (e ending) fewestTries() tries {
+	asking := slices.DeleteFunc(slices.Clone(e.inputs), func(in input) bool { return in.ContextOnly })
+	if len(asking) == 0 {
+		asking = e.inputs
+	}
+	return slices.MinFunc(asking, func(a, b input) int { return a.Attempt - b.Attempt }).tries
 }
 
 func (w *work) isUnfinished() bool {
@@ -106,11 +120,11 @@ func (e ending) toSendAgain() []input {
 func (w *work) sendAgain(inputs []input) {
 	var texts []string
 	for _, in := range inputs {
-		if w.Again = true; in.Text != "" {
+		if in.Text != "" {
 			texts, w.Verbatim = append(texts, in.Text), w.Verbatim || in.Verbatim
 		}
 	}
-	w.Text = strings.Join(texts, "\n\n")
+	w.Again, w.Text = len(inputs) > 0, strings.Join(texts, "\n\n")
 }
 
 // failureToWaitOut chooses between the failure of the next work and that of the work before it.
@@ -119,7 +133,6 @@ func (p *Planner) failureToWaitOut(next work, byHand bool) failure {
 	due, _ := p.due(&p.s.Work)
 	stillWaits := p.stands(f.At) && due.After(f.At)
 	switch {
-	case next.Status != turns.StatusFailed:
 	case stillWaits && byHand && !f.Reset.After(old.Reset):
 		return old
 	case stillWaits && f.Category == turns.CategoryUsageLimit && old.Reset.After(f.Reset):

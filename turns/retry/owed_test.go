@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os"
 	"slices"
+	"strings"
 	"testing"
 	"time"
 
@@ -17,6 +18,7 @@ import (
 var (
 	answered    = turns.TurnCompleted{Status: turns.StatusCompleted}
 	interrupted = turns.TurnCompleted{Status: turns.StatusInterrupted}
+	urgent      = bodies{&turns.InputAccepted{Input: "u", Priority: turns.PriorityNow}}
 	interrupt   = bodies{&turns.InterruptRequested{}}
 	speaks      = &turns.ItemStarted{Item: turns.Item{Kind: turns.KindMessage}}
 	compacts    = &turns.ItemStarted{Item: turns.Item{Kind: turns.KindCompaction}}
@@ -86,6 +88,13 @@ func TestWhoseWorkIsOwed(t *testing.T) {
 		"at an earlier reset":       {[]bodies{accepts("a"), runs("a", twoHours), accepts("b"), runs("b", hour)}, "b #2 in 2h0m30s: Please continue."},
 		"in another way":            {[]bodies{aFailed, accepts("b"), runs("b", failure)}, "b #2 in 7.5s: Please continue."},
 		"after a reset that is far": {[]bodies{accepts("z"), runs("z", failsWith(limitUntil(month))), aFailed}, stands},
+
+		"a prompt for now cuts the next, and is withdrawn": {
+			[]bodies{aFailed, accepts("b"), runs("b", interrupted, slices.Concat(urgent, withdraws("u"))...)}, "b #2 in 1h0m30s: Please continue.",
+		},
+		"it was there first":      {[]bodies{aFailed, accepts("b"), urgent, runs("b", interrupted), withdraws("u")}, "b #2 in 1h0m30s: Please continue."},
+		"with nothing owed":       {[]bodies{accepts("b"), urgent, runs("b", interrupted), withdraws("u")}, "interrupted"},
+		"a denial stops the next": {[]bodies{aFailed, urgent, runs("u", interrupted)}, "interrupted"},
 
 		"an interrupt before its turn": {[]bodies{accepts("a"), interrupt, runs("a", hour)}, stands},
 		"an interrupt in its turn":     {[]bodies{accepts("a"), runs("a", hour, interrupt...)}, "interrupted"},
@@ -164,7 +173,11 @@ func TestWhatARetrySendsAgain(t *testing.T) {
 		"an exit after output":   {[]bodies{says("a", "A."), runs("a", exited, speaks)}, "Please continue.", false},
 		"one joins after it":     {[]bodies{says("a", "A."), says("b", "B."), both(exited, speaks)}, "B.", true},
 		"two are erased":         {[]bodies{says("a", "A."), says("b", "B."), interrupt, both(erased)}, "A.\n\nB.", true},
-		"it is only files":       {[]bodies{accepts("a"), runs("a", exited)}, "Please continue.", true},
+		"one was put back before the output": {[]bodies{
+			says("b", "B."), {&turns.TurnStarted{Inputs: []string{"b"}}, &turns.TurnCompleted{Status: turns.StatusInterrupted, Requeued: []string{"b"}}},
+			accepts("y"), runs("y", answered, speaks), runs("b", exited),
+		}, "B.", true},
+		"it is only files": {[]bodies{accepts("a"), runs("a", exited)}, "Please continue.", true},
 	} {
 		th := newThread(t).turn("z", "", answered).see(slices.Concat(c.script...)...)
 		if plan, why := th.Manual(t0); plan.Text != c.text || plan.Again != c.again || (th.SendsAgain() == plan.RetryOf) != c.again {
@@ -227,12 +240,13 @@ func TestFormat2OpensWhole(t *testing.T) {
 func TestEachStateOfFormat1(t *testing.T) {
 	const failed = `"attempt":1,"status":"failed","failure":{"at":"2026-12-25T09:00:20Z","category":"overloaded","jitter":0.5}`
 	for state, want := range map[string]string{
-		`"latest":{"id":"a","text":"/compact",` + failed + `}`:                                               "a #2 in 7.5s: /compact",
-		`"latest":{"id":"a","stopped":"claimed",` + failed + `}`:                                             "claimed",
-		`"latest":{"id":"a","stopped":"cancelled",` + failed + `}`:                                           "cancelled",
-		`"latest":{"id":"b","attempt":1,"dropped":true}`:                                                     "dropped",
-		`"latest":{"id":"b","attempt":1},"earlier":[{"latest":{"id":"a",` + failed + `}}]`:                   "in_progress",
-		`"turn_open":true,"latest":{"id":"a","manual":"2026-12-25T09:00:20Z","text":"Do a.",` + failed + `}`: "a #2 in 0s: Please continue.",
+		`"latest":{"id":"a","text":"/compact",` + failed + `}`:                                                        "a #2 in 7.5s: /compact",
+		`"latest":{"id":"a","text":"/cost",` + strings.Replace(failed, `"jitter"`, `"merged":true,"jitter"`, 1) + `}`: "a #2 in 7.5s: Please continue.",
+		`"latest":{"id":"a","stopped":"claimed",` + failed + `}`:                                                      "claimed",
+		`"latest":{"id":"a","stopped":"cancelled",` + failed + `}`:                                                    "cancelled",
+		`"latest":{"id":"b","attempt":1,"dropped":true}`:                                                              "dropped",
+		`"latest":{"id":"b","attempt":1},"earlier":[{"latest":{"id":"a",` + failed + `}}]`:                            "in_progress",
+		`"turn_open":true,"latest":{"id":"a","manual":"2026-12-25T09:00:20Z","text":"Do a.",` + failed + `}`:          "a #2 in 0s: Please continue.",
 	} {
 		th := newThread(t)
 		if err := json.Unmarshal([]byte(`{"format":1,`+state+`}`), &th.Planner); err != nil || th.described() != want {
@@ -248,4 +262,65 @@ func TestARetryByHandThatIsDroppedIsStillWanted(t *testing.T) {
 	}
 	th := newThread(t).fails("a", "", overloaded).byHand("b").fails("c", "", turns.Error{Category: turns.CategoryAuth})
 	th.see(dropped...).expect("it was overtaken", "not_retryable")
+}
+
+func TestWhoJoinsARetryDecidesTheCount(t *testing.T) {
+	for want, joiner := range map[string]*turns.InputAccepted{"15s": {Input: "j", ContextOnly: true}, "7.5s": {Input: "j"}} {
+		end := turns.TurnCompleted{Status: turns.StatusFailed, Error: &overloaded, Inputs: []string{"b", "j"}}
+		newThread(t).fails("a", "", overloaded).
+			see(&turns.InputAccepted{Input: "b", RetryOf: "a"}, &turns.TurnStarted{Inputs: []string{"b"}}, joiner, &turns.InputJoined{Input: "j"}, &end).
+			expect(fmt.Sprintf("with %+v", joiner), want)
+	}
+	newThread(t).fails("b", "unseen", overloaded).expect("a retry of what was not seen", "15s")
+}
+
+func TestAnInputForLaterIsNeverTakenForTheRetry(t *testing.T) {
+	th := newThread(t).fails("a", "", overloaded)
+	th.now = t0.Add(time.Minute)
+	plan, why := th.Plan(retry.Query{Now: th.now})
+	if !th.Claim(plan) {
+		t.Fatal(why)
+	}
+	later := func(id string) turns.Body {
+		return &turns.InputAccepted{Input: id, Text: "Please continue.", Priority: turns.PriorityLater}
+	}
+	th.see(later("l")).expect("after the claim", "claimed")
+	th.see(accepts("b")...)
+	for n := range 100 {
+		th.see(later(fmt.Sprint(n)))
+	}
+	th.expect("behind many of them", "in_progress")
+	if th.see(runs("b", answered)...).Owes(th.now) {
+		t.Error("a retry is still owed")
+	}
+}
+
+func TestWhatARetryByHandStartsAfresh(t *testing.T) {
+	th := newThread(t).fails("a", "", overloaded)
+	for range 5 {
+		th.see(&turns.InputAccepted{Input: "b", RetryOf: "a"}, &turns.InputDropped{Input: "b"})
+	}
+	th.byHand("c").see(runs("c", local)...).expect("it ends as a local turn", "completed")
+}
+
+func TestTextsThatAreSentTogetherStayVerbatim(t *testing.T) {
+	end := turns.TurnCompleted{Status: turns.StatusFailed, Error: &overloaded, Undelivered: true, Inputs: []string{"a", "b"}}
+	th := newThread(t).see(&turns.InputAccepted{Input: "a", Text: "/clear", Verbatim: true}, says("b", "B.")[0], &turns.TurnStarted{Inputs: end.Inputs}, &end)
+	if plan, _ := th.Plan(retry.Query{Now: t0}); plan.Text != "/clear\n\nB." || !plan.Verbatim {
+		t.Errorf("the plan is %+v", plan)
+	}
+}
+
+func TestInputsUnderWayInFormat1(t *testing.T) {
+	for state, want := range map[string]string{
+		`"latest":{"id":"a","attempt":1,"status":"running","stopped":"interrupted"}`: "interrupted",
+		`"latest":{"id":"a","attempt":3,"status":"running"}`:                         "a #4 in 30s: Please continue.",
+	} {
+		th := newThread(t)
+		end := turns.TurnCompleted{Status: turns.StatusFailed, Error: &overloaded, Inputs: []string{"a"}}
+		err := json.Unmarshal([]byte(`{"format":1,"turn_open":true,`+state+`}`), &th.Planner)
+		if owes := th.Owes(t0); err != nil || th.see(&end).described() != want || owes != (want != "interrupted") {
+			t.Errorf("%s gives %q (%v), want %q", state, th.described(), err, want)
+		}
+	}
 }

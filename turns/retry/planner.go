@@ -72,6 +72,7 @@ func (p *Planner) Observe(e turns.Event, now time.Time, random float64) {
 	case *turns.InputAccepted:
 		due, why := p.owed(now)
 		s.accept(b, why == "" && !now.Before(due) && b.Text == p.text())
+		s.notePush()
 	case *turns.InputDropped:
 		s.drop(b)
 	case *turns.InputJoined:
@@ -79,6 +80,7 @@ func (p *Planner) Observe(e turns.Event, now time.Time, random float64) {
 	case *turns.TurnStarted:
 		s.Turn = turn{Open: true, Woken: len(b.Inputs) == 0}
 		s.setInTurn(b.Inputs, true)
+		s.notePush()
 	case *turns.ItemStarted:
 		if e.Turn != "" && b.Item.Kind != turns.KindCompaction {
 			s.noteOutput()

@@ -21,8 +21,8 @@ type state struct {
 	Lost bool `json:"lost,omitempty"`
 }
 
-// maxOpen keeps each event's work constant. With more inputs in flight, the oldest is forgotten, and
-// its retry could only ask the model to continue.
+// maxOpen keeps each event's work constant. With more inputs in flight, one that is pending
+// and no retry is forgotten, and its retry could only ask the model to continue.
 const maxOpen = 64
 
 // work is what a plan is for: the last turn that counts, and what has become of its retry.
@@ -72,6 +72,7 @@ type input struct {
 	Verbatim    bool   `json:"verbatim,omitempty"`
 	ContextOnly bool   `json:"context_only,omitempty"`
 	Later       bool   `json:"later,omitempty"`
+	Urgent      bool   `json:"urgent,omitempty"`
 	Sender      sender `json:"sender,omitempty"`
 	// For a retry, Of is the ID of its work, and AskedAt the Manual.
 	Of      string    `json:"of,omitempty"`
@@ -107,6 +108,8 @@ type turn struct {
 	HasOutput bool `json:"has_output,omitempty"`
 	// Replaces says that it ends a plan even if it is local: it cleared the conversation, or a hook refused its prompt.
 	Replaces bool `json:"replaces,omitempty"`
+	// Pushed says that a prompt for "now" has been waiting while it ran.
+	Pushed bool `json:"pushed,omitempty"`
 	// Stopped is set if an interrupt or Cancel came while it ran.
 	Stopped Reason `json:"stopped,omitempty"`
 }
@@ -142,16 +145,32 @@ func (s *state) accept(b *turns.InputAccepted, looksLikeRetry bool) {
 	w := &s.Work
 	in := input{
 		ID: b.Input, Text: b.Text, Verbatim: b.Verbatim, ContextOnly: b.ContextOnly,
-		Later: b.Priority == turns.PriorityLater, tries: tries{Attempt: 1},
+		Later: b.Priority == turns.PriorityLater && b.RetryOf == "", Urgent: b.Priority == turns.PriorityNow, tries: tries{Attempt: 1},
 	}
 	switch {
+	case in.Later: // it waits behind the retry, so it is not that
+		s.add(in)
+		return
 	case w.Claimed && !w.Manual.IsZero():
 		in.Sender, in.Of, in.AskedAt, in.tries = manualRetry, w.ID, w.Manual, w.tries
-	case w.Claimed || b.RetryOf != "" || looksLikeRetry:
+	case w.Claimed || b.RetryOf != "" || looksLikeRetry && !s.inProgress():
 		in.Sender, in.Of, in.tries = timedRetry, w.ID, w.nextTry()
 	}
 	w.Claimed, w.Manual = false, time.Time{}
-	s.Open = append(slices.Clone(s.Open[max(0, len(s.Open)-maxOpen+1):]), in)
+	s.add(in)
+}
+
+// add makes room by forgetting an input for "later", or else the oldest that is no retry, or else the oldest.
+func (s *state) add(in input) {
+	s.Open = append(slices.Clone(s.Open), in)
+	if len(s.Open) <= maxOpen {
+		return
+	}
+	i := slices.IndexFunc(s.Open, func(in input) bool { return in.Later && !in.InTurn })
+	if i < 0 {
+		i = max(slices.IndexFunc(s.Open, func(in input) bool { return in.Sender == person }), 0)
+	}
+	s.Open = slices.Delete(s.Open, i, i+1)
 }
 
 // nextTry counts what it retries as an attempt, even if that was not seen.
@@ -169,6 +188,12 @@ func (s *state) setInTurn(ids []string, inTurn bool) {
 			in.InTurn = inTurn
 		}
 	})
+}
+
+func (s *state) notePush() {
+	if s.Turn.Open && slices.ContainsFunc(s.Open, func(in input) bool { return in.Urgent && !in.InTurn }) {
+		s.Turn.Pushed = true
+	}
 }
 
 func (s *state) noteOutput() {

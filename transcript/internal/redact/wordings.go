@@ -136,7 +136,7 @@ func (r *Redactor) wordings(original string, want meaning) iter.Seq[string] {
 		text, "[Request interrupted by user]", "[Request interrupted by user for tool use]", "No response requested.", "(no content)",
 		"Command running in background", "Task not found", "Operation stopped by hook", "<task-notification></task-notification>",
 		"Not enough messages to compact.", "API Error: Request was aborted.", "Compaction canceled.", "[ede_diagnostic]", "No conversation found",
-		"The SDK host reconnected before its prompt hook answered",
+		"UserPromptSubmit operation blocked by hook:\nThe SDK host reconnected before its prompt hook answered",
 	}
 	if found := createdStep.FindStringSubmatch(original); found != nil {
 		all = append(all, "Task #"+r.id(found[1])+" created")

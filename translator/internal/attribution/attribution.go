@@ -53,7 +53,8 @@ func (a *Tracker) Advance(move Move, named []string) Decision {
 		a.inputs.cycleEnded() // at some point, though no result has said so
 	}
 	a.Cycle = a.Cycle.after(move)
-	if a.Cycle.onlyInit = begins && move == InitLine && a.process.PutsBack; move != InitLine {
+	a.Cycle.onlyInit = begins && move == InitLine && a.process.PutsBack
+	if move != InitLine {
 		a.NoteCycleGoesOn()
 	}
 	if !begins {
@@ -218,7 +219,8 @@ func (a *Tracker) inputsStarted(ids ...string) Decision {
 // Lifecycle takes in the CLI's word on how far it is with an input.
 func (a *Tracker) Lifecycle(b *dialect.Lifecycle) Decision {
 	isHosts, inTurn := a.Holds(b.Input), a.turn.holdsAny(b.Input)
-	if a.process.readLifecycle(b, isHosts); b.Stage == dialect.Started {
+	a.process.readLifecycle(b, isHosts)
+	if b.Stage == dialect.Started {
 		a.Cycle.onlyInit = false // the caller has asked ShowsPutBack
 	}
 	switch {

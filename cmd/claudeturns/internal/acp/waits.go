@@ -101,7 +101,7 @@ func (s *session) afterFailure(p *prompt, account bridge.Account, progress bridg
 	case isOvertaken:
 		return answerTo(failure, overtaken), true
 	case !s.isBetweenTurns(progress), noPlan == retry.InProgress: // it is too early to tell
-	case noPlan == retry.NotRetryable:
+	case noPlan == retry.NotRetryable, account.Command != "" && noPlan == "" && plan.RetryOf != account.Attempt: // an earlier prompt's stands
 		return answerTo(failure, ""), true
 	case noPlan == retry.Completed, noPlan == "" && plan.RetryOf != account.Attempt:
 		return answerTo(failure, overtaken), true
