@@ -28,7 +28,7 @@ type Priority string
 const (
 	PriorityNow   Priority = "now"   // it ends the turn, and gets the next
 	PriorityNext  Priority = "next"  // it joins the turn after a tool call, or else gets the next
-	PriorityLater Priority = "later" // it waits for a turn of its own, and behind a retry
+	PriorityLater Priority = "later" // it waits for a turn of its own, after the work before it and its retries
 )
 
 var slashCommand = regexp.MustCompile(`^/([\pL\pN_][\pL\pN_:.-]*)(?:\s|$)`)

@@ -12,9 +12,10 @@ mutate 'a cancelled retry waits again' cmd/claudeturns/internal/acp/waits.go 'ca
 mutate 'a failed wake answers its prompt at once' cmd/claudeturns/internal/acp/waits.go ' && account.WakeError.Category == turns.CategoryExited:' ':'
 
 tests=(./cmd/claudeturns -run 'Unattended|Timeout|Held')
-mutate 'a failed wake passes' cmd/claudeturns/run.go ' || account.WakeStatus != ""' ''
-mutate 'a blocked prompt passes' cmd/claudeturns/run.go ' || account.Blocked' ''
+mutate 'a failed wake passes' cmd/claudeturns/run.go ' && work.WakeStatus == ""' ''
+mutate 'a blocked prompt passes' cmd/claudeturns/run.go ' && !work.Blocked' ''
 mutate 'a later success hides a failure' cmd/claudeturns/run.go 'if c.interactive && !account.Local {' 'if !account.Local {'
 mutate 'a run waits for a reset past its timeout' cmd/claudeturns/run_retries.go 'c.timeout.endsBefore(progress.Retry.At)' 'false'
 mutate 'a failed wake leaves the answer before it' cmd/claudeturns/answer.go 'p.answer, p.structured = "", nil // ' '//'
+mutate 'work that was not done has an answer' cmd/claudeturns/answer.go 'case !isDone(work):' 'case false:'
 mutate 'wakes run by default' cmd/claudeturns/run.go '"hold-wakes", true' '"hold-wakes", false'

@@ -4,7 +4,7 @@ mutate 'the checker forgets a requeued input' turns/checker.go 'c.pending[input]
 mutate 'an exit may requeue any input' turns/checker.go 'if unlisted[input] == 0 {' 'if false {'
 
 tests=(./turns/retry)
-mutate 'a cleared conversation keeps its plan' turns/retry/owed.go 'case end.Replaces || ' 'case '
+mutate 'a cleared conversation keeps its plan' turns/retry/owed.go 'case end.seen.Replaces || ' 'case '
 mutate 'a plan never expires' turns/retry/planner.go 'o.LongestOverdue >= 0 &&' 'false &&'
 mutate 'a claim ignores whose plan it is' turns/retry/planner.go 'plan.RetryOf != latest.RetryOf || ' ''
 mutate 'a command is continued' turns/retry/owed.go ' || len(e.inputs) == 1 && e.inputs[0].isCommand()' ''

@@ -9,28 +9,42 @@ mutate 'an erased prompt counts as delivered' $attribution/verdict.go ' || r.Era
 mutate 'an erased wake is not reported' translator/result.go 't.reportErasedWake(r)' ''
 mutate 'a hook that was replaced has blocked the prompt' dialect/result.go 'r.Unstarted && hookWasReplaced(r.Text)' 'false'
 mutate 'nothing is carried' $thread/inputs.go 'line = withMissed' ''
-mutate 'what is carried goes again' $thread/inputs.go 'carrier, t.missed.lost, nil' 'carrier, t.missed.lost, t.missed.lost'
-mutate 'a retry repeats what it carries' $thread/missed.go 'return saysTheSame(said, lost)' 'return false'
-mutate 'a withdrawn prompt takes with it what it carried' $thread/missed.go 'm.takeBack(inputs.open[b.Input])' ''
+mutate 'what is carried goes again' $thread/missed.go 'm.lost = nil' ''
+mutate 'a retry repeats what it carries' $thread/missed.go '!one.isSaidBy(in) && ' ''
+mutate 'a withdrawn prompt takes with it what it carried' $thread/missed.go 'm.lost = slices.Concat(a.carried, m.lost)' ''
 mutate 'a kill loses what is not saved' $thread/process.go 't.missed.exited(status, t.now)' ''
-mutate 'a kill loses the reports in the queue' $thread/missed.go 'append(m.inputs, m.reports.all()...)' 'm.inputs'
+mutate 'a kill loses the reports in the queue' $thread/missed.go 'slices.Concat(m.inputs, m.reports.all())' 'm.inputs'
 mutate 'a snapshot forgets what was missed' $thread/snapshot.go 't.missed.lost = saved.Missed' ''
 mutate 'the hook stays on for an abort' $thread/aborts.go 't.sendOwn(&Call{request: before})' '_ = before'
 mutate 'the hook stays off after it' $thread/aborts.go 't.sendOwn(&Call{request: after})' '_ = after'
 mutate 'the queue is dropped whole' $thread/aborts.go 'dialect.InterruptCall(false)' 'dialect.InterruptCall(dropQueue)'
-mutate 'an input for later is never sent' $thread/step.go 't.sendDeferred()' ''
+mutate 'an input for later is never sent' $thread/later.go 'for len(t.inputs.deferred) > 0 &&' 'for false &&'
 mutate 'an input for later does not wait' $thread/inputs.go 'in.Priority == dialect.PriorityLater &&' 'false &&'
 
-tests=(./translator/bridge -run 'Abort|Erased|AnExit|Later|Silence|AWakeThat|Queue|CannotBeSent')
+tests=(./translator/bridge -run 'Abort|Erased|AnExit|Later|Silence|AWakeThat|Queue|CannotBeSent|Carrie|GivenUp|WouldLose|Share|EachProcess')
 mutate 'an abort does not wait for the init' $thread/aborts.go 't.cli.abortRisk == exits && ' 'false && '
-mutate 'an abort waits for ever' $thread/aborts.go ' || !now.Before(w.until)' ''
+mutate 'an abort waits for ever' $thread/aborts.go ' || !t.now.Before(t.abortDeadline())' ''
 mutate 'a command carries what was missed' dialect/input.go '(in.Verbatim || !commandStart.MatchString(in.Text))' 'true'
 mutate 'what was missed outlives a /clear' $thread/missed.go 'm.lost, m.inputs = nil, nil' ''
 mutate 'a blocked prompt goes again after a kill' $thread/missed.go 'case isInTurn && end.Local && u.IsPrompt():' 'case false:'
 mutate 'what SIGTERM has saved goes again' $thread/missed.go '(!isOrderly || !u.isTaken())' '(isOrderly || true)'
 mutate 'a closing session strands an input for later' $thread/process.go 'if !t.config.IsStored {' 'if false {'
 mutate "the CLI's own wait is silence" $thread/process.go ' || t.cli != nil && t.now.Before(t.cli.retriesAt)' ''
+mutate "an abort passes over a project's hook" $thread/aborts.go 'if t.cli == nil || t.cli.abortRisk == survives {' 'if t.cli == nil || t.cli.abortRisk == survives || !t.config.Setup.HasPromptHook() {'
+mutate 'what kills each CLI is carried for ever' $thread/missed.go 'return l.Setbacks >= maxSetbacks' 'return false'
+mutate 'a refused prompt takes the news with it' $thread/missed.go 'left = append(left, one)' ''
+mutate 'a snapshot lacks what a queued prompt carries' $thread/missed.go 'all = append(all, a.carried...)' ''
+mutate 'a conversation with no file is resumed' $thread/process.go 't.conversation.neverSaved()' ''
+mutate 'inputs for later go all at once' $thread/later.go 'state.Turn != "" || len(state.Pending) > 0 || ' 'state.Turn != "" || '
+mutate 'only one of the inputs that failed gets the retry' $thread/account.go 'a.alsoFor[other.Input] = other.Attempt' 'continue'
 mutate 'a retry that is refused stays claimed' $thread/inputs.go 't.planner.Unclaim()' ''
+
+tests=(./turns/retry)
+mutate 'a prompt for now that is withdrawn ends the plan' turns/retry/state.go 's.Turn.Pushed = true' ''
+mutate 'a note starts the count again' turns/retry/owed.go 'func(in input) bool { return in.ContextOnly })' 'func(input) bool { return false })'
+
+tests=(./host -run Later)
+mutate 'a stored input for later is never due' $thread/later.go 'return q.Now' 'return time.Time{}'
 
 tests=(./translator -run 'PutBack|Compact|Deferred')
 mutate 'a cycle that has made its request is put back' translator/route.go 't.tracker.NoteCycleGoesOn()' ''
