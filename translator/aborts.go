@@ -32,6 +32,10 @@ func (t *Translator) MayHoldWake() bool {
 	return !t.gate.MayStartTurn(turns.InitiatorProvider) && t.tracker.NextCycleIsWake()
 }
 
+// HasStarted reports that the CLI has said it took an input from its queue. In mid-turn the
+// input is still pending then, until the next output shows that it has joined.
+func (t *Translator) HasStarted(inputID string) bool { return t.tracker.HasStarted(inputID) }
+
 // endIfPutBack ends a cycle that will have no result. Its inputs are pending again.
 func (t *Translator) endIfPutBack(wasPutBack bool) {
 	if !wasPutBack {

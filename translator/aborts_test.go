@@ -63,6 +63,18 @@ func TestAWakeThatIsPutBackIsHeldWhenItComesAgain(t *testing.T) {
 	}
 }
 
+func TestAWakeThatIsPutBackMayFollowAgain(t *testing.T) {
+	th := start(t, then(trackedFailure, urgent, initPutsBack, life("b", "started"), initPutsBack, says("Hm."), naming(noModelCall, "b"))...)
+	if state := th.State(); !state.Settled || !state.WakeMayFollow {
+		t.Errorf("the state is %+v", state)
+	}
+}
+
+func TestACommandThatIsPutBackWasNotInterrupted(t *testing.T) {
+	cut := steps(sends("a", "/skill"), life("a", "started"), urgent, initPutsBack, life("b", "cancelled"), life("a", "started"))
+	check(t, []scenario{{"it says nothing", cut, steps(initPutsBack, noModelCall), "usage; t2 completed local"}})
+}
+
 func TestWhatAnAbortErases(t *testing.T) {
 	note := fmt.Sprintf(`{"type":"system","subtype":"informational","content":%q,"prevent_continuation":true}`, hookReplaced)
 	replaced := steps(initLine, note, with(noModelCall, fmt.Sprintf(`"result":%q`, hookReplaced)))

@@ -238,6 +238,7 @@ func TestLimitsOnWhatIsOpen(t *testing.T) {
 		"items":    {func(id string) string { return calls(id, "Bash") }, "diagnostic too_many"},
 		"tasks":    {func(id string) string { return background(id, id) }, "diagnostic too_many"},
 		"requests": {func(id string) string { return strings.Replace(asks, `"r"`, `"`+id+`"`, 1) }, "diagnostic too_many"},
+		"deferred": {func(id string) string { return "defer " + id }, "diagnostic too_many; accepted last; dropped last"},
 		"inputs":   {func(id string) string { return "accept " + id }, "diagnostic too_many; accepted last; dropped last"},
 	} {
 		th := start(t, inTurn...)

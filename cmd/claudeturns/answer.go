@@ -65,7 +65,6 @@ func (p *answerPrinter) endTurn(end *turns.TurnCompleted) {
 	}
 	switch {
 	case end.Status != turns.StatusCompleted:
-		p.answer, p.structured = "", nil // an earlier turn's is not the last word
 		p.note(text.Join(": ", "The turn ended as "+string(end.Status), view.ErrorText(end.Error)) + "\n")
 	case end.StructuredOutput != nil:
 		p.structured = end.StructuredOutput

@@ -148,6 +148,14 @@ func TestRunOnATerminal(t *testing.T) {
 			s := onTerminal(t, runArgs("interrupt")).see("> ").enter("Count.").see("three,").ctrlC().see("└ interrupted")
 			s.see("> ").enter("Go on.").see("└ completed").see("> ").press("\x04").exits(0)
 		},
+		"a local command hides no failure": func(t *testing.T) {
+			path := filepath.Join(t.TempDir(), "run.jsonl")
+			if err := os.WriteFile(path, []byte(failureThenUsage), 0o600); err != nil {
+				t.Fatal(err)
+			}
+			s := onTerminal(t, runArgs(path)).see("> ").enter("Go.").see("└ failed")
+			s.see("> ").enter("/usage").see("└ completed · local").press("\x04").exits(1)
+		},
 		"a paste": func(t *testing.T) {
 			s := onTerminal(t, runArgs("hello")).see("> ").press("\x1b[200~One.\rTwo.\r\x1b[201~").see("One.↵Two.↵").enter("")
 			s.see("┌ t1  One.\n│     Two.\n").see("└ completed").press("\x04").exits(0)
@@ -165,6 +173,13 @@ func TestRunOnATerminal(t *testing.T) {
 		})
 	}
 }
+
+const failureThenUsage = `{"dir":"in","line":{"type":"user","uuid":"a","message":{"content":"Go."}}}
+	{"dir":"out","line":{"type":"system","subtype":"init"}}
+	{"dir":"out","line":{"type":"result","is_error":true,"result":"No."}}
+	{"dir":"in","line":{"type":"user","uuid":"b","message":{"content":"/usage"}}}
+	{"dir":"out","line":{"type":"system","subtype":"init"}}
+	{"dir":"out","line":{"type":"result","subtype":"success","num_turns":0,"result":"Nothing."}}`
 
 const wideTranscript = `{"dir":"in","line":{"type":"user","uuid":"u","message":{"content":[{"type":"image","source":{"type":"base64","media_type":"image/png","data":"AAAA"}},{"type":"text","text":"@"}]}}}
 	{"type":"system","subtype":"init","model":"m","cwd":"/srv/app"}

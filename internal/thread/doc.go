@@ -18,7 +18,8 @@
 //	process.go        one run of the CLI, from the wait for its slot to its exit
 //	inputs.go         accepts inputs and retries; account.go follows each to its end
 //	later.go          keeps an input for "later" behind the work before it, and its retry
-//	aborts.go         interrupts and withdrawals, and how an abort is kept from ending an older CLI
+//	aborts.go         interrupts and withdrawals
+//	abort_timing.go   when an abort is written, so that it neither ends a CLI nor repeats a prompt
 //	missed.go         what an abort or an exit has kept from the model; reports.go has background work's part
 //	progress.go       says whether the work is done
 //	control.go        the host's control calls, and those that set a CLI up

@@ -36,6 +36,8 @@ type cli struct {
 	abortRisk   abortRisk
 	// promptHooks has the calls of the host's own prompt hooks that have no answer yet.
 	promptHooks []string
+	// joining has the inputs whose prompt hooks it has called in mid-cycle.
+	joining []string
 	// opensWith is the first input of the conversation, if this CLI has begun that.
 	opensWith string
 	// retriesAt is when it has said that it will repeat a request by itself.

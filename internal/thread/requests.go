@@ -30,6 +30,7 @@ func (t *Thread) takeLine(line []byte, control dialect.Body) {
 	case *dialect.HookRequest:
 		if b.IsForPrompt() {
 			t.missed.reports.hookCalled(b.Prompt, t.tr.State().Busy)
+			t.noteJoining(b.Prompt)
 		}
 		switch {
 		case !handled:

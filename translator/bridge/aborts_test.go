@@ -196,6 +196,36 @@ func TestAnAbortWaitsForAProjectsHookAlsoWithNoneOfTheHosts(t *testing.T) {
 	})
 }
 
+func TestAnAbortWaitsForInputsThatAreJoiningTheTurn(t *testing.T) {
+	for name, goOn := range map[string]func(p *fakecli.CLI, id string){
+		"it joins":      func(p *fakecli.CLI, id string) { p.Print(fakecli.Lifecycle(id, "started")) },
+		"the turn ends": func(p *fakecli.CLI, _ string) { p.Print(fakecli.Done) },
+		"time runs out": func(*fakecli.CLI, string) { time.Sleep(time.Millisecond) },
+	} {
+		t.Run(name, func(t *testing.T) {
+			onHoldingStage(t, bridge.Options{}, func(_ *testing.T, s stage) {
+				p := s.afterATurn(newInit)
+				s.starts(p, dialect.Input{Text: "Go."})
+				p.Print(newInit, fakecli.Say("Hm."))
+				id := s.send("Also.")
+				p.Expect(id)
+				s.must(s.Interrupt())
+				p.Expect("interrupt") // it is only queued
+				p.Print(fakecli.Request("h", `"subtype":"hook_callback","callback_id":"claudeturns-hold","input":{"hook_event_name":"UserPromptSubmit","prompt":"Also."}`))
+				p.Expect(`"request_id":"h"`)
+				s.must(s.Interrupt())
+				time.Sleep(1499 * time.Millisecond)
+				p.ExpectNothing()
+				began := time.Now()
+				goOn(p, id)
+				if p.Expect("interrupt"); name != "time runs out" && time.Since(began) > 0 {
+					t.Error("it has waited on")
+				}
+			})
+		})
+	}
+}
+
 func TestAnInputThatIsPutBackIsQueuedAgain(t *testing.T) {
 	onHoldingStage(t, bridge.Options{}, func(t *testing.T, s stage) {
 		p := s.afterATurn(newInit)

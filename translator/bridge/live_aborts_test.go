@@ -87,6 +87,33 @@ func TestLiveAnErasedPromptIsHeardOnce(t *testing.T) {
 	})
 }
 
+func TestLiveAPromptThatIsJoiningATurnIsHeardOnce(t *testing.T) {
+	queued, reached := make(chan struct{}), make(chan struct{}, 2)
+	call := runs("true")
+	call.after = queued
+	slowForTwo := func(_ context.Context, r dialect.HookRequest) (dialect.HookAnswer, error) {
+		if r.Prompt == "Two." {
+			reached <- struct{}{}
+			time.Sleep(200 * time.Millisecond)
+		}
+		return dialect.HookAnswer{}, nil
+	}
+	l := openLive(t, "joining", bridge.Options{Hooks: []bridge.Hook{{Event: "UserPromptSubmit", Func: slowForTwo}}}, inTurn(call, says("Fine.")))
+	l.send("First.")
+	for len(l.api.requests()) == 0 {
+		time.Sleep(10 * time.Millisecond)
+	}
+	l.send("One.")
+	l.send("Two.")
+	_, err := l.ContextUse(t.Context()) // its reply shows that the CLI has read both
+	l.must(err)
+	close(queued)
+	<-reached
+	l.must(l.Interrupt())
+	l.expectHeardOnce("One.", "Two.")
+	l.must(l.Close())
+}
+
 func TestLiveAnErasedPromptGetsPastNoGuard(t *testing.T) {
 	onBothCLIs(t, func(t *testing.T, box *sandbox) {
 		box.api.script = inTurn(says("Fine."))

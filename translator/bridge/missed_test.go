@@ -80,6 +80,17 @@ func TestWhatForgetsAnErasedPrompt(t *testing.T) {
 	}
 }
 
+func TestAClearForLaterForgetsNothingYet(t *testing.T) {
+	onStage(t, bridge.Options{Retry: new(retry.Planner)}, func(_ *testing.T, s stage) {
+		p := s.afterATurn(newInit)
+		s.erase(p, dialect.Input{Text: "Erased."})
+		s.starts(p, dialect.Input{Text: "/usage"})
+		s.submit(dialect.Input{Text: "/clear", Priority: dialect.PriorityLater})
+		s.send("Next.")
+		p.Expect("Erased.", "Next.")
+	})
+}
+
 func TestTheNewsOfAnErasedWakeOutlivesTheHost(t *testing.T) {
 	report := fakecli.With(fakecli.TaskEnded, `"summary":"The summary."`)
 	hookCall := fakecli.Request("h", `"subtype":"hook_callback","callback_id":"claudeturns-hold","input":{"hook_event_name":"UserPromptSubmit","prompt":"Task k says hello."}`)

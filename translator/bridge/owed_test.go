@@ -96,6 +96,22 @@ func TestAnInputForLaterOutlivesItsHost(t *testing.T) {
 	})
 }
 
+func TestAnInputForLaterIsTheLastPromptOnceItIsSent(t *testing.T) {
+	withLaterInput(t, bridge.Options{}, func(s stage, p *fakecli.CLI, later string) {
+		if account := reopenStage(s.t, s.Snapshot()).Account(s.Progress().Retry.RetryOf); account.Status != turns.StatusFailed {
+			t.Errorf("the account of the prompt that failed is %+v", account)
+		}
+		time.Sleep(10 * time.Second)
+		p.Expect("Please continue.")
+		p.Print(fakecli.Init, fakecli.Done)
+		p.Expect(later)
+		p.Print(fakecli.Init, fakecli.Overloaded)
+		if account := reopenStage(s.t, s.Snapshot()).Account(later); account.Status != turns.StatusFailed {
+			t.Errorf("its own is %+v", account)
+		}
+	})
+}
+
 func TestAHostIsToldOfAnInputThatHasLostItsRetry(t *testing.T) {
 	m := new(memoryStore)
 	withLaterInput(t, bridge.Options{Store: m.store}, func(s stage, p *fakecli.CLI, _ string) {

@@ -190,6 +190,9 @@ func (a *Tracker) PendingCount() int { return a.inputs.pending.Len() }
 // IsPending reports that an input is one of them.
 func (a *Tracker) IsPending(id string) bool { return a.inputs.pending.Get(id) != nil }
 
+// HasStarted reports that an input has had its lifecycle line for that, and not yet its last.
+func (a *Tracker) HasStarted(id string) bool { return a.process.Unfinished[id] }
+
 // Holds reports that an input is pending or in the open turn.
 func (a *Tracker) Holds(id string) bool { return a.IsPending(id) || a.turn.holdsAny(id) }
 
