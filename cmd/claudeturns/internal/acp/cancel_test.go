@@ -103,8 +103,9 @@ func TestACancelThatComesBeforeTheTurnIsSentAgain(t *testing.T) {
 		synctest.Wait()
 		c.cancel()
 		synctest.Wait()
-		p.begin(textLine)
-		p.gotOnly("cancel_async_message", "initialize", "interrupt", "initialize", "initialize", "interrupt", "initialize") // it may be at its hook
+		p.say(fakecli.Lifecycle(<-p.prompts, "started")) // it may now be at its hook, until its init
+		p.say(initLine, textLine)
+		p.gotOnly("cancel_async_message", "initialize", "interrupt", "initialize", "initialize", "interrupt", "initialize")
 	})
 }
 
