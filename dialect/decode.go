@@ -108,7 +108,7 @@ func (m *Message) decode(o object) {
 		m.Body = decodeSavedTotals(o)
 	case "control_response":
 		m.Body = decodeReply(o.object("response"))
-	case "keep_alive", "tool_progress", "tool_use_summary", "prompt_suggestion", "active_goal":
+	case "keep_alive", "tool_progress", "tool_use_summary", "prompt_suggestion", "active_goal", mirrorType:
 	default:
 		m.Body = unknown("type", kind)
 	}

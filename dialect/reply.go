@@ -3,6 +3,9 @@ package dialect
 import (
 	"cmp"
 	"encoding/json"
+	"strings"
+
+	"github.com/claudeturns/claudeturns/turns"
 )
 
 // This file reads the CLI's replies to calls. What a reply lacks is left zero.
@@ -51,6 +54,19 @@ func (r *Reply) ExitsAtAbort() (exits, isShown bool) {
 	o := objectOf(r.Response)
 	isNewer := o.hasString("claude_code_version")
 	return !isNewer, isNewer || o.is("hooks_applied")
+}
+
+// Totals reads the CLI's running totals in the reply to a call of "get_usage". It is nil for any other reply.
+func (r *Reply) Totals() *Totals {
+	session := objectOf(r.Response).object("session")
+	totals := &Totals{Cost: money(session, "total_cost_usd"), Models: map[string]turns.Usage{}}
+	if totals.Cost == nil {
+		return nil
+	}
+	for _, model := range session.object("model_usage") {
+		totals.Models[strings.Clone(model.key)] = modelTokens(model.object())
+	}
+	return totals
 }
 
 // Receipt says what an interrupt did to the inputs that were waiting.
