@@ -3,6 +3,7 @@ package acp
 import (
 	"context"
 	"sync"
+	"time"
 
 	"github.com/claudeturns/claudeturns/translator/bridge"
 )
@@ -14,6 +15,7 @@ type stoppable struct {
 
 	mu         sync.Mutex
 	stopLatest context.CancelFunc
+	startedAt  time.Time
 }
 
 func newStoppable(opts bridge.Options) *stoppable {
@@ -26,14 +28,16 @@ func newStoppable(opts bridge.Options) *stoppable {
 func (t *stoppable) Start(ctx context.Context, args []string) (*bridge.Process, error) {
 	t.mu.Lock()
 	ctx, t.stopLatest = context.WithCancel(ctx)
+	t.startedAt = time.Now()
 	t.mu.Unlock()
 	return t.transport.Start(ctx, args)
 }
 
+// stop spares a CLI that has only just started. It has replaced the hung one, for which two timers may have run out together.
 func (t *stoppable) stop() {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	if t.stopLatest != nil {
+	if t.stopLatest != nil && time.Since(t.startedAt) >= time.Second {
 		t.stopLatest()
 	}
 }
