@@ -121,10 +121,11 @@ func TestTheTypeScriptExampleIsShownAsItIs(t *testing.T) {
 	}
 }
 
-func TestTheHostsProgramIsItsExample(t *testing.T) {
-	_, function, _ := strings.Cut(read(t, "../host/example_test.go"), "\nfunc converse")
-	if want := "```go\nfunc converse" + function + "```\n"; !strings.Contains(read(t, "host.md"), want) {
-		t.Errorf("host.md should hold:\n%s", want)
+func TestTheHostsProgramsAreItsExample(t *testing.T) {
+	for _, block := range regexp.MustCompile("(?s)```go\n(.*?)```").FindAllStringSubmatch(read(t, "host.md"), -1) {
+		if !strings.Contains(read(t, "../host/example_test.go"), "\n"+block[1]) {
+			t.Errorf("example_test.go should hold:\n%s", block[1])
+		}
 	}
 }
 

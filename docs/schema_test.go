@@ -207,6 +207,7 @@ func recordingSchema(t *testing.T) *schema {
 	words := &schema{Type: "string", Description: of("Text")}
 	lines := map[string]*schema{
 		"start": start, "in": message, "defer": message, "drop": words, "out": message, "stderr": words, "error": words,
+		"keep": words, "budget": words, "stop": {Description: "It has none."},
 		"exit": {Type: "integer", Description: of("Status")},
 	}
 	for _, dir := range g.constants["record.Dir"] {

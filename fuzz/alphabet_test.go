@@ -39,8 +39,11 @@ var aborts = []call{
 	says("m", "Root text."), result("success", false), result("success", true), erasedResult(),
 }
 
+// stops has what a host does that outlives its CLI, and the replies to its questions about the cost.
+var stops = []call{keeps("a"), keeps("b"), hostStops, budgetSpent, spentSoFar("0.5"), spentSoFar("3")}
+
 // alphabet is everything that the senseless sequences are made of.
-var alphabet = slices.Concat(core, commands, guesses, aborts, rejected, []call{
+var alphabet = slices.Concat(core, commands, guesses, aborts, rejected, stops, []call{
 	prompt("", "/clear"), prompt("c", "Context.", `"shouldQuery":false`), prompt("", "Later.", `"priority":"later"`), echo("unknown"),
 	initLine(version("2.1.358"), str("session_id", "s"), `"skills":["compact"]`), initLine(str("session_id", "other")),
 	line(controlLine, `"type":"control_response","response":{"request_id":"stop","response":{"cancelled":["b"]}}`),

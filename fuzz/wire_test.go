@@ -247,6 +247,25 @@ func defers(id string) call {
 	}}
 }
 
+func keeps(id string) call {
+	return call{class: hostCall, name: "keep " + id, method: func(tr *translator.Translator) []turns.Event { return tr.Keep(id) }}
+}
+
+var (
+	hostStops = call{class: hostCall, name: "the host stops", method: func(tr *translator.Translator) []turns.Event {
+		tr.HostStops()
+		return nil
+	}}
+	budgetSpent = call{class: hostCall, name: "the budget is spent", method: func(tr *translator.Translator) []turns.Event {
+		return tr.BudgetSpent("It is spent.")
+	}}
+)
+
+func spentSoFar(dollars string) call {
+	return line(controlLine, `"type":"control_response"`,
+		`"response":{"subtype":"success","request_id":"cost","response":{"session":{"total_cost_usd":`+dollars+`,"model_usage":{}}}}`)
+}
+
 func asks(id, callID string) call {
 	return line(requestLine, `"type":"control_request"`, str("request_id", id),
 		`"request":{"subtype":"can_use_tool","tool_name":"Bash","input":{"command":"make"},`+str("tool_use_id", callID)+`}`)

@@ -144,7 +144,7 @@ func (w *world) drive(change func()) {
 		w.thread.Retry(plan)
 		w.checkRetry(plan)
 	}
-	w.thread.SendDeferred()
+	w.thread.Act()
 	step := w.thread.TakeStep()
 	w.must(step.Problem)
 	for _, e := range step.Events() {

@@ -2,7 +2,6 @@ package host_test
 
 import (
 	"fmt"
-	"runtime"
 	"slices"
 	"strconv"
 	"strings"
@@ -68,54 +67,106 @@ func (s *site) finishBare(prompt string) {
 	}
 }
 
-// BenchmarkDelay times each delta from its printing to a follower on its host, and to one on another.
+// delaysOf times each delta of a turn from its printing to a follower, in order of size.
+func (s *site) delaysOf(t *host.Thread) (delays []time.Duration) {
+	for e, err := range t.Follow(s.ctx, 0) {
+		if delta, ok := e.Body.(*turns.ItemDelta); ok {
+			printed, _ := strconv.ParseInt(strings.TrimSpace(delta.Text), 10, 64)
+			delays = append(delays, time.Since(time.UnixMicro(printed)))
+		} else if err != nil || e.Type() == turns.TypeTurnCompleted {
+			break
+		}
+	}
+	return delays
+}
+
+// percentile is in milliseconds.
+func percentile(delays []time.Duration, p int) float64 {
+	slices.Sort(delays)
+	return delays[(len(delays)-1)*p/100].Seconds() * 1000
+}
+
+// BenchmarkDelay is to a follower on the thread's host, and to one on another.
 func BenchmarkDelay(b *testing.B) {
 	s := newSite(b)
 	hosts, delays := []*host.Host{s.host(host.Options{}), s.host(host.Options{})}, make([][]time.Duration, 2)
 	for round := 0; b.Loop(); round++ {
 		name := strconv.Itoa(round)
 		s.send(hosts[0].Thread(name), "drip 2000")
-		timeAll(2, func(i int) {
-			for e, err := range hosts[i].Thread(name).Follow(s.ctx, 0) {
-				if delta, ok := e.Body.(*turns.ItemDelta); ok {
-					printed, _ := strconv.ParseInt(strings.TrimSpace(delta.Text), 10, 64)
-					delays[i] = append(delays[i], time.Since(time.UnixMicro(printed)))
-				} else if err != nil || e.Type() == turns.TypeTurnCompleted {
-					return
-				}
-			}
-		})
+		timeAll(2, func(i int) { delays[i] = append(delays[i], s.delaysOf(hosts[i].Thread(name))...) })
 	}
 	for i, where := range []string{"near", "far"} {
-		slices.Sort(delays[i])
-		b.ReportMetric(delays[i][len(delays[i])/2].Seconds()*1000, where+"-median-ms")
-		b.ReportMetric(delays[i][len(delays[i])*99/100].Seconds()*1000, where+"-p99-ms")
+		b.ReportMetric(percentile(delays[i], 50), where+"-median-ms")
+		b.ReportMetric(percentile(delays[i], 99), where+"-p99-ms")
+	}
+}
+
+// BenchmarkBeside compares one thread's delay beside some load with that beside none.
+func BenchmarkBeside(b *testing.B) {
+	crowd, longThread := 2000, "stream 300000"
+	if testing.Short() {
+		crowd, longThread = 20, "stream 3000"
+	}
+	// Each prepares a load on another thread. What it returns starts that, if it is to, and waits for its end.
+	for what, prepare := range map[string]func(s *site, other *host.Thread) func(isLoaded bool){
+		"live-followers": func(s *site, other *host.Thread) func(bool) {
+			return func(isLoaded bool) {
+				await := s.crowd(other, map[bool]int{true: crowd}[isLoaded], func() {})
+				s.finish(other, "drip 1000")
+				await()
+			}
+		},
+		"loading-followers": func(s *site, other *host.Thread) func(bool) {
+			s.finish(other, "stream 1000")
+			return func(isLoaded bool) { s.crowd(other, map[bool]int{true: crowd}[isLoaded], func() {})() }
+		},
+		"delete": func(s *site, other *host.Thread) func(bool) {
+			s.finish(other, longThread)
+			return func(isLoaded bool) {
+				if isLoaded {
+					s.must(other.Delete(s.ctx))
+				}
+			}
+		},
+	} {
+		b.Run(what, func(b *testing.B) {
+			s := newSite(b)
+			h, delays := s.host(host.Options{}), map[bool][]time.Duration{}
+			for round := 0; b.Loop(); round++ {
+				for _, isLoaded := range []bool{false, true} {
+					name := fmt.Sprint(round, isLoaded)
+					var load sync.WaitGroup
+					run := prepare(s, h.Thread("other "+name))
+					load.Go(func() { run(isLoaded) })
+					s.send(h.Thread(name), "drip 1000")
+					delays[isLoaded] = append(delays[isLoaded], s.delaysOf(h.Thread(name))...)
+					load.Wait()
+				}
+			}
+			b.ReportMetric(percentile(delays[false], 50), "quiet-median-ms")
+			b.ReportMetric(percentile(delays[true], 50)/percentile(delays[false], 50), "median/quiet")
+			b.ReportMetric(percentile(delays[false], 99), "quiet-p99-ms")
+			b.ReportMetric(percentile(delays[true], 99), "p99-ms")
+		})
 	}
 }
 
 // Benchmark1000Threads weighs the heap and the stacks, with the fake CLIs in them.
 func Benchmark1000Threads(b *testing.B) {
 	const threads = 1000
-	inUse := func() float64 {
-		var m runtime.MemStats
-		runtime.GC()
-		runtime.GC() // which empties the pools
-		runtime.ReadMemStats(&m)
-		return float64(m.HeapAlloc+m.StackInuse) / (1 << 20)
-	}
 	for b.Loop() {
 		s := newSite(b)
-		before, h := inUse(), s.host(host.Options{MaxCLIs: threads})
+		before, h := heapMiB(), s.host(host.Options{MaxCLIs: threads})
 		for i := range threads {
 			s.run(h.Thread(strconv.Itoa(i)), "stream 10")
 		}
 		if s.fakes.Running() != threads {
 			b.Fatalf("%d CLIs run", s.fakes.Running())
 		}
-		b.ReportMetric(inUse()-before, "running-MiB")
+		b.ReportMetric(heapMiB()-before, "running-MiB")
 		s.must(h.Close())
 		s.host(host.Options{})
-		b.ReportMetric(inUse()-before, "idle-MiB")
+		b.ReportMetric(heapMiB()-before, "idle-MiB")
 	}
 }
 

@@ -34,11 +34,16 @@ func (t *Thread) Interrupt(ctx context.Context) error {
 }
 
 // RetryNow retries unfinished work at once, as a person asks for it. It returns the reason if it cannot.
-func (t *Thread) RetryNow(ctx context.Context) (retry.Reason, error) {
+func (t *Thread) RetryNow(ctx context.Context) (why retry.Reason, err error) {
 	if t.host.isClosing() {
 		return "", ErrClosed
 	}
-	return withResult(ctx, t.changeExisting, func(s *bridge.Session) (retry.Reason, error) { return s.RetryNow(), nil })
+	err = t.withExistingOwner(ctx, func(o *owner) error {
+		o.admit()
+		why = o.session.RetryNow()
+		return nil
+	})
+	return why, err
 }
 
 // InterruptWith is Interrupt that waits for the CLI's receipt; see [bridge.Session.InterruptWith].

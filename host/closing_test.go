@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"io"
+	"strings"
 	"testing"
 	"time"
 
@@ -33,15 +34,18 @@ func (s *site) closeWhileUnstored(h *host.Host, call func(context.Context) error
 	s.must(<-closed)
 }
 
-func TestAnInputThatWasNotWrittenIsDroppedByAClose(t *testing.T) {
-	onFakeClock(t, func(_ *testing.T, s *site) {
+func TestAnInputThatWasNotWrittenOutlivesAClose(t *testing.T) {
+	onFakeClock(t, func(t *testing.T, s *site) {
 		h := s.host(host.Options{Configure: on(s.altered(exitSlowly))})
 		s.run(h.Thread("t"), "hello")
 		s.closeWhileUnstored(h, func(ctx context.Context) error {
 			_, err := h.Thread("t").Send(ctx, "again")
 			return err
 		})
-		s.expect("t", "hello completed again dropped exit")
+		s.wait(s.host(host.Options{}).Thread("t"))
+		if got := outline(s.events("t")); strings.Count(got, "completed") != 2 || strings.Contains(got, "dropped") {
+			t.Errorf("it has %q", got)
+		}
 	})
 }
 
@@ -53,10 +57,9 @@ func TestARetryThatWasNotWrittenOutlivesAClose(t *testing.T) {
 			_, err := first.Thread("t").RetryNow(ctx)
 			return err
 		})
-		s.host(host.Options{})
-		s.expect("t", "limit usage_limit Please dropped exit Please completed")
-		if sent := s.notes("Please"); len(sent) != 1 {
-			t.Errorf("the CLIs got %q", sent)
+		s.wait(s.host(host.Options{}).Thread("t"))
+		if got := outline(s.events("t")); strings.Count(got, "Please") != 1 || strings.Count(got, "completed") != 1 {
+			t.Errorf("it has %q", got)
 		}
 	})
 }
@@ -85,7 +88,7 @@ func TestARetryOutlivesACloseWhileItsCLIIsSetUp(t *testing.T) {
 		<-writing
 		s.must(second.Close())
 		s.host(host.Options{})
-		s.expect("t", "limit usage_limit exit Please dropped exit Please completed")
+		s.expect("t", "limit usage_limit exit Please exit completed")
 	})
 }
 
@@ -120,7 +123,7 @@ func TestShutdownLetsTurnsEnd(t *testing.T) {
 			events, ending = append(events, e), err
 		}
 		s.must(<-closed)
-		if outline(events) != "ask exited exit" || !errors.Is(ending, host.ErrClosed) || s.fakes.Running() != 0 || s.status(h.Thread("stuck")).Owner != "" {
+		if outline(events) != "ask cut exit" || !errors.Is(ending, host.ErrClosed) || s.fakes.Running() != 0 || s.status(h.Thread("stuck")).Owner != "" {
 			t.Errorf("a follower got %q and %v, and %d CLIs run", outline(events), ending, s.fakes.Running())
 		}
 	})
@@ -133,10 +136,11 @@ func TestShutdownEndsWithItsLastTurnOrItsContext(t *testing.T) {
 			least, most  time.Duration
 		}{
 			{"work 40", "work completed exit", 40 * time.Second, 40*time.Second + soon},
-			{"work 3600", "work exited exit", time.Minute, time.Minute},
+			{"work 3600", "work cut exit", time.Minute, time.Minute},
 		} {
 			h, began := s.host(host.Options{}), time.Now()
 			s.send(h.Thread(c.prompt), c.prompt)
+			s.await(h.Thread(c.prompt), is(turns.TypeTurnStarted))
 			grace, cancel := context.WithTimeout(s.ctx, time.Minute)
 			s.must(h.Shutdown(grace))
 			cancel()
@@ -148,13 +152,14 @@ func TestShutdownEndsWithItsLastTurnOrItsContext(t *testing.T) {
 
 func TestAfterACloseAnotherHostGoesOnAtOnce(t *testing.T) {
 	onFakeClock(t, func(_ *testing.T, s *site) {
-		first, second, began := s.host(host.Options{}), s.host(host.Options{}), time.Now()
-		s.ask(first.Thread("t"))
+		first := s.host(host.Options{})
+		s.host(host.Options{})
+		s.send(first.Thread("t"), "stall 1")
+		s.await(first.Thread("t"), is(turns.TypeItemDelta))
 		s.send(first.Thread("t"), "queued")
 		s.must(first.Close())
-		s.has("t", "ask queued exited dropped exit")
-		s.run(second.Thread("t"), "hello")
-		s.between("the next turn ended", time.Since(began), 0, 0)
+		pass(soon)
+		s.has("t", "stall queued cut exit Please completed completed")
 	})
 }
 
@@ -163,7 +168,7 @@ func TestTheLeaseIsKeptWhileACLIIsSlowToExit(t *testing.T) {
 		h := s.host(host.Options{Lease: time.Second / 2, Configure: on(s.altered(exitSlowly))})
 		s.ask(h.Thread("t"))
 		s.must(h.Close())
-		s.has("t", "ask exited exit")
+		s.has("t", "ask cut exit")
 	})
 }
 

@@ -9,13 +9,16 @@
 //	an input  →  stored  →  written to the CLI
 //	an event  →  stored  →  published
 //
-// A thread that nothing happens in is only rows in the store. A call, a due retry or a lapsed lease
-// makes a host its owner, which holds its lease and its [bridge.Session] until it is idle again.
+// A thread that nothing happens in is only rows in the store. A call, a due retry, work that waits or a lapsed
+// lease makes a host its owner, which holds its lease and its [bridge.Session] until it is idle again.
 // The session gives the owner each batch to store before it writes or publishes any of it.
 //
-//	owner.go      takes the lease, opens the session, and lets both go
-//	writer.go     stores the session's batches, renews the lease, and stops the CLI if it cannot
-//	snapshot.go   restores a thread, and closes what a crash left open
-//	upkeep.go     finds the threads that need an owner, and idle.go those that need one no more
-//	follow.go     reads from the store, and only from there, whichever process writes
+//	owner.go          takes the lease, opens the session, and lets both go
+//	writer.go         stores the session's batches, and stops the CLI if it cannot; leases.go renews all leases
+//	snapshot.go       restores a thread, and closes what a crash left open
+//	conversation.go   gives each CLI its folder and its conversation
+//	admission.go      says which threads may start a CLI, and idle.go which need an owner no more
+//	upkeep.go         repeats the host's own jobs; sweeper.go finds the threads that need an owner
+//	follow.go         yields what is stored, whichever process wrote it, by way of feed.go and pacer.go
+//	stats.go          logs and counts
 package host

@@ -43,7 +43,7 @@ func converse(ctx context.Context, file string, cli bridge.Options) error {
 	if err != nil {
 		return err
 	}
-	defer func() { _ = h.Close() }() // pending retries stay in the store
+	defer func() { _ = h.Close() }() // unfinished work stays in the store
 
 	thread := h.Thread("ticket-7")
 	id, err := thread.Send(ctx, "Fix the test.")
@@ -60,4 +60,12 @@ func converse(ctx context.Context, file string, cli bridge.Options) error {
 		}
 	}
 	return nil
+}
+
+func prepare(ctx context.Context, thread *host.Thread, folder string) error {
+	return thread.UpdateSettings(ctx, func(s *host.Settings) {
+		s.Dir, s.Model, s.Title = folder, "sonnet", "Fix the test"
+		s.Budget = 5 * turns.Dollar
+		s.Data = []byte(`{"team":"payments"}`)
+	})
 }

@@ -43,9 +43,12 @@ func TestWhenTheStoreFailsNothingIsSentOrPublished(t *testing.T) {
 			t.Errorf("%d CLIs run, and got %q\n%s", s.fakes.Running(), s.notes(""), diff)
 		}
 		s.exec(mendStore)
-		s.expect("t", "ask exited exit")
+		s.expect("t", "ask cut exit ask")
+		s.eventually("it asked again", func() bool { return len(s.status(thread).State.Requests) > 0 })
+		s.allow(thread)
+		s.wait(thread)
 		s.run(thread, "hello")
-		s.expect("t", "ask exited exit hello completed")
+		s.expect("t", "ask cut exit ask completed hello completed")
 	})
 }
 
@@ -174,7 +177,7 @@ func TestTheCLIIsStoppedAsItsLeaseLapses(t *testing.T) {
 			t.Errorf("the call gives %v", err)
 		}
 		s.fault(h, scratch.Healthy)
-		if s.expect("t", "ask exited exit"); len(s.notes("unstored")) > 0 {
+		if s.expect("t", "ask cut exit ask"); len(s.notes("unstored")) > 0 {
 			t.Errorf("the CLIs got %q", s.notes(""))
 		}
 	})

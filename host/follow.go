@@ -5,19 +5,14 @@ import (
 	"errors"
 	"fmt"
 	"iter"
-	"maps"
-	"slices"
-	"sync"
 	"time"
 
 	"github.com/claudeturns/claudeturns/host/store"
 	"github.com/claudeturns/claudeturns/turns"
 )
 
-const pageSize = 512
-
 // Follow yields the thread's events after a cursor, which is the Seq of the last that you have, or
-// zero. It then yields each new one, with no gap or repeat. It reads only the store: it starts
+// zero. It then yields each new one, with no gap or repeat. It yields only what is stored: it starts
 // nothing, works whichever host runs the thread, and delays nobody however slowly you read. It waits
 // for a thread that does not exist yet.
 //
@@ -25,80 +20,147 @@ const pageSize = 512
 // as a lease, or [ErrNoThread] if the thread is deleted or the cursor is beyond its end.
 func (t *Thread) Follow(ctx context.Context, after int64) iter.Seq2[turns.Event, error] {
 	return func(yield func(turns.Event, error) bool) {
-		f := t.host.followers.add(t.name, max(after, 0))
-		defer t.host.followers.remove(f)
-		for {
-			page, err := t.nextPage(ctx, f)
-			if err != nil {
-				yield(turns.Event{}, err)
+		h := t.host
+		f := h.feeds.join(t.name, max(after, 0))
+		defer h.feeds.leave(f)
+		err := h.persist(ctx, func() error { return h.refreshForNewcomer(ctx, f.feed) })
+		for wantsMore := true; err == nil; {
+			var page []entry
+			if page, err = h.nextPage(ctx, f); err == nil {
+				wantsMore, err = f.yieldPage(page, yield)
+			}
+			if !wantsMore {
 				return
 			}
-			for _, e := range page {
-				if !yield(e, nil) {
-					return
-				}
-			}
 		}
+		yield(turns.Event{}, h.explainEnd(ctx, err))
 	}
+}
+
+// explainEnd prefers the reasons that make a read fail to that failure.
+func (h *Host) explainEnd(ctx context.Context, err error) error {
+	switch {
+	case ctx.Err() != nil:
+		return ctx.Err()
+	case isClosed(h.closed) && !errors.Is(err, ErrNoThread) && !errors.Is(err, store.ErrBadName):
+		return ErrClosed
+	}
+	return err
+}
+
+// yieldPage decodes one event at a time, so that a follower which stalls holds little.
+func (f *follower) yieldPage(page []entry, yield func(turns.Event, error) bool) (wantsMore bool, err error) {
+	start := time.Now()
+	for _, line := range page {
+		e, err := line.event()
+		if err != nil {
+			return true, fmt.Errorf("event %d of thread %q: %w", line.Seq, f.feed.name, err)
+		}
+		if f.at.seq = line.Seq; !yield(e, nil) {
+			return false, nil
+		}
+		f.yielded.Add(1)
+	}
+	f.endTurn(time.Since(start) / time.Duration(len(page)))
+	return true, nil
 }
 
 // nextPage waits until it has events or an error.
-func (t *Thread) nextPage(ctx context.Context, f *follower) ([]turns.Event, error) {
-	for lastSuccess := time.Now(); ; {
-		wasClosed := isClosed(t.host.closed) // before the read, which then has the last events
-		if f.isAtEnd && !wasClosed {
-			select {
-			case <-f.woken:
-			case <-t.host.closed:
-			case <-ctx.Done():
-			}
-			lastSuccess = time.Now()
-		}
-		page, err := t.readPage(ctx, f)
-		switch {
-		case len(page) > 0:
-			return page, nil
-		case ctx.Err() != nil:
-			return nil, ctx.Err()
-		case errors.Is(err, ErrNoThread), errors.Is(err, store.ErrBadName):
-			return nil, err
-		case wasClosed && (err != nil || f.isAtEnd):
-			return nil, ErrClosed
-		case err != nil && time.Since(lastSuccess) > t.host.opts.Lease:
-			return nil, err
-		case err != nil:
-			pause(ctx, retryPause)
+func (h *Host) nextPage(ctx context.Context, f *follower) (page []entry, err error) {
+	for len(page) == 0 && err == nil {
+		if err = f.awaitTurn(ctx, h.closed); err == nil {
+			err = h.persist(ctx, func() (err error) {
+				page, err = h.readPage(ctx, f)
+				return err
+			})
 		}
 	}
+	return page, err
 }
 
-// readPage looks at the thread after its events, so that it gives none of a later thread by the same name.
-func (t *Thread) readPage(ctx context.Context, f *follower) (page []turns.Event, err error) {
-	f.isAtEnd = false
-	at := f.at // only this goroutine changes it
-	if at.id != 0 {
-		if page, err = t.Find(ctx, turns.Query{After: at.seq, Limit: pageSize}); err != nil {
+// readPage returns nothing if the thread has been deleted. Followers who are near its end share one read.
+func (h *Host) readPage(ctx context.Context, f *follower) ([]entry, error) {
+	f.isReading.Store(true)
+	defer f.isReading.Store(false)
+	feed, at := f.feed, f.at
+	page, isNearEnd := feed.fromTail(at)
+	if page == nil && isNearEnd {
+		unlock, err := feed.lockReading(ctx)
+		if err != nil {
 			return nil, err
 		}
+		defer unlock()
+		page, _ = feed.fromTail(at)
 	}
-	thread, err := t.lookUp(ctx)
-	switch {
-	case err != nil:
-		return nil, err
-	case at.id != 0 && thread.ID != at.id:
-		return nil, fmt.Errorf("%w: %q has been deleted", ErrNoThread, t.name)
-	case thread.Seq < at.seq:
-		return nil, fmt.Errorf("%w: %q has no event %d, so that was of one that has been deleted", ErrNoThread, t.name, at.seq)
+	if page != nil {
+		return page, nil
 	}
-	if len(page) > 0 {
-		at.seq = page[len(page)-1].Seq
+	lines, err := h.readers.Page(ctx, at.id, at.seq)
+	if page = entriesOf(lines); err == nil && (len(page) == 0 || page[0].Seq != at.seq+1) { // its rows may be on their way out
+		if err = h.refresh(ctx, feed); err == nil && feed.end().id != at.id {
+			return nil, nil
+		}
 	}
-	if at.seq > 0 || thread.Seq > 0 { // a thread with no events is deleted if its first call is refused
-		at.id = thread.ID
+	if err == nil && len(page) == 0 {
+		err = fmt.Errorf("thread %q has lost its events after %d", feed.name, at.seq)
 	}
-	f.isAtEnd = at.seq == thread.Seq
-	t.host.followers.move(f, at)
-	return page, nil
+	if err == nil && isNearEnd {
+		feed.add(at, page)
+	}
+	return page, err
+}
+
+// refreshForNewcomer lets those who come together share one query, which has begun after each of them came.
+func (h *Host) refreshForNewcomer(ctx context.Context, f *feed) error {
+	tooEarly := f.lookups.Load()
+	unlock, err := f.lockReading(ctx)
+	if err != nil {
+		return err
+	}
+	defer unlock()
+	if f.lastLookup > tooEarly {
+		return nil
+	}
+	lookup := f.lookups.Add(1)
+	if err = h.refresh(ctx, f); err == nil {
+		f.lastLookup = lookup
+	}
+	return err
+}
+
+// refresh finds what other hosts have stored.
+func (h *Host) refresh(ctx context.Context, all ...*feed) error {
+	names, before := make([]string, len(all)), make([]position, len(all))
+	for i, f := range all {
+		names[i], before[i] = f.name, f.end()
+	}
+	threads, err := h.readers.Lookup(ctx, names...)
+	if err != nil {
+		return err
+	}
+	ends := map[string]position{}
+	for _, t := range threads {
+		if t.Seq > 0 { // a thread with no events is deleted if its first call is refused
+			ends[t.Name] = position{t.ID, t.Seq}
+		}
+	}
+	for i, f := range all {
+		f.seen(before[i], ends[f.name])
+	}
+	return nil
+}
+
+// pollForFollowers makes one query for all. If that has failed for as long as a lease, they end.
+func (h *Host) pollForFollowers(ctx context.Context) error {
+	all := h.feeds.list()
+	err := h.refresh(ctx, all...)
+	if errors.Is(err, store.ErrBadName) { // its follower is about to end
+		return nil
+	}
+	for _, f := range all {
+		f.polled(err, h.opts.Lease)
+	}
+	return err
 }
 
 func isClosed(signal <-chan struct{}) bool {
@@ -108,108 +170,4 @@ func isClosed(signal <-chan struct{}) bool {
 	default:
 		return false
 	}
-}
-
-// position is a place in a thread. It is zero before the thread's first event.
-type position struct{ id, seq int64 }
-
-type follower struct {
-	thread  string
-	woken   chan struct{}
-	isAtEnd bool
-	// at is changed under the lock of followers.
-	at position
-}
-
-func (f *follower) wake() {
-	select {
-	case f.woken <- struct{}{}:
-	default:
-	}
-}
-
-// followers knows whom to tell that the store has more.
-type followers struct {
-	mu       sync.Mutex
-	byThread map[string]map[*follower]bool
-}
-
-func (all *followers) add(thread string, after int64) *follower {
-	all.mu.Lock()
-	defer all.mu.Unlock()
-	if all.byThread == nil {
-		all.byThread = map[string]map[*follower]bool{}
-	}
-	if all.byThread[thread] == nil {
-		all.byThread[thread] = map[*follower]bool{}
-	}
-	f := &follower{thread: thread, woken: make(chan struct{}, 1), at: position{seq: after}}
-	all.byThread[thread][f] = true
-	return f
-}
-
-func (all *followers) remove(f *follower) {
-	all.mu.Lock()
-	defer all.mu.Unlock()
-	delete(all.byThread[f.thread], f)
-	if len(all.byThread[f.thread]) == 0 {
-		delete(all.byThread, f.thread)
-	}
-}
-
-func (all *followers) move(f *follower, to position) {
-	all.mu.Lock()
-	defer all.mu.Unlock()
-	f.at = to
-}
-
-func (all *followers) wake(thread string) {
-	all.mu.Lock()
-	defer all.mu.Unlock()
-	for f := range all.byThread[thread] {
-		f.wake()
-	}
-}
-
-func (all *followers) threads() []string {
-	all.mu.Lock()
-	defer all.mu.Unlock()
-	return slices.Collect(maps.Keys(all.byThread))
-}
-
-// wakeUnlessAt wakes each follower that is not at the end of its thread.
-func (all *followers) wakeUnlessAt(ends map[string]position) {
-	all.mu.Lock()
-	defer all.mu.Unlock()
-	for thread, ofThread := range all.byThread {
-		for f := range ofThread {
-			if f.at != ends[thread] {
-				f.wake()
-			}
-		}
-	}
-}
-
-// pollForFollowers finds what other hosts have stored, with one query for all. If that fails it
-// wakes everyone, and each finds out for itself.
-func (h *Host) pollForFollowers(ctx context.Context) error {
-	names := h.followers.threads()
-	threads, err := h.store.Lookup(ctx, names...)
-	if err != nil {
-		for _, name := range names {
-			h.followers.wake(name)
-		}
-		if errors.Is(err, store.ErrBadName) { // its follower is about to end
-			return nil
-		}
-		return err
-	}
-	ends := map[string]position{}
-	for _, t := range threads {
-		if t.Seq > 0 {
-			ends[t.Name] = position{t.ID, t.Seq}
-		}
-	}
-	h.followers.wakeUnlessAt(ends)
-	return nil
 }

@@ -1,6 +1,7 @@
 package host_test
 
 import (
+	"cmp"
 	"context"
 	"database/sql"
 	"errors"
@@ -136,7 +137,7 @@ func (s *site) host(opts host.Options) *host.Host {
 	if opts.Configure == nil {
 		opts.Configure = on(s.fakes)
 	}
-	opts.Schedule.Random, opts.Log = noJitter, slog.New(slog.NewTextHandler(s.t.Output(), nil))
+	opts.Schedule.Random, opts.Log = noJitter, cmp.Or(opts.Log, slog.New(slog.NewTextHandler(s.t.Output(), nil)))
 	var link *scratch.Link
 	threads := s.store
 	if s.links != nil {
@@ -225,11 +226,11 @@ func (s *site) leaseEnds() time.Time {
 	return time.UnixMilli(ms)
 }
 
-// snapshot is empty if the thread has none.
-func (s *site) snapshot(name string) string {
+// snapshot is that of the thread "t", or empty.
+func (s *site) snapshot() string {
 	s.t.Helper()
 	var snapshot []byte
-	s.row(`SELECT (SELECT snapshot FROM claudeturns_snapshots JOIN claudeturns_threads ON thread = id WHERE name = '`+name+`')`, &snapshot)
+	s.row(`SELECT (SELECT snapshot FROM claudeturns_snapshots JOIN claudeturns_threads ON thread = id WHERE name = 't')`, &snapshot)
 	return string(snapshot)
 }
 
@@ -331,6 +332,12 @@ func (s *site) status(t *host.Thread) host.Status {
 	return status
 }
 
+// wait is for work that takes no more than any test waits.
+func (s *site) wait(t *host.Thread) {
+	s.t.Helper()
+	s.eventually("the work was done", func() bool { return s.status(t).Done })
+}
+
 func (s *site) awaitRelease(t *host.Thread) {
 	s.t.Helper()
 	s.eventually("the thread was let go", func() bool { return s.status(t).Owner == "" })
@@ -360,10 +367,13 @@ func outline(events []turns.Event) string {
 		case *turns.ProcessExited:
 			words = append(words, "exit")
 		case *turns.TurnCompleted:
-			if b.Error != nil {
-				words = append(words, string(b.Error.Category))
-			} else {
+			switch {
+			case b.Error == nil:
 				words = append(words, string(b.Status))
+			case b.Error.Code == turns.CodeHostStopped:
+				words = append(words, "cut")
+			default:
+				words = append(words, string(b.Error.Category))
 			}
 		}
 	}
@@ -384,7 +394,7 @@ func (s *site) expect(name, want string) {
 func (s *site) has(name, want string) {
 	s.t.Helper()
 	if got := outline(s.events(name)); got != want {
-		s.t.Fatalf("%s has %q, want %q. Its snapshot is %s", name, got, want, s.snapshot(name))
+		s.t.Fatalf("%s has %q, want %q", name, got, want)
 	}
 }
 

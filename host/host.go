@@ -7,6 +7,7 @@ import (
 	"maps"
 	"slices"
 	"sync"
+	"time"
 
 	"github.com/claudeturns/claudeturns/host/internal/sqlstore"
 	"github.com/claudeturns/claudeturns/host/store"
@@ -23,6 +24,8 @@ var (
 	ErrDuplicate = errors.New("the thread has had this input already")
 	// ErrNoThread means that the thread does not exist, or has been deleted.
 	ErrNoThread = errors.New("no such thread")
+	// ErrNoInput means that the thread has no input with the id.
+	ErrNoInput = errors.New("no such input")
 	// ErrNotServed means that [Options.Serves] rules the thread out.
 	ErrNotServed = errors.New("this host does not serve the thread")
 	// ErrStopped means that the host could not store the thread's events, and has stopped its CLI. What
@@ -32,11 +35,14 @@ var (
 
 // Host runs threads. It is safe for concurrent use.
 type Host struct {
-	store     *sqlstore.Store
-	opts      Options
-	scheduler *schedule.Scheduler
-	followers followers
-	slots     *bridge.Slots
+	// store is for running threads, and readers for those who only look. Each has connections of its own.
+	store, readers *sqlstore.Store
+	opts           Options
+	scheduler      *schedule.Scheduler
+	slots          *bridge.Slots
+	feeds          feeds
+	writers        writers
+	counts         counts
 
 	// background is the context of Open, without its end.
 	background context.Context
@@ -45,22 +51,28 @@ type Host struct {
 	closeOnce  func() error
 	// closed is closed once the last event is stored.
 	closed chan struct{}
+	// sweepNow cuts the sweeper's pause short.
+	sweepNow chan struct{}
 
 	mu     sync.Mutex
 	owners map[string]*owner
 	// closing says that no further thread is taken up.
 	closing bool
+	// hasBacklog says that threads which it could run may be waiting in the store for a CLI.
+	hasBacklog bool
 }
 
-// Open starts a host, which must be closed. It begins at once to close what a crash left open, and to
-// send the retries that are due. The context only bounds the opening.
+// Open starts a host, which must be closed. It begins at once to go on with the work that a crash or a deploy
+// has left, and to send the retries that are due. The context only bounds the opening.
 func Open(ctx context.Context, threads *store.Store, opts Options) (*Host, error) {
 	opts, err := opts.withDefaults()
 	if err != nil {
 		return nil, fmt.Errorf("open the host: %w", err)
 	}
+	all, patience := (*sqlstore.Store)(threads), max(opts.Lease/5, time.Second)
 	h := &Host{
-		store: (*sqlstore.Store)(threads), opts: opts, scheduler: schedule.New(opts.Schedule), slots: bridge.NewSlots(opts.MaxCLIs),
+		store: all.ForOwners(patience), readers: all.ForReaders(patience), sweepNow: make(chan struct{}, 1),
+		opts: opts, scheduler: schedule.New(opts.Schedule), slots: bridge.NewSlots(opts.MaxCLIs),
 		background: context.WithoutCancel(ctx), closed: make(chan struct{}), owners: map[string]*owner{},
 	}
 	h.closeOnce = sync.OnceValue(h.close)
@@ -75,8 +87,8 @@ func Open(ctx context.Context, threads *store.Store, opts Options) (*Host, error
 	return h, nil
 }
 
-// Shutdown is [Host.Close] for a deploy. It takes no more inputs, lets each thread go as it settles, and
-// closes when none is left or the context ends. Requests can be answered meanwhile.
+// Shutdown is [Host.Close] for a deploy. It takes no more inputs and starts no further turn, lets each thread
+// go as it settles, and closes when none is left or the context ends. Requests can be answered meanwhile.
 func (h *Host) Shutdown(ctx context.Context) error {
 	for _, o := range h.beginClosing() {
 		select {
@@ -87,16 +99,15 @@ func (h *Host) Shutdown(ctx context.Context) error {
 	return h.Close()
 }
 
-// Close stops every CLI, stores what that ends, and lets the threads go. A running turn fails as exited.
-// Pending retries stay in the store, for the next host. It fails if some events could not be stored,
-// after trying for as long as a lease.
+// Close stops every CLI, stores what that ends, and lets the threads go. A running turn fails with
+// [turns.CodeHostStopped]. The next host goes on with it, and with the inputs and retries that are pending.
+// Close fails if some events could not be stored, after trying for as long as a lease.
 func (h *Host) Close() error { return h.closeOnce() }
 
 func (h *Host) close() error {
 	defer close(h.closed)
 	owners := h.beginClosing()
 	h.endUpkeep()
-	h.slots.Close()
 	h.stop(owners...)
 	var failures []error
 	for _, o := range owners {
@@ -116,6 +127,10 @@ func (h *Host) beginClosing() []*owner {
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	h.closing = true
+	h.slots.Close()
+	for _, o := range h.owners {
+		o.applyAdmission()
+	}
 	return slices.Collect(maps.Values(h.owners))
 }
 
@@ -175,24 +190,36 @@ func (h *Host) findOrStart(name string) (o *owner, isStopping bool, err error) {
 	case o.isStopping():
 		return o, true, nil
 	}
-	o.calls, o.users = o.calls+1, o.users+1
+	o.calls, o.users, o.wasIdle = o.calls+1, o.users+1, false
 	return o, false, nil
 }
 
+// stopping says which owners [Host.whileStopped] may stop. For another, it fails with errInUse.
+type stopping int
+
+const (
+	evenInUse stopping = iota
+	onlyUnused
+)
+
+var errInUse = errors.New("the thread is in use")
+
 // whileStopped stops a thread, and keeps it from starting until change has had its lease.
-func (h *Host) whileStopped(ctx context.Context, name string, change func(*sqlstore.Lease) error) error {
+func (h *Host) whileStopped(ctx context.Context, name string, which stopping, change func(*sqlstore.Lease) error) error {
 	if !h.opts.serves(name) {
 		return fmt.Errorf("%w: %q", ErrNotServed, name)
 	}
-	placeholder, err := h.reserve(ctx, name)
+	placeholder, err := h.reserve(ctx, name, which)
 	if err != nil {
 		return err
 	}
 	defer placeholder.end(nil)
-	defer h.followers.wake(name)
 	lease, err := h.store.Acquire(ctx, name, h.opts.Name, h.opts.Lease)
 	if err != nil {
 		return err
+	}
+	if lease.TakenFrom != h.opts.Name {
+		h.reportTakeOver(name, lease.TakenFrom)
 	}
 	if err = change(lease); err != nil {
 		_ = lease.Abandon(ctx) // or else it lapses
@@ -201,26 +228,31 @@ func (h *Host) whileStopped(ctx context.Context, name string, change func(*sqlst
 }
 
 // reserve returns an owner that never runs. Calls wait for its end as they do for any that is stopping.
-func (h *Host) reserve(ctx context.Context, name string) (*owner, error) {
+func (h *Host) reserve(ctx context.Context, name string, which stopping) (*owner, error) {
 	for {
-		h.mu.Lock()
-		o, closing := h.owners[name], h.closing
-		isOurs := o == nil
-		if !closing {
-			if isOurs {
-				o = h.addOwner(name)
-			}
-			o.stop()
-		}
-		h.mu.Unlock()
-		switch {
-		case closing:
-			return nil, ErrClosed
-		case isOurs:
-			return o, nil
+		o, isOurs, err := h.stopOrAdd(name, which)
+		if err != nil || isOurs {
+			return o, err
 		}
 		if err := o.awaitEnd(ctx); err != nil {
 			return nil, err
 		}
 	}
+}
+
+func (h *Host) stopOrAdd(name string, which stopping) (o *owner, isNew bool, err error) {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	o = h.owners[name]
+	switch {
+	case o != nil && which == onlyUnused && o.isInUse():
+		return nil, false, errInUse
+	case h.closing:
+		return nil, false, ErrClosed
+	case o == nil:
+		o, isNew = h.addOwner(name), true
+	}
+	o.keepsLease = true
+	o.stop()
+	return o, isNew, nil
 }

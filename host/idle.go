@@ -7,7 +7,7 @@ import (
 	"github.com/claudeturns/claudeturns/translator/bridge"
 )
 
-// This file says which owners have nothing to do, and how much room there is for more.
+// This file says which owners have nothing to do.
 
 // sighting is an owner at one moment.
 type sighting struct {
@@ -47,27 +47,7 @@ func (s sighting) idleSince() time.Time {
 
 // retriesSoon is false for a retry that is not due yet. That one waits in the store, and not here.
 func (s sighting) retriesSoon() bool {
-	return s.progress.NoRetry == "" && time.Until(s.progress.Retry.At) < s.owner.host.sweepInterval()
-}
-
-// roomForRetries counts the CLIs that could start at once. Further retries wait in the store, where a
-// storm still holds them, and a host with room can take them.
-//
-// An owner that is only closing what a crash left open takes no room. Nor do the first MaxCLIs that have
-// been in Configure for longer than a lease.
-func (h *Host) roomForRetries() int {
-	room, stuck := h.opts.MaxCLIs, 0
-	for _, s := range h.survey() {
-		switch {
-		case s.hasSession && s.isIdle(false) && !s.retriesSoon():
-		case !s.hasSession && s.users == 0 && !s.isForRetry:
-		case !s.hasSession && time.Since(s.lastUsed) >= h.opts.Lease && stuck < h.opts.MaxCLIs:
-			stuck++
-		default:
-			room--
-		}
-	}
-	return room
+	return s.isAdmitted && s.progress.NoRetry == "" && time.Until(s.progress.Retry.At) < s.owner.host.sweepInterval()
 }
 
 // letIdleThreadsGo stops the owners that have nothing to do, and as many more as are wanted for
@@ -81,6 +61,7 @@ func (h *Host) letIdleThreadsGo() {
 	for _, s := range h.survey() {
 		hasCLI := s.progress.CLI == bridge.HasCLI
 		isKept := s.retriesSoon() || hasCLI && time.Since(s.idleSince()) < h.opts.IdleAfter
+		h.noteIdle(s, s.hasSession && s.isIdle(false) && !s.retriesSoon())
 		if s.isIdle(shuttingDown) && (shuttingDown || !isKept) {
 			h.stopUnlessUsedSince(s)
 		}
@@ -106,4 +87,23 @@ func (h *Host) stopUnlessUsedSince(s sighting) {
 		s.owner.stop()
 		s.owner.makesRoom = s.progress.CLI == bridge.HasCLI
 	}
+}
+
+func (h *Host) noteIdle(s sighting, isIdle bool) {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	s.owner.wasIdle = isIdle && s.owner.calls == s.calls
+}
+
+// isInUse reports that it has a call, a CLI or work. Any other can be stopped at no cost. The host's lock is held, since no
+// call may come between this and the stop. That is brief, since the session is asked only if it has no caller.
+func (o *owner) isInUse() bool {
+	if o.isStopping() {
+		return false
+	}
+	if !isClosed(o.ready) || o.users > 0 {
+		return true
+	}
+	progress := o.session.Progress()
+	return progress.CLI != bridge.NoCLI || !progress.Quiet
 }

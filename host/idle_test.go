@@ -74,6 +74,7 @@ func TestACLIThatOwesAReplyIsNotIdle(t *testing.T) {
 		result := meanwhile(func() error { return thread.SetModel(s.ctx, "haiku") })
 		cli := s.fakes.Next()
 		cli.Reply("initialize", "{}")
+		cli.Reply("get_usage", "{}")
 		pass(idleAfter + soon)
 		cli.Reply("set_model", "{}")
 		s.must(<-result)
@@ -113,5 +114,20 @@ func TestAShellThatBeganInDrainKeepsItsCLI(t *testing.T) {
 		}
 		cli.Print(fakecli.TaskEnded)
 		s.keptFor("t", idleAfter)
+	})
+}
+
+func TestAnIdleStopStartsNoTurn(t *testing.T) {
+	onFakeClock(t, func(t *testing.T, s *site) {
+		thread := s.host(host.Options{}).Thread("t")
+		s.run(thread, "shell")
+		s.fakes.Latest().Print(fakecli.TaskEnded)
+		s.fakes.Latest().Exit(1) // a crash, which only RetryNow retries
+		pass(time.Minute)
+		s.has("t", "shell completed exit")
+		s.must(thread.SetEffort(s.ctx, "low"))
+		if pass(idleAfter + time.Minute); len(s.notes("Please")) > 0 {
+			t.Errorf("nobody asked for a turn: %s", outline(s.events("t")))
+		}
 	})
 }

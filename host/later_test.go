@@ -29,6 +29,7 @@ func TestAnInputForLaterIsSentOnceWhateverBecomesOfItsRetry(t *testing.T) {
 				_, err := first.Thread("t").Submit(s.ctx, dialect.Input{Text: "for later", Priority: dialect.PriorityLater})
 				s.must(err)
 				c.then(s, first)
+				s.fakes.Script = script{}.run
 				next := s.host(host.Options{})
 				pass(3 * time.Minute)
 				if len(s.notes("for later")) != 1 || !s.status(next.Thread("t")).Done {

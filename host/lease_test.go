@@ -48,8 +48,8 @@ func TestAnOwnerWhoseLeaseIsTakenStopsItsCLI(t *testing.T) {
 		s.send(thread, "drip 60000")
 		s.await(thread, is(turns.TypeItemDelta))
 		s.host(host.Options{Name: "a"})
-		s.eventually("the CLI was stopped", func() bool { return s.fakes.Running() == 0 })
-		s.expect("t", "drip exited exit")
+		s.eventually("the CLI was stopped", s.fakes.Started()[0].HasExited)
+		s.expect("t", "drip cut exit Please completed")
 
 		var streamed, completed string
 		for _, e := range s.events("t") {
@@ -57,13 +57,13 @@ func TestAnOwnerWhoseLeaseIsTakenStopsItsCLI(t *testing.T) {
 			case *turns.ItemDelta:
 				streamed += b.Text
 			case *turns.ItemCompleted:
-				completed = b.Item.Text
+				completed += b.Item.Text
 			}
 			if e.At.IsZero() {
 				t.Errorf("event %d has no time", e.Seq)
 			}
 		}
-		if completed != streamed {
+		if completed != streamed+"Done." {
 			t.Errorf("the deltas are %q, and the text %q", streamed, completed)
 		}
 	})
@@ -82,7 +82,7 @@ func TestACrashInALongAnswerLosesNoDelta(t *testing.T) {
 		})
 		s.host(host.Options{Name: "a"})
 		s.await(thread, is(turns.TypeProcessExited))
-		s.expect("t", "stall exited exit")
+		s.expect("t", "stall cut exit Please completed")
 	})
 }
 
@@ -121,13 +121,9 @@ func TestTheNextOwnerTakesOverWhenTheLeaseLapses(t *testing.T) {
 		}
 		s.has("t", "ask queued")
 		pass(soon)
-		s.has("t", "ask queued exited dropped exit")
-		if pass(soon); s.status(next.Thread("t")).Owner != "" || len(s.status(next.Thread("t")).State.Requests) > 0 {
-			t.Errorf("the thread is left as %+v", s.status(next.Thread("t")))
-		}
-		if pass(idleAfter); len(s.fakes.Started()) != 1 {
-			t.Errorf("the turn that was cut went on by itself: %q", s.notes(""))
-		}
+		s.has("t", "ask queued cut exit ask")
+		s.allow(next.Thread("t"))
+		s.expect("t", "ask queued cut exit ask completed completed")
 	})
 }
 
@@ -138,7 +134,7 @@ func TestAHostOfTheSameNameTakesOverAtOnce(t *testing.T) {
 		s.kill(killed)
 		s.host(host.Options{Name: "a"})
 		synctest.Wait()
-		s.has("t", "ask exited exit")
+		s.has("t", "ask cut exit ask")
 	})
 }
 
@@ -294,7 +290,7 @@ func goesOnBesideSlowThreads(s *site, name string, slow int) {
 	pass(lease + soon)
 	s.kill(killedLater)
 	pass(lease + soon)
-	if cut, waits := outline(s.events("cut")), outline(s.events("waits")); cut != "ask exited exit" || waits != "limit usage_limit exit Please completed" {
+	if cut, waits := outline(s.events("cut")), outline(s.events("waits")); cut != "ask cut exit ask" || waits != "limit usage_limit exit Please completed" {
 		s.t.Fatalf("the thread to take over has %q, and the one to retry %q", cut, waits)
 	}
 	s.between("the retry was sent", s.timeOf("waits", turns.TypeInputAccepted).Sub(began), 30*time.Second, 30*time.Second+soon)

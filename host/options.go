@@ -21,13 +21,18 @@ type Options struct {
 	// thread up, which can be for a retry or after a crash, with no caller at hand. It may take
 	// its time; the context ends when it returns, or when the thread is to stop.
 	//
-	// The host refuses a Retry, Scheduler, Slots, Store, MayWrite, Translator or Saved.
+	// The thread's [Settings] overrule it, and [SettingsFrom] gives them. The host refuses a Retry, Scheduler,
+	// Slots, Store, Mirror, Suspended, MayWrite, Translator, Saved or Inputs.
 	// Resume counts only for a thread with no events; see [Thread.Resume]. A Record that is an [io.Closer]
 	// is closed when the host lets the thread go.
 	Configure func(ctx context.Context, thread string) (bridge.Options, error)
-	// Serves reports whether this host may run a thread: whether it has the thread's working folder,
-	// and the CLI's saved session. Nil means every thread. It limits only changes, and not reading.
+	// Serves reports whether this host may run a thread: whether it has the thread's working folder.
+	// Nil means every thread. It limits only changes, and not reading.
 	Serves func(thread string) bool
+	// ConfigDir is for a Transport of your own. It says where this host sees the ".claude" folder of a thread's
+	// CLI, in which it restores the conversation and deletes it. Nil means where the CLI's environment has
+	// that folder, or for such a transport nowhere.
+	ConfigDir func(thread string) string
 	// Name is what other hosts' errors call this one, such as its address. No two that run at once may
 	// share it. A host that restarts under the same name takes its threads back at once, and otherwise
 	// when their leases lapse. Empty means a fresh one.
@@ -49,7 +54,7 @@ type Options struct {
 	// Account names the hosts that share a storm of 429s. It matters only if a store serves several.
 	Account string
 
-	// Log is told of a thread that has stopped, and of upkeep that fails. Nil means [slog.Default].
+	// Log is told of each take-over, stop, retry and drop, and of upkeep that fails. It never gets a prompt. Nil means [slog.Default].
 	Log *slog.Logger
 }
 
@@ -70,17 +75,18 @@ func (o Options) withDefaults() (Options, error) {
 
 func (o *Options) serves(thread string) bool { return o.Serves == nil || o.Serves(thread) }
 
-func (o *Options) configure(ctx context.Context, thread string) (opts bridge.Options, err error) {
+func (o *Options) configure(ctx context.Context, thread string, settings Settings) (opts bridge.Options, err error) {
 	if o.Configure != nil {
-		opts, err = o.Configure(ctx, thread)
+		opts, err = o.Configure(context.WithValue(ctx, settingsKey{}, settings), thread)
 	}
-	setsState := opts.Retry != nil || opts.Translator != nil || opts.Saved != nil
-	if err == nil && (setsState || opts.Scheduler != nil || opts.Slots != nil || opts.Store != nil || opts.MayWrite != nil) {
-		err = errors.New("its Retry, Scheduler, Slots, Store, MayWrite, Translator and Saved are the host's to set")
+	setsState := opts.Retry != nil || opts.Translator != nil || opts.Saved != nil || opts.Inputs != nil
+	setsStoring := opts.Store != nil || opts.MayWrite != nil || opts.Mirror
+	if err == nil && (setsState || setsStoring || opts.Scheduler != nil || opts.Slots != nil || opts.Suspended) {
+		err = errors.New("its Retry, Scheduler, Slots, Store, Mirror, Suspended, MayWrite, Translator, Saved and Inputs are the host's to set")
 	}
 	if err != nil {
 		return opts, fmt.Errorf("configure thread %q: %w", thread, err)
 	}
-	opts.Log = cmp.Or(opts.Log, o.Log)
+	opts.Log = cmp.Or(opts.Log, o.Log.With("thread", thread))
 	return opts, nil
 }

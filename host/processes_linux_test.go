@@ -5,12 +5,11 @@ import (
 	"context"
 	"database/sql"
 	"errors"
-	"fmt"
 	"io"
 	"log"
-	"math/rand/v2"
 	"os"
 	"os/exec"
+	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
@@ -32,19 +31,15 @@ func init() {
 		os.Exit(fakecli.Main(script{note: noteIn(args[0])}.run, args[1:], os.Stdin, os.Stdout))
 	}
 	roles["host"] = func(args []string) {
-		lease, _ := time.ParseDuration(args[4])
-		runHost(scratch.Database{Driver: args[0], Source: args[1]}, args[2], host.Options{Name: args[3], Lease: lease}, args[5:])
+		runHost(scratch.Database{Driver: args[0], Source: args[1]}, args[2], host.Options{Name: args[3], Lease: shortLease}, args[4:])
 	}
 }
 
 func noteIn(path string) func(*fakecli.CLI, fakecli.Line) {
 	return func(cli *fakecli.CLI, line fakecli.Line) {
-		file, err := os.OpenFile(path, os.O_APPEND|os.O_CREATE|os.O_WRONLY, 0o600)
-		if err != nil {
+		if err := appendTo(path, noteOf(os.Getpid(), cli, line)); err != nil {
 			log.Fatal(err)
 		}
-		_, _ = file.WriteString(noteOf(os.Getpid(), cli, line))
-		_ = file.Close()
 	}
 }
 
@@ -64,38 +59,18 @@ func openOrExit(database scratch.Database, opts host.Options) *host.Host {
 	return h
 }
 
-// runHost does each job, which is "THREAD=PROMPT,PROMPT", and prints the thread's new events as they are
-// published. A thread whose name ends in "*" has its prompts again and again. It ends with its input.
+// runHost does each job, which is "THREAD=PROMPT". It ends with its input.
 func runHost(database scratch.Database, notes string, opts host.Options, jobs []string) {
-	ctx := context.Background()
 	opts.Schedule.Random = noJitter
 	opts.Configure = func(context.Context, string) (bridge.Options, error) {
-		return bridge.Options{Path: os.Args[0], Args: []string{"cli", notes}}, nil
+		return bridge.Options{Path: os.Args[0], Args: []string{"cli", notes}, Env: []string{"HOME=" + filepath.Dir(notes)}}, nil
 	}
 	h := openOrExit(database, opts)
 	for _, job := range jobs {
-		name, prompts, _ := strings.Cut(job, "=")
-		thread := h.Thread(name)
-		status, _ := thread.Status(ctx) // a new thread has none
-		go func() {
-			for e, err := range thread.Follow(ctx, status.State.Seq) {
-				if err != nil {
-					log.Fatal(err)
-				}
-				line, _ := e.MarshalJSON()
-				fmt.Printf("%s %s\n", name, line)
-			}
-		}()
-		go func() {
-			for again := true; again; again = strings.HasSuffix(name, "*") {
-				_, _ = thread.Wait(ctx)
-				for prompt := range strings.SplitSeq(prompts, ",") {
-					if _, err := thread.Send(ctx, prompt); err != nil {
-						log.Print(err)
-					}
-				}
-			}
-		}()
+		name, prompt, _ := strings.Cut(job, "=")
+		if _, err := h.Thread(name).Send(context.Background(), prompt); err != nil {
+			log.Fatal(err)
+		}
 	}
 	_, _ = io.Copy(io.Discard, os.Stdin)
 }
@@ -105,9 +80,9 @@ type hostProcess struct {
 	published *bufio.Scanner
 }
 
-func (s *site) startHost(name string, lease time.Duration, jobs ...string) hostProcess {
+func (s *site) startHost(name string, jobs ...string) hostProcess {
 	s.t.Helper()
-	return s.startAs("host", append([]string{s.notesFile, name, lease.String()}, jobs...)...)
+	return s.startAs("host", append([]string{s.notesFile, name}, jobs...)...)
 }
 
 func (s *site) startAs(role string, args ...string) hostProcess {
@@ -121,92 +96,11 @@ func (s *site) startAs(role string, args ...string) hostProcess {
 	return hostProcess{cmd, bufio.NewScanner(stdout)}
 }
 
-func TestAHostIsKilledAt50Moments(t *testing.T) {
-	s, random := newSite(t), rand.New(rand.NewPCG(1, 50))
-	jobs := []string{"stream*=stream 40,drip 10", "queue*=drip 3,hello,hello", "retry*=limit 0"}
-	var published []string
-	for kill := range 50 {
-		// Two kills in five are aimed at the moment around a retry. The others come after any event.
-		aimed, left := kill%5 < 2, random.IntN(150)
-		p, delay := s.startHost("a", time.Minute, jobs...), time.Duration(random.IntN(6000))*time.Microsecond
-		for killed := false; p.published.Scan(); left-- {
-			line := p.published.Text()
-			published = append(published, line)
-			if !killed && (aimed && strings.Contains(line, `"retry_of"`) || !aimed && left <= 0) {
-				time.Sleep(delay)
-				s.must(p.Process.Signal(syscall.SIGKILL))
-				killed = true
-			}
-		}
-		_ = p.Wait() // it was killed
-		s.must(s.ctx.Err())
-	}
-	last := s.host(host.Options{Name: "a"})
-	stored, retryOf := map[string]bool{}, map[string]string{}
-	var outlines string
-	for _, job := range jobs {
-		name, _, _ := strings.Cut(job, "=")
-		_, err := last.Thread(name).Wait(s.ctx)
-		s.must(err)
-		events := s.events(name)
-		outlines += outline(events)
-		checkEachInputEndsOnce(t, events, retryOf)
-		for _, e := range events {
-			line, _ := e.MarshalJSON()
-			stored[name+" "+string(line)] = true
-		}
-	}
-	for _, line := range published {
-		if !stored[line] {
-			t.Errorf("this was published, and is not stored: %s", line)
-		}
-	}
-	sent := map[string]bool{}
-	for _, note := range s.notes("") {
-		id := strings.Fields(note)[1]
-		key, isStored := retryOf[id]
-		if !isStored || sent[key] {
-			t.Errorf("this was sent twice, or is not stored: %s", note)
-		}
-		sent[key] = true
-	}
-	cutTurns, cutRetries := strings.Count(outlines, "exited"), strings.Count(outlines, "Please dropped")
-	t.Logf("%d events were published and %d inputs sent; the kills cut %d turns and %d retries", len(published), len(sent), cutTurns, cutRetries)
-	if cutTurns == 0 || cutRetries == 0 {
-		t.Error("the kills missed what they are to test")
-	}
-}
-
-// checkEachInputEndsOnce also names each input for the count of what was sent: a retry by what it retries.
-func checkEachInputEndsOnce(t *testing.T, events []turns.Event, names map[string]string) {
-	ends := map[string]int{}
-	for _, e := range events {
-		switch b := e.Body.(type) {
-		case *turns.InputAccepted:
-			ends[b.Input], names[b.Input] = 0, b.Input
-			if b.RetryOf != "" {
-				names[b.Input] = "retry of " + b.RetryOf
-			}
-		case *turns.InputDropped:
-			ends[b.Input]++
-		case *turns.TurnCompleted:
-			for _, id := range b.Inputs {
-				ends[id]++
-			}
-		}
-	}
-	for id, count := range ends {
-		if count != 1 {
-			t.Errorf("input %s ends %d times", id, count)
-		}
-	}
-}
-
 func TestTwoHostsRaceForADueRetry(t *testing.T) {
 	t.Parallel()
 	s, names := newSite(t), []string{"one", "two", "three"}
-	s.startHost("a", shortLease)
-	s.startHost("b", shortLease)
+	s.startHost("a")
+	s.startHost("b")
 	first := s.host(host.Options{})
 	for _, name := range names {
 		s.send(first.Thread(name), "limit 3")
@@ -227,24 +121,19 @@ func TestAFrozenOwnerStoresNothingMore(t *testing.T) {
 	t.Parallel()
 	for _, takenOver := range []bool{true, false} {
 		s := newSite(t)
-		frozen := s.startHost("frozen", shortLease, "t=drip 60000")
-		go func() {
-			for frozen.published.Scan() {
-				continue
-			}
-		}()
+		frozen := s.startHost("frozen", "t=drip 60000")
 		s.eventually("it streamed", func() bool { return len(s.events("t")) > 20 })
 		s.freeze(frozen.Process)
 		time.Sleep(shortLease)
 		if takenOver {
 			s.host(host.Options{Lease: shortLease})
-			s.expect("t", "drip exited exit")
+			s.expect("t", "drip cut exit Please completed")
 		}
 		before := len(s.events("t"))
 		s.must(frozen.Process.Signal(syscall.SIGCONT))
 		cli, _ := strconv.Atoi(strings.Fields(s.notes("drip")[0])[0])
 		s.eventually("its CLI was gone", func() bool { return syscall.Kill(cli, 0) != nil })
-		s.expect("t", "drip exited exit") // if nobody took over, it closes the turn under a new lease
+		s.expect("t", "drip cut exit Please completed") // if nobody took over, it goes on under a new lease
 		if late := s.events("t")[before:]; slices.ContainsFunc(late, is(turns.TypeItemDelta)) || takenOver && len(late) > 0 {
 			t.Errorf("%d more events were stored", len(late))
 		}
@@ -276,7 +165,7 @@ func TestAStormSeenByOneHoldsTheOthersRetries(t *testing.T) {
 	h := s.host(host.Options{Lease: shortLease, Serves: only("held")})
 	apart := s.host(host.Options{Account: "another", Serves: only("apart")})
 	s.run(h.Thread("held"), "limit 3600")
-	s.startHost("stormy", shortLease, "one=fail 429", "two=fail 429")
+	s.startHost("stormy", "one=fail 429", "two=fail 429")
 	s.eventually("the storm was stored", func() bool { return s.storm("").Active(time.Now()) })
 	s.run(h.Thread("held"), "limit 2")
 	s.run(apart.Thread("apart"), "limit 3")

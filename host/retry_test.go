@@ -51,21 +51,19 @@ func TestARetryOutlivesItsHost(t *testing.T) {
 	})
 }
 
-func TestARetryThatMayHaveBeenSentIsNotRepeated(t *testing.T) {
+func TestARetryThatNoCLIHasStartedIsWrittenAgain(t *testing.T) {
 	onFakeClock(t, func(t *testing.T, s *site) {
 		s.fakes.Script = script{ignoresRetries: true}.run
 		first := s.host(host.Options{})
 		s.send(first.Thread("t"), "limit 0")
 		s.eventually("the retry was sent", func() bool { return len(s.notes("Please")) == 1 })
 		s.must(first.Close())
-		thread := s.host(host.Options{}).Thread("t")
-		if why := s.status(thread).NoRetry; why != retry.Cancelled {
-			t.Errorf("the retry is %q", why)
+		s.fakes.Script = script{}.run
+		s.host(host.Options{})
+		s.expect("t", "limit usage_limit Please exit completed")
+		if sent := s.notes("Please"); len(sent) != 2 || strings.Fields(sent[0])[1] != strings.Fields(sent[1])[1] {
+			t.Errorf("the CLIs got %q", sent)
 		}
-		if why, err := thread.RetryNow(s.ctx); why != "" || err != nil {
-			t.Errorf("a manual retry gives %q, %v", why, err)
-		}
-		s.expect("t", "limit usage_limit Please dropped exit Please")
 	})
 }
 

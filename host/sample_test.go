@@ -6,25 +6,40 @@ import (
 	"flag"
 	"os"
 	"os/exec"
+	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 	"time"
 
+	"github.com/google/go-cmp/cmp"
+
 	"github.com/claudeturns/claudeturns/dialect"
 	"github.com/claudeturns/claudeturns/host"
+	"github.com/claudeturns/claudeturns/internal/fakecli"
 	"github.com/claudeturns/claudeturns/turns"
 	"github.com/claudeturns/claudeturns/turns/retry"
 )
 
-var writeSample = flag.String("sample", "", "write a sample database to this new file, as in testdata/threads-v2.db or .sql")
+var writeSample = flag.String("sample", "", "write a sample database to this new file, as in testdata/threads-v3.db or .sql")
 
 // A released database must open in every later release, so these files never change.
 func TestASampleOfEachVersionGoesOn(t *testing.T) {
 	t.Parallel()
-	s := newEmptySite(t, 3*patience)
-	s.restore("testdata/threads-v1")
-	s.connect()
+	for sample, checkRest := range map[string]func(*site, *host.Host){"threads-v1": checkRestOfVersion1, "threads-v2": checkRestOfVersion2} {
+		t.Run(sample, func(t *testing.T) {
+			t.Parallel()
+			s := newEmptySite(t, 3*patience)
+			s.restore("testdata/" + sample)
+			s.connect()
+			checkRest(s, checkWhatEverySampleHas(s))
+		})
+	}
+}
+
+func checkWhatEverySampleHas(s *site) *host.Host {
+	t := s.t
 	if storm := s.storm("stormy"); !storm.Active(sampleStorm) {
 		t.Errorf("the storm is %+v", storm)
 	}
@@ -34,12 +49,12 @@ func TestASampleOfEachVersionGoesOn(t *testing.T) {
 		t.Errorf("the retry is %+v, and the store has %+v (%v)", pending, stored, err)
 	}
 	// With the old name and RetryNow, it does not matter what this machine's clock says.
-	h := s.host(host.Options{Name: "crashed", Retry: policy})
+	h := s.host(host.Options{Name: "crashed", Retry: policy, Serves: only("limited", "cut", "done", "new")})
 	_, err := h.Thread("limited").RetryNow(s.ctx)
 	s.must(err)
 	s.expect("limited", "limit usage_limit exit Please completed")
-	s.expect("cut", "stall exited exit")
-	texts, err := h.Thread("cut").Find(s.ctx, turns.Query{Types: []turns.Type{turns.TypeItemCompleted}})
+	s.await(h.Thread("cut"), is(turns.TypeProcessExited))
+	texts, err := h.Thread("cut").Find(s.ctx, turns.Query{Types: []turns.Type{turns.TypeItemCompleted}, Limit: 1})
 	if err != nil || len(texts) != 1 || len(strings.Fields(texts[0].Body.(*turns.ItemCompleted).Item.Text)) != 3 {
 		t.Errorf("its three deltas give %+v (%v)", texts, err)
 	}
@@ -54,6 +69,63 @@ func TestASampleOfEachVersionGoesOn(t *testing.T) {
 	}
 	s.run(h.Thread("new"), "hello") // under an id that no thread has had
 	s.expect("new", "hello completed")
+	return h
+}
+
+func checkRestOfVersion1(s *site, h *host.Host) {
+	s.expect("cut", "stall cut exit stall") // it does not know that the model had answered
+	if _, err := h.Thread("done").Input(s.ctx, "first"); !errors.Is(err, host.ErrNoInput) {
+		s.t.Errorf("an input that it kept only the id of gives %v", err)
+	}
+}
+
+// The thread "waiting" has settings, a conversation, and a large input with a file that no CLI has had.
+func checkRestOfVersion2(s *site, h *host.Host) {
+	s.expect("cut", "stall cut exit Please completed")
+	in, err := h.Thread("waiting").Input(s.ctx, sampleInput.ID)
+	s.must(err)
+	settings, err := h.Thread("waiting").Settings(s.ctx)
+	s.must(err)
+	if diff := cmp.Diff(sampleInput, in) + cmp.Diff(sampleSettings, settings); diff != "" {
+		s.t.Error(diff)
+	}
+	configDir := s.t.TempDir()
+	waiting := s.host(s.remembersIn(configDir)).Thread("waiting")
+	s.wait(waiting)
+	answers, err := waiting.Find(s.ctx, turns.Query{Types: []turns.Type{turns.TypeItemCompleted}})
+	s.must(err)
+	if !slices.ContainsFunc(answers, func(e turns.Event) bool { return e.Body.(*turns.ItemCompleted).Item.Text == "heard #before #waits" }) {
+		s.t.Errorf("the model has not heard both prompts: %s", outline(s.events("waiting")))
+	}
+}
+
+var (
+	sampleSettings = host.Settings{Dir: "/work", Model: "opus", Mode: "plan", Budget: 5 * turns.Dollar, Title: "Waits", Data: []byte(`{"team":"a"}`)}
+	sampleInput    = dialect.Input{
+		ID: "large", Text: "hello #waits" + strings.Repeat(" long", 100), Files: []dialect.File{{MediaType: "image/png", Data: []byte("\x89PNG")}},
+	}
+)
+
+func (s *site) remembersIn(configDir string) host.Options {
+	return host.Options{
+		Serves: only("waiting"), MaxCLIs: 1, ConfigDir: func(string) string { return configDir },
+		Configure: on(&fakecli.Transport{T: s.t, Script: remembering(configDir)}),
+	}
+}
+
+// writeWaitingThread keeps the names of this machine's folders out of it.
+func (s *site) writeWaitingThread() {
+	s.t.Chdir(s.t.TempDir())
+	opts := s.remembersIn("config")
+	opts.Serves = nil
+	h := s.host(opts)
+	waiting := h.Thread("waiting")
+	s.must(waiting.UpdateSettings(s.ctx, func(settings *host.Settings) { *settings = sampleSettings }))
+	s.run(waiting, "hello #before")
+	s.fill(h)
+	_, err := waiting.Submit(s.ctx, sampleInput)
+	s.must(errors.Join(err, h.Close()))
+	s.must(s.host(host.Options{Serves: only("busy"), Retry: retry.Options{Attempts: 1}}).Thread("busy").Delete(s.ctx))
 }
 
 func (s *site) restore(sample string) {
@@ -88,9 +160,12 @@ func TestWriteASample(t *testing.T) {
 		t.Skip("give -sample FILE")
 	}
 	s := newSite(t)
-	first := s.host(host.Options{Name: "first"})
+	target, err := filepath.Abs(*writeSample)
+	s.must(err)
+	s.writeWaitingThread()
+	first := s.host(host.Options{Name: "first", Serves: only("done", "limited")})
 	s.must(first.Thread("done").SetModel(s.ctx, "sonnet"))
-	_, err := first.Thread("done").Submit(s.ctx, dialect.Input{ID: "first", Text: "hello"})
+	_, err = first.Thread("done").Submit(s.ctx, dialect.Input{ID: "first", Text: "hello"})
 	s.must(err)
 	s.expect("done", "hello completed")
 	s.run(first.Thread("limited"), "limit 10")
@@ -102,13 +177,13 @@ func TestWriteASample(t *testing.T) {
 	encoded, err := storm.MarshalJSON()
 	s.must(err)
 	s.exec(`INSERT INTO claudeturns_storms (account, storm) VALUES ('stormy', '` + string(encoded) + `')`)
-	s.send(s.host(host.Options{Name: "crashed"}).Thread("cut"), "stall 3")
+	s.send(s.host(host.Options{Name: "crashed", Serves: only("cut")}).Thread("cut"), "stall 3")
 	s.eventually("it stalled", func() bool {
 		deltas, _ := s.store.Find(s.ctx, "cut", turns.Query{Types: []turns.Type{turns.TypeItemDelta}})
 		return len(deltas) == 3
 	})
 	if s.database.IsSQLite() {
-		_, err = s.db.ExecContext(s.ctx, "VACUUM INTO ?", *writeSample)
+		_, err = s.db.ExecContext(s.ctx, "VACUUM INTO ?", target)
 		s.must(err)
 		return
 	}
@@ -116,5 +191,5 @@ func TestWriteASample(t *testing.T) {
 	dump, err := exec.CommandContext(s.ctx, "pg_dump", "--inserts", "--no-owner", "--schema", schema, server).Output()
 	s.must(err)
 	forOneSchema := regexp.MustCompile(`(?m)^(--|\\|SET |SELECT pg_catalog.set_config|CREATE SCHEMA|$).*\n|` + schema + `\.`)
-	s.must(os.WriteFile(*writeSample, forOneSchema.ReplaceAll(dump, nil), 0o600))
+	s.must(os.WriteFile(target, forOneSchema.ReplaceAll(dump, nil), 0o600))
 }

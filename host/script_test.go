@@ -5,7 +5,10 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 	"time"
+
+	"github.com/tidwall/gjson"
 
 	"github.com/claudeturns/claudeturns/internal/fakecli"
 )
@@ -18,19 +21,25 @@ import (
 //	work N     takes N seconds, unless it is interrupted
 //	limit N    fails on a usage limit, whose retry is due in N seconds if there is no jitter
 //	fail N     fails on the HTTP status N
-//	ask        waits for a permission
+//	ask        waits for a permission, unless it is interrupted
+//	agent      leaves a background agent running
 //	shell      leaves a background shell running
 //	ignore     prints nothing
 type script struct {
 	// ignoresRetries makes it print nothing for one.
 	ignoresRetries bool
+	// stallsAtIgnore makes it take up nothing after a prompt that it ignores.
+	stallsAtIgnore bool
 	// note, if set, is told of each line first.
 	note func(*fakecli.CLI, fakecli.Line)
+	// session, if set, makes it keep a conversation.
+	session *fakeSession
 }
 
 func (s script) run(cli *fakecli.CLI) {
 	// replies has the interrupts and the answers.
 	prompts, replies := make(chan fakecli.Line, 100), make(chan string, 100)
+	var queued sync.Map // has the ids of the prompts that can still be withdrawn
 	go func() {
 		defer close(prompts)
 		defer close(replies)
@@ -39,9 +48,11 @@ func (s script) run(cli *fakecli.CLI) {
 				s.note(cli, line)
 			}
 			if line.Kind == fakecli.Call {
-				cli.Write(fakecli.Response(line.ID, "{}"))
+				_, wasQueued := queued.LoadAndDelete(gjson.Get(line.Raw, "request.message_uuid").Str)
+				cli.Write(fakecli.Response(line.ID, fmt.Sprintf(`{"cancelled":%t}`, wasQueued)))
 			}
 			if line.Kind == fakecli.Prompt {
+				queued.Store(line.ID, true)
 				prompts <- line
 			} else if line.Kind == fakecli.Answer || line.Text == "interrupt" {
 				replies <- line.Text
@@ -49,19 +60,27 @@ func (s script) run(cli *fakecli.CLI) {
 		}
 	}()
 	for prompt := range prompts {
-		verb, number, _ := strings.Cut(prompt.Text, " ")
-		n, _ := strconv.Atoi(number)
-		switch {
-		case verb == "ignore", verb == "Please" && s.ignoresRetries:
-		case slices.Contains(cli.Args, "--resume=gone"):
-			cli.Write(fakecli.With(fakecli.NoConversation, `"session_id":"gone"`))
-		default:
-			if verb == "Please" {
-				isCutShort(10*time.Millisecond, replies) // so that a kill can find a retry pending
-			}
-			cli.Write(fakecli.Lifecycle(prompt.ID, "started"), fakecli.InitOf("s1"))
-			cli.Write(obey(cli, verb, n, replies), fakecli.Lifecycle(prompt.ID, "completed"))
+		if _, isQueued := queued.LoadAndDelete(prompt.ID); isQueued {
+			s.answer(cli, prompt, replies)
 		}
+	}
+}
+
+func (s script) answer(cli *fakecli.CLI, prompt fakecli.Line, replies <-chan string) {
+	verb, rest, _ := strings.Cut(prompt.Text, " ")
+	number, _, _ := strings.Cut(rest, " ")
+	n, _ := strconv.Atoi(number)
+	switch {
+	case verb == "ignore" && s.stallsAtIgnore:
+		cli.Wait()
+	case verb == "ignore", verb == "Please" && s.ignoresRetries:
+	case slices.Contains(cli.Args, "--resume=gone"):
+		cli.Write(fakecli.With(fakecli.NoConversation, `"session_id":"gone"`))
+	case s.session != nil:
+		s.session.answer(cli, prompt, func() string { return obey(cli, verb, n, replies) })
+	default:
+		cli.Write(fakecli.Lifecycle(prompt.ID, "started"), fakecli.InitOf("s1"))
+		cli.Write(obey(cli, verb, n, replies), fakecli.Lifecycle(prompt.ID, "completed"))
 	}
 }
 
@@ -79,6 +98,7 @@ func obey(cli *fakecli.CLI, verb string, n int, replies <-chan string) string {
 		}
 		if verb == "stall" {
 			<-replies
+			return fakecli.Aborted
 		}
 		cli.Write(fakecli.Say(whole.String()))
 	case "work":
@@ -91,7 +111,13 @@ func obey(cli *fakecli.CLI, verb string, n int, replies <-chan string) string {
 		return fakecli.APIError(n)
 	case "ask":
 		cli.Write(fakecli.Permission("r1"))
-		cli.Write(fakecli.Say(<-replies))
+		reply := <-replies
+		if reply == "interrupt" {
+			return fakecli.Aborted
+		}
+		cli.Write(fakecli.Say(reply))
+	case "agent":
+		cli.Write(fakecli.AgentStarted)
 	case "shell":
 		cli.Write(fakecli.ShellStarted)
 	}
@@ -113,7 +139,7 @@ func noteOf(pid int, cli *fakecli.CLI, line fakecli.Line) string {
 	switch {
 	case line.Kind == fakecli.Answer:
 		line.ID, line.Text = "-", "answered"
-	case line.Kind == fakecli.Call && line.Text == "initialize":
+	case line.Kind == fakecli.Call && (line.Text == "initialize" || line.Text == "get_usage"):
 		return ""
 	case line.Kind == fakecli.Call:
 		line.ID = "-"

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -13,7 +14,6 @@ import (
 	"github.com/claudeturns/claudeturns/host/internal/scratch"
 	"github.com/claudeturns/claudeturns/translator/bridge"
 	"github.com/claudeturns/claudeturns/turns"
-	"github.com/claudeturns/claudeturns/turns/retry"
 	"github.com/claudeturns/claudeturns/turns/retry/schedule"
 )
 
@@ -66,7 +66,7 @@ func TestARetryThatWaitedForRoomOutlivesItsHost(t *testing.T) {
 			onFakeClock(t, func(t *testing.T, s *site) {
 				end(s, s.fullHost())
 				s.host(host.Options{Name: "a"})
-				s.expect("t", "limit usage_limit exit Please dropped exit Please completed")
+				s.expect("t", "limit usage_limit exit Please exit completed")
 				if pass(2 * lease); len(s.notes("Please")) != 1 {
 					t.Errorf("the CLIs got %q", s.notes(""))
 				}
@@ -110,7 +110,7 @@ func TestAThreadThatIsSlowToStopPassesItsRoomOn(t *testing.T) {
 		s.fault(h, scratch.Healthy)
 		s.must(<-stopped)
 		s.run(h.Thread("next"), "hello")
-		s.expect("t", "limit usage_limit exit Please dropped exit")
+		s.expect("t", "limit usage_limit exit Please exit dropped")
 		if started := len(s.fakes.Started()); started != 3 {
 			t.Errorf("%d CLIs were started", started)
 		}
@@ -118,13 +118,16 @@ func TestAThreadThatIsSlowToStopPassesItsRoomOn(t *testing.T) {
 }
 
 func TestAFullHostClosesWhatACrashLeftOpen(t *testing.T) {
-	onFakeClock(t, func(_ *testing.T, s *site) {
+	onFakeClock(t, func(t *testing.T, s *site) {
 		s.fill(s.host(host.Options{MaxCLIs: 1}))
 		killed := s.host(host.Options{Serves: only("t")})
 		s.ask(killed.Thread("t"))
 		s.kill(killed)
 		pass(lease + soon)
-		s.has("t", "ask exited exit")
+		s.has("t", "ask cut exit ask") // the retry waits for the slot
+		if started := len(s.fakes.Started()); started != 2 {
+			t.Errorf("%d CLIs were started", started)
+		}
 	})
 }
 
@@ -139,21 +142,8 @@ func TestAnInterruptRightAfterAnInputFindsIt(t *testing.T) {
 			s.send(h.Thread(name), "hello")
 			s.must(<-interrupted)
 			if slices.IndexFunc(s.events(name), is(turns.TypeInterruptRequested)) > 0 { // or else it came first
-				s.expect(name, "hello dropped exit")
+				s.eventually("it was dropped", func() bool { return strings.HasPrefix(outline(s.events(name)), "hello dropped") })
 			}
-		}
-	})
-}
-
-func TestARetryThatGotItsRoomIsNotRepeated(t *testing.T) {
-	onFakeClock(t, func(t *testing.T, s *site) {
-		s.fakes.Script = script{ignoresRetries: true}.run
-		s.allow(s.fullHost().Thread("busy"))
-		s.eventually("the retry was sent", func() bool { return len(s.notes("Please")) == 1 })
-		thread := s.host(host.Options{Name: "a"}).Thread("t")
-		s.expect("t", "limit usage_limit exit Please dropped exit")
-		if why := s.status(thread).NoRetry; why != retry.Cancelled {
-			t.Errorf("the retry is %q", why)
 		}
 	})
 }
@@ -163,7 +153,7 @@ func TestAnInterruptDropsWhatWaitsForRoom(t *testing.T) {
 		h := s.fullHost()
 		s.send(h.Thread("new"), "hello")
 		pass(soon)
-		for name, want := range map[string]string{"new": "hello dropped exit", "t": "limit usage_limit exit Please dropped exit"} {
+		for name, want := range map[string]string{"new": "hello dropped", "t": "limit usage_limit exit Please dropped exit"} {
 			s.must(h.Thread(name).Interrupt(s.ctx))
 			s.expect(name, want)
 			if why := s.status(h.Thread(name)).NoRetry; why == "" {

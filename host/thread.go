@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"time"
 
 	"github.com/claudeturns/claudeturns/dialect"
 	"github.com/claudeturns/claudeturns/host/internal/sqlstore"
@@ -34,7 +35,8 @@ func (t *Thread) Send(ctx context.Context, text string) (id string, err error) {
 	return t.Submit(ctx, dialect.Input{Text: text})
 }
 
-// Submit stores an input and sends it, as [bridge.Session.Submit] does, and returns its id.
+// Submit stores an input and sends it, as [bridge.Session.Submit] does, and returns its id. From then on it
+// outlives a deploy or a crash: some host runs it, unless you take it back.
 //
 // Give the input a uuid of your own, and the call is safe to repeat, on any host: an id that the
 // thread has had is not sent again, even if that input was dropped. The error then wraps [ErrDuplicate].
@@ -48,7 +50,9 @@ func (t *Thread) Submit(ctx context.Context, in dialect.Input) (id string, err e
 		return in.ID, ErrClosed
 	}
 	id = in.ID
-	err = t.change(ctx, func(s *bridge.Session) (err error) {
+	err = t.withOwner(ctx, func(o *owner) (err error) {
+		o.admitIfRoom()
+		s := o.session
 		if in.ID == "" {
 			id, err = s.Submit(in)
 			return err
@@ -76,7 +80,17 @@ func duplicate(id string) error { return fmt.Errorf("%w: %q", ErrDuplicate, id) 
 
 // Find returns one page of the thread's stored events. It starts nothing.
 func (t *Thread) Find(ctx context.Context, q turns.Query) ([]turns.Event, error) {
-	return t.host.store.Find(ctx, t.name, q)
+	return t.host.readers.Find(ctx, t.name, q)
+}
+
+// Input returns an input or a retry as it was accepted, with its files. The error wraps [ErrNoInput] if the thread
+// has had none with that id, or had it from a release that kept only its event.
+func (t *Thread) Input(ctx context.Context, id string) (dialect.Input, error) {
+	in, found, err := t.host.readers.Input(ctx, t.name, id)
+	if err == nil && !found {
+		err = fmt.Errorf("%w: %q", ErrNoInput, id)
+	}
+	return in, err
 }
 
 // Status is a thread as the store has it.
@@ -96,11 +110,11 @@ type Status struct {
 
 // Status returns the thread's open work, its pending retry and its owner. It starts nothing, and works whichever host runs the thread.
 func (t *Thread) Status(ctx context.Context) (Status, error) {
-	info, err := t.mustExist(ctx)
+	info, err := t.mustExist(ctx, t.host.readers)
 	if err != nil {
 		return Status{}, err
 	}
-	stored, _, err := t.host.restore(ctx, t.name)
+	stored, err := t.host.restoreToRead(ctx, t.name)
 	if err != nil {
 		return Status{}, err
 	}
@@ -125,8 +139,8 @@ func (t *Thread) Wait(ctx context.Context) (Status, error) {
 }
 
 // Resume makes the thread's next CLI go on with an earlier conversation, or rewind or fork its own; see
-// [bridge.Resume]. It stops the CLI that runs, with its turn, and ends a pending retry. The thread's
-// events stay, and go on. To fork into a new thread, call it on that one with the other's SessionID.
+// [bridge.Resume]. It stops the CLI that runs, with its turn, and ends a pending retry. Inputs that wait
+// run in that conversation. The thread's events stay, and go on. To fork into a new thread, call it on that one with the other's SessionID.
 //
 // An unknown checkpoint fails each prompt, until you call Resume again with a good one, or none.
 func (t *Thread) Resume(ctx context.Context, from bridge.Resume) error {
@@ -139,48 +153,41 @@ func (t *Thread) Resume(ctx context.Context, from bridge.Resume) error {
 			return fmt.Errorf("resume thread %q: it has no conversation yet, so give a SessionID", t.name)
 		}
 	}
-	return t.host.whileStopped(ctx, t.name, func(lease *sqlstore.Lease) error {
-		stored, _, err := t.host.reopen(ctx, t.name, func(b sqlstore.Batch) error { return lease.Append(ctx, b) })
+	return t.host.whileStopped(ctx, t.name, evenInUse, func(lease *sqlstore.Lease) error {
+		write := t.host.writerOnce(ctx, t.name, lease)
+		r, err := t.host.reopen(ctx, t.name, lease.ID, write)
 		if err != nil {
 			return err
 		}
-		stored.ResumeFrom(thread.Resume(from))
-		if err := lease.Append(ctx, t.host.batchOf(stored, nil)); err != nil {
+		r.thread.Advance(time.Now())
+		r.thread.ResumeFrom(thread.Resume(from))
+		if err := write(t.host.batchOf(r.thread, r.thread.TakeStep().Events())); err != nil {
 			return err
 		}
 		return lease.Release(ctx)
 	})
 }
 
-// Delete stops the thread's CLI, and removes all that is stored of it. Its followers end, and its name
-// is free. The CLI's own session files stay, and so does the working folder.
-func (t *Thread) Delete(ctx context.Context) error {
-	if _, err := t.mustExist(ctx); err != nil {
-		return err
-	}
-	return t.host.whileStopped(ctx, t.name, func(lease *sqlstore.Lease) error { return lease.Delete(ctx) })
-}
-
-// lookUp returns the zero value if there is no such thread.
-func (t *Thread) lookUp(ctx context.Context) (store.ThreadInfo, error) {
-	found, err := t.host.store.Lookup(ctx, t.name)
-	if len(found) == 0 {
-		return store.ThreadInfo{}, err
-	}
-	return found[0], err
-}
-
-func (t *Thread) mustExist(ctx context.Context) (store.ThreadInfo, error) {
-	info, err := t.lookUp(ctx)
-	if err == nil && info.ID == 0 {
+func (t *Thread) mustExist(ctx context.Context, in *sqlstore.Store) (store.ThreadInfo, error) {
+	found, err := in.Lookup(ctx, t.name)
+	if err == nil && len(found) == 0 {
 		err = fmt.Errorf("%w: %q", ErrNoThread, t.name)
 	}
-	return info, err
+	if err != nil {
+		return store.ThreadInfo{}, err
+	}
+	return found[0], nil
 }
 
-// change runs a call on the thread's session, and returns once what it did is stored.
+// change runs a call that needs a CLI on the thread's session, and returns once what it did is stored.
 func (t *Thread) change(ctx context.Context, call func(*bridge.Session) error) error {
-	return t.withOwner(ctx, func(o *owner) error { return call(o.session) })
+	return t.withOwner(ctx, func(o *owner) error {
+		o.admit()
+		if err := call(o.session); !errors.Is(err, bridge.ErrSuspended) {
+			return err
+		}
+		return ErrClosed
+	})
 }
 
 func (t *Thread) withOwner(ctx context.Context, call func(*owner) error) error {
@@ -209,11 +216,15 @@ func (t *Thread) withOwner(ctx context.Context, call func(*owner) error) error {
 // changeExisting asks the store only if this host is not running the thread, so that a call on one that
 // it runs outlasts a restart of the database.
 func (t *Thread) changeExisting(ctx context.Context, call func(*bridge.Session) error) error {
+	return t.withExistingOwner(ctx, func(o *owner) error { return call(o.session) })
+}
+
+func (t *Thread) withExistingOwner(ctx context.Context, call func(*owner) error) error {
 	t.host.mu.Lock()
 	isRunning := t.host.owners[t.name] != nil && !t.host.owners[t.name].isStopping()
 	t.host.mu.Unlock()
 	if !isRunning {
-		if _, err := t.mustExist(ctx); err != nil {
+		if _, err := t.mustExist(ctx, t.host.store); err != nil {
 			return err
 		}
 	}
@@ -221,6 +232,6 @@ func (t *Thread) changeExisting(ctx context.Context, call func(*bridge.Session) 
 		if o.isUnused() {
 			return fmt.Errorf("%w: %q", ErrNoThread, t.name)
 		}
-		return call(o.session)
+		return call(o)
 	})
 }

@@ -69,7 +69,7 @@ func TestAnIDIsSentOnce(t *testing.T) {
 		submit(other) // while the first owns the thread
 		s.must(h.Close())
 		submit(other)
-		s.expect("t", "ignore dropped exit")
+		s.has("t", "ignore exit")
 		if sent.Load() != 1 || len(s.notes("u1")) != 1 {
 			t.Errorf("%d calls succeeded, and the CLIs got %q", sent.Load(), s.notes(""))
 		}
@@ -81,7 +81,7 @@ func TestSettingsAndTheConversationOutliveTheHost(t *testing.T) {
 		h := s.host(host.Options{})
 		s.run(h.Thread("t"), "hello")
 		s.must(h.Thread("t").SetModel(s.ctx, "haiku"))
-		if snapshot := s.snapshot("t"); !strings.Contains(snapshot, "haiku") {
+		if snapshot := s.snapshot(); !strings.Contains(snapshot, "haiku") {
 			t.Errorf("the call returned before it was stored: %s", snapshot)
 		}
 		s.must(h.Close())
@@ -240,7 +240,7 @@ func TestASnapshotThatCannotBeReadIsKept(t *testing.T) {
 			s.must(err)
 			h := s.host(host.Options{})
 			_, err = h.Thread("t").Send(s.ctx, "hello")
-			if kept := s.snapshot("t"); err == nil || !strings.Contains(err.Error(), want) || kept != snapshot {
+			if kept := s.snapshot(); err == nil || !strings.Contains(err.Error(), want) || kept != snapshot {
 				t.Errorf("%s gives %v, and is now %s", snapshot, err, kept)
 			}
 			synctest.Wait()
@@ -248,8 +248,8 @@ func TestASnapshotThatCannotBeReadIsKept(t *testing.T) {
 			if s.row(`SELECT owner FROM claudeturns_threads`, &owner); owner == "" || s.leaseEnds().After(time.Now()) {
 				t.Errorf("no other host would try it: its owner is %q until %v", owner, s.leaseEnds())
 			}
-			if err := h.Thread("t").Resume(s.ctx, bridge.Resume{SessionID: "s1"}); err == nil || s.snapshot("t") != snapshot {
-				t.Errorf("Resume gives %v, and leaves %s", err, s.snapshot("t"))
+			if err := h.Thread("t").Resume(s.ctx, bridge.Resume{SessionID: "s1"}); err == nil || s.snapshot() != snapshot {
+				t.Errorf("Resume gives %v, and leaves %s", err, s.snapshot())
 			}
 			s.must(h.Close())
 			other := s.host(host.Options{})
@@ -334,7 +334,7 @@ func TestResumingEndsTheRunningTurn(t *testing.T) {
 		thread := s.host(host.Options{}).Thread("t")
 		s.ask(thread)
 		s.must(thread.Resume(s.ctx, bridge.Resume{SessionID: "other"}))
-		if s.has("t", "ask exited exit"); s.fakes.Running() != 0 {
+		if s.has("t", "ask cut exit"); s.fakes.Running() != 0 {
 			t.Error("its CLI still runs")
 		}
 		s.run(thread, "hello")

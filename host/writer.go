@@ -11,6 +11,7 @@ import (
 	"github.com/claudeturns/claudeturns/host/internal/sqlstore"
 	"github.com/claudeturns/claudeturns/internal/thread"
 	"github.com/claudeturns/claudeturns/translator/bridge"
+	"github.com/claudeturns/claudeturns/turns"
 )
 
 // retryPause is the time between two tries of a store that fails.
@@ -25,13 +26,15 @@ type writer struct {
 	life     context.Context
 	kill     context.CancelFunc
 	watchdog *time.Timer
-	deadline atomic.Pointer[time.Time]
+	lease    *sqlstore.Lease
+	// writingSince is when the write that is under way began, or nil.
+	writingSince atomic.Pointer[time.Time]
 
 	// locked is a mutex that can be held through an outage on a fake clock too. It guards the rest.
 	locked chan struct{}
-	lease  *sqlstore.Lease
-	// snapshot is the latest that it has stored.
-	snapshot []byte
+	// snapshot is the latest that it has stored, and isWaiting says that its work lacks only a CLI.
+	snapshot  []byte
+	isWaiting bool
 	// failure wraps ErrStopped, once the lease is lost.
 	failure error
 }
@@ -39,16 +42,20 @@ type writer struct {
 func (h *Host) newWriter(name string, lease *sqlstore.Lease) *writer {
 	w := &writer{host: h, name: name, lease: lease, locked: make(chan struct{}, 1)}
 	w.life, w.kill = context.WithCancel(h.background)
-	w.watchdog = time.AfterFunc(time.Until(lease.Deadline()), w.kill)
-	w.noteRenewal()
+	h.writers.add(w)
+	context.AfterFunc(w.life, func() { h.writers.remove(w) })
+	w.watchdog = time.AfterFunc(h.opts.Lease, w.killIfLapsed)
+	w.watchdog.Reset(time.Until(lease.Deadline())) // which may be at once, so only now that the field is set
 	go w.keepRenewing()
 	return w
 }
 
-func (w *writer) noteRenewal() {
-	deadline := w.lease.Deadline()
-	w.deadline.Store(&deadline)
-	w.watchdog.Reset(time.Until(deadline))
+func (w *writer) killIfLapsed() {
+	if w.holdsLease() {
+		w.watchdog.Reset(time.Until(w.lease.Deadline()))
+	} else {
+		w.kill()
+	}
 }
 
 func (w *writer) lock() (unlock func()) {
@@ -56,6 +63,7 @@ func (w *writer) lock() (unlock func()) {
 	return func() { <-w.locked }
 }
 
+// keepRenewing stands in for the host's renewal of all leases, and is what finds out that this one is lost.
 func (w *writer) keepRenewing() {
 	term := w.host.opts.Lease
 	for w.life.Err() == nil {
@@ -72,13 +80,15 @@ func (w *writer) keepRenewing() {
 // store is a session's Store. A batch with nothing new is not written.
 func (w *writer) store(_ context.Context, b bridge.Batch) error {
 	defer w.lock()()
-	batch := sqlstore.Batch{Events: b.Events}
+	batch := sqlstore.Batch{Events: b.Events, Inputs: b.Inputs, Mirror: b.Mirror}
 	if b.Snapshot != nil {
-		if data := thread.Snapshot(*b.Snapshot).Encode(); !bytes.Equal(data, w.snapshot) {
-			w.snapshot, batch.Snapshot, batch.RetryAt = data, data, b.RetryAt
+		data, isWaiting := thread.Snapshot(*b.Snapshot).Encode(), !b.WaitingSince.IsZero()
+		if !bytes.Equal(data, w.snapshot) || isWaiting != w.isWaiting {
+			batch.Snapshot, batch.RetryAt, batch.WaitingSince, batch.WaitingInputs = data, b.RetryAt, b.WaitingSince, b.WaitingInputs
+			w.snapshot, w.isWaiting = data, isWaiting
 		}
 	}
-	if len(batch.Events) == 0 && batch.Snapshot == nil && w.holdsLease() {
+	if len(b.Events)+len(b.Mirror) == 0 && batch.Snapshot == nil && w.holdsLease() {
 		return nil
 	}
 	return w.append(batch)
@@ -92,20 +102,21 @@ func (w *writer) write(b sqlstore.Batch) error {
 
 // holdsLease goes by this host's clock too, since the watchdog of a process that was frozen has yet to run.
 func (w *writer) holdsLease() bool {
-	return w.life.Err() == nil && time.Now().Before(*w.deadline.Load())
+	return w.life.Err() == nil && time.Now().Before(w.lease.Deadline())
 }
 
-// append tries for as long as the lease lasts, so that a restart of the database ends no turn.
+// append tries for as long as a lease, so that a restart of the database ends no turn. It gives up then even
+// if the host can still renew that, or else a write that can never succeed would hold the thread for good.
 func (w *writer) append(b sqlstore.Batch) error {
-	failure := sqlstore.ErrLeaseLost
-	for w.holdsLease() {
+	failure, start := sqlstore.ErrLeaseLost, time.Now()
+	w.writingSince.Store(&start)
+	defer w.writingSince.Store(nil)
+	for w.holdsLease() && time.Since(start) < w.host.opts.Lease {
 		err := w.lease.Append(w.life, b)
 		switch {
 		case err == nil:
-			w.noteRenewal()
-			if len(b.Events) > 0 {
-				w.host.followers.wake(w.name)
-			}
+			w.host.counts.lastWrite.Store(int64(time.Since(start)))
+			w.host.publish(w.name, w.lease.ID, b.Events)
 			return nil
 		case errors.Is(err, sqlstore.ErrLeaseLost):
 			return w.fail(err)
@@ -115,6 +126,25 @@ func (w *writer) append(b sqlstore.Batch) error {
 		pause(w.life, retryPause)
 	}
 	return w.fail(failure)
+}
+
+// writerOnce is for a short change under a lease, which is not tried again.
+func (h *Host) writerOnce(ctx context.Context, name string, lease *sqlstore.Lease) func(sqlstore.Batch) error {
+	return func(b sqlstore.Batch) error {
+		err := lease.Append(ctx, b)
+		if err == nil {
+			h.publish(name, lease.ID, b.Events)
+		}
+		return err
+	}
+}
+
+// publish takes events that have been stored.
+func (h *Host) publish(name string, id int64, events []turns.Event) {
+	h.feeds.stored(name, id, events)
+	for _, e := range events {
+		h.report(name, e)
+	}
 }
 
 // fail keeps the first cause.

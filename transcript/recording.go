@@ -51,7 +51,8 @@ func (r *reader) tryRecord(e *entry) (taken bool, err error) {
 // isRecord tells a record from other JSON with a "dir". The row was validated.
 func (r *reader) isRecord(rec record.Record, row []byte) bool {
 	switch rec.Dir {
-	case record.Start, record.In, record.Defer, record.Drop, record.Out, record.Stderr, record.Error, record.Exit:
+	case record.Start, record.In, record.Defer, record.Drop, record.Keep, record.Stop, record.Budget,
+		record.Out, record.Stderr, record.Error, record.Exit:
 		return r.recorded || jsonwalk.GetBytes(row, "line").Exists() || jsonwalk.GetBytes(row, "bytes").Exists()
 	}
 	return r.recorded && !jsonwalk.GetBytes(row, "type").Exists()

@@ -15,7 +15,7 @@ import (
 )
 
 // A script is a list of steps. A step is a wire line, or a call of the host:
-// "accept ID", "defer ID", "drop ID", "resolve ID", "send LINE", "interrupt", "bridge" or "exit".
+// "accept ID", "defer ID", "keep ID", "drop ID", "resolve ID", "send LINE", "interrupt", "stop", "budget", "bridge" or "exit".
 
 const (
 	initLine   = `{"type":"system","subtype":"init"}`
@@ -150,6 +150,12 @@ func (th *thread) do(script ...string) (events []turns.Event) {
 			events = append(events, th.Sent([]byte(id))...)
 		case "interrupt":
 			events = append(events, th.InterruptSent()...)
+		case "keep":
+			events = append(events, th.Keep(id)...)
+		case "stop":
+			th.HostStops()
+		case "budget":
+			events = append(events, th.BudgetSpent("It is spent.")...)
 		case "bridge":
 			events = append(events, th.BridgeFailed(errors.New("the pipe broke"))...)
 		case "exit":

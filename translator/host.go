@@ -79,20 +79,24 @@ func (t *Translator) drop(dropped turns.InputDropped) {
 // bridgeError fails the open turn, or else a turn for the pending inputs. The rest of the cycle is drain.
 func (t *Translator) bridgeError(text string) {
 	failure := &turns.Error{Category: turns.CategoryBridge, Message: cmp.Or(text, "the bridge failed")}
-	switch out, turn := t.out(), t.tracker.Turn(); {
-	case turn != nil:
+	switch out := t.out(); {
+	case t.tracker.Turn() != nil:
 		if seen := t.judge.Evidence(); seen.APIError != nil || seen.InterruptMark {
 			out.ReportError(failure) // the turn's last message says how it ends
 		}
-		t.endTurn(outcome.Ending{CutBy: failure, Undelivered: turn.Undelivered()})
+		t.cutTurn(failure)
 	case t.gate.Suppresses(turns.SourceBridge):
 		out.Suppress(turns.DrainSuppressed{Source: turns.SourceBridge, Kind: turns.DrainError, Error: failure})
 	case out.InDrain || t.tracker.PendingCount() == 0:
 		out.ReportError(failure)
 	default:
 		t.startTurn(t.tracker.TakeUpAll())
-		t.endTurn(outcome.Ending{CutBy: failure, Undelivered: true})
+		t.cutTurn(failure)
 	}
+}
+
+func (t *Translator) cutTurn(by *turns.Error) {
+	t.endTurn(outcome.Ending{CutBy: by, Undelivered: t.tracker.Turn().Undelivered()})
 }
 
 // Exited reports that the process is gone, and closes all that is open. The
@@ -102,14 +106,17 @@ func (t *Translator) Exited(err error) []turns.Event {
 	if cause := wording(err); cause != "" {
 		reason += ": " + cause
 	}
-	if turn := t.tracker.Turn(); turn != nil {
-		t.endTurn(outcome.Ending{CutBy: &turns.Error{Category: turns.CategoryExited, Message: reason}, Undelivered: turn.Undelivered()})
+	t.follow(t.tracker.TakeUpKept())
+	if t.tracker.Turn() != nil {
+		t.cutTurn(&turns.Error{Category: turns.CategoryExited, Message: reason})
 	}
 	out, agentWasRunning := t.out(), len(t.tasks.RunningAgents()) > 0
 	t.tasks.StopAll(out, &t.content)
 	t.requests.Close(out, turns.OutcomeCancelled, t.requests.IDs()...)
 	for _, id := range t.tracker.Pending() {
-		t.drop(turns.InputDropped{Input: id, Reason: "the process exited"})
+		if !t.tracker.DeferIfKept(id) {
+			t.drop(turns.InputDropped{Input: id, Reason: "the process exited"})
+		}
 	}
 	t.usage.NoteExit(out, agentWasRunning)
 	if t.tracker.Process().OwesStructuredOutput { // the wake that owed it cannot come now

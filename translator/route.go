@@ -52,13 +52,15 @@ func (t *Translator) route(message dialect.Message) []turns.Event {
 		t.tracker.NoteCycleGoesOn()
 	case *dialect.Interrupt:
 		t.tracker.NoteInterrupt()
-		t.out().Emit(&turns.InterruptRequested{})
+		if !t.tracker.Process().HostStops {
+			t.out().Emit(&turns.InterruptRequested{})
+		}
 	case *dialect.Session:
 		t.sessionLine(m, b)
 	case *dialect.ModelCall:
 		t.session.NoteModelCall(b)
 	case *dialect.Reply:
-		t.session.ApplyReply(t.out(), b)
+		t.reply(b)
 	case *dialect.StreamStart:
 		t.streamStart(m, b)
 	case *dialect.StreamAbandoned:

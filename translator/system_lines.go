@@ -108,3 +108,10 @@ func (t *Translator) notice(m *dialect.Message, b *dialect.Notice) {
 		out.ShowNotice(b.Notice, turns.DrainNotice)
 	}
 }
+
+func (t *Translator) reply(b *dialect.Reply) {
+	t.session.ApplyReply(t.out(), b)
+	if totals := b.Totals(); totals != nil {
+		t.usage.AddLive(t.out(), *totals)
+	}
+}

@@ -128,10 +128,11 @@ func (t *Translator) CheckSent(line []byte) error {
 	return nil
 }
 
-// Dropped reports that a pending input could not be written after all, or that the host takes a deferred one back.
+// Dropped reports that a pending input could not be written after all, or that the host takes back
+// one that is deferred or kept.
 func (t *Translator) Dropped(inputID string) []turns.Event {
 	switch id := clean(inputID); {
-	case t.tracker.IsDeferred(id):
+	case t.tracker.IsDeferred(id), t.tracker.IsKept(id):
 		t.drop(turns.InputDropped{Input: id, Reason: "the host took it back", Withdrawn: true})
 	case t.tracker.IsPending(id):
 		t.tracker.LoseTrackOfInput() // part of it may have been written
@@ -175,6 +176,8 @@ type State struct {
 	Pending, Tasks, Requests []string
 	// Deferred lists the inputs that the host has yet to write. They are not among Pending.
 	Deferred []string
+	// Cost is the thread's so far, as in its latest usage.updated.
+	Cost turns.Money
 	// Busy says that a cycle runs, even a suppressed one.
 	Busy bool
 	Gate Gate
@@ -200,7 +203,7 @@ func (t *Translator) State() State {
 	s := State{
 		Seq: t.events.Seq, SessionID: t.session.Known().SessionID, Turn: t.tracker.Turn().ID(),
 		Pending: t.tracker.Pending(), Tasks: t.tasks.Running(), Requests: t.requests.IDs(), Deferred: t.tracker.Deferred(),
-		Busy: t.tracker.Cycle.Busy(), Gate: Gate(position), BackgroundRuns: t.tasks.AnyRuns(),
+		Busy: t.tracker.Cycle.Busy(), Gate: Gate(position), BackgroundRuns: t.tasks.AnyRuns(), Cost: t.usage.Cost(),
 	}
 	s.SuppressUnacceptedTurnStart = s.Gate == GateSuppressing
 	s.Settled = s.Turn == "" && !s.Busy && len(s.Pending)+len(s.Requests)+len(t.tasks.RunningAgents()) == 0

@@ -15,6 +15,7 @@ import (
 // follow acts on a decision of the tracker.
 func (t *Translator) follow(d attribution.Decision) {
 	switch {
+	case d.Drop != nil && d.Drop.Withdrawn && t.tracker.DeferIfKept(d.Drop.Input):
 	case d.Drop != nil:
 		t.drop(*d.Drop)
 	case d.AbandonTurn:
@@ -91,6 +92,9 @@ func (t *Translator) endTurn(end outcome.Ending) {
 	if hadSchema && t.tracker.SettleStructuredOutput(end.Result, len(t.tasks.RunningAgents()) > 0) {
 		status, failure = turns.StatusFailed, schemaFailure()
 	}
+	if t.isCutByHost(status, failure, end) {
+		status, failure = turns.StatusFailed, hostStopped()
+	}
 	done := &turns.TurnCompleted{
 		Status: status, Error: t.limits.Explain(failure), Local: local, Inputs: turn.Inputs(), Requeued: end.Requeued, Checkpoint: seen.Checkpoint,
 		Undelivered: end.Undelivered && status != turns.StatusCompleted && turn.HasInputs(),
@@ -106,6 +110,8 @@ func (t *Translator) endTurn(end outcome.Ending) {
 		if !end.OfEarlierCycle {
 			done.Usage = r.Usage
 		}
+	} else if end.CutBy != nil {
+		done.Cost = t.usage.CostAhead()
 	}
 	done.RunningTasks = t.tasks.Running()
 	out.EmitInTurn(done)

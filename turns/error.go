@@ -17,6 +17,9 @@ type Error struct {
 	ResetClock ResetClock `json:"reset_clock,omitzero"`
 }
 
+// CodeHostStopped is the [Error.Code] of a turn that failed as "exited" because its host was shut down or died.
+const CodeHostStopped = "host_stopped"
+
 // ResetClock is a reset as a person would read it: "Jun 9 at 1am (Europe/Oslo)".
 // It takes the date of the failure to make an instant of it.
 type ResetClock struct {

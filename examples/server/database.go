@@ -57,6 +57,9 @@ func openPostgreSQL(ctx context.Context, source string) (database, error) {
 	if err != nil {
 		return database{}, errBadURL
 	}
+	if !strings.Contains(source, "default_query_exec_mode") {
+		config.DefaultQueryExecMode = pgx.QueryExecModeCacheDescribe // which also works behind a pooler such as PgBouncer
+	}
 	threads, err := store.OpenPostgreSQL(ctx, stdlib.OpenDB(*config))
 	if err != nil && strings.Contains(config.Host+config.Database, "@") {
 		// An unescaped "@" or "/" in the password has put a part of it into a name, which err quotes.

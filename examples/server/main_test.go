@@ -47,7 +47,7 @@ func newDatabase(t *testing.T) string {
 func command(t *testing.T, args ...string) *exec.Cmd {
 	t.Helper()
 	cmd := exec.CommandContext(t.Context(), self(t), append([]string{"--listen", "127.0.0.1:0"}, args...)...)
-	cmd.Env, cmd.Stderr = append(os.Environ(), "BE_THE_SERVER=1"), t.Output()
+	cmd.Env, cmd.Stderr = append(os.Environ(), "BE_THE_SERVER=1", "CLAUDE_CONFIG_DIR="+t.TempDir()), t.Output()
 	return cmd
 }
 
@@ -177,6 +177,8 @@ func TestAConversationOutlivesTheServer(t *testing.T) {
 
 	s = start(t, database, thread, "secret", "hello")
 	s.expect("POST", "/inputs", `{"text":"Go.","id":"a"}`, 200, `{"id":"a","duplicate":true}`)
+	s.expect("GET", "/inputs/a", "", 200, `"Go."`)
+	s.expect("GET", "/inputs/b", "", 404, "no such input")
 	until = s.follow(request.Get("seq").Raw)
 	if next := until("data"); next.Get("seq").Int() != request.Get("seq").Int()+1 || until("turn.completed").Raw != end.Raw {
 		t.Errorf("it goes on with %s", next)
@@ -201,7 +203,7 @@ func TestBadRequestsChangeNothing(t *testing.T) {
 	for _, token := range []string{"", "wrong", s.token + "x"} {
 		stranger := s
 		stranger.token = token
-		for _, route := range [][2]string{{"POST", "/inputs"}, {"GET", "/events"}, {"POST", "/requests/r"}, {"POST", "/interrupt"}, {"DELETE", ""}} {
+		for _, route := range [][2]string{{"POST", "/inputs"}, {"GET", "/inputs/a"}, {"GET", "/events"}, {"POST", "/requests/r"}, {"POST", "/interrupt"}, {"DELETE", ""}} {
 			stranger.expect(route[0], route[1], `{"text":"Go."}`, 401, "Bearer")
 		}
 	}

@@ -27,6 +27,7 @@ func routes(h *host.Host, token string) http.Handler {
 		})
 	}
 	route("POST /threads/{id}/inputs", submit)
+	route("GET /threads/{id}/inputs/{input}", readInput)
 	route("GET /threads/{id}/events", follow)
 	route("POST /threads/{id}/requests/{request}", answerRequest)
 	route("POST /threads/{id}/interrupt", func(t *host.Thread, _ http.ResponseWriter, r *http.Request) error { return t.Interrupt(r.Context()) })
@@ -55,6 +56,15 @@ func submit(t *host.Thread, w http.ResponseWriter, r *http.Request) error {
 		ID        string `json:"id"`
 		Duplicate bool   `json:"duplicate"`
 	}{id, duplicate})
+}
+
+func readInput(t *host.Thread, w http.ResponseWriter, r *http.Request) error {
+	in, err := t.Input(r.Context(), r.PathValue("input"))
+	if err != nil {
+		return err
+	}
+	w.Header().Set("Content-Type", "application/json")
+	return json.NewEncoder(w).Encode(in)
 }
 
 func answerRequest(t *host.Thread, w http.ResponseWriter, r *http.Request) error {
@@ -92,7 +102,7 @@ func statusOf(err error) int {
 	switch {
 	case errors.Is(err, bridge.ErrBadInput), errors.Is(err, bridge.ErrBadAnswer), errors.Is(err, store.ErrBadName):
 		return http.StatusBadRequest
-	case errors.Is(err, host.ErrNoThread), errors.Is(err, bridge.ErrNoRequest):
+	case errors.Is(err, host.ErrNoThread), errors.Is(err, host.ErrNoInput), errors.Is(err, bridge.ErrNoRequest):
 		return http.StatusNotFound
 	case errors.As(err, new(*store.OwnedError)):
 		return http.StatusConflict

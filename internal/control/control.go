@@ -6,6 +6,9 @@ import (
 	"encoding/json"
 	"fmt"
 	"strconv"
+	"strings"
+
+	"github.com/tidwall/gjson"
 
 	"github.com/claudeturns/claudeturns/dialect"
 )
@@ -53,3 +56,21 @@ func MCPStatus() dialect.Call { return dialect.Call{Subtype: "mcp_status"} }
 func RewindFiles(inputID string, dryRun bool) dialect.Call {
 	return call("rewind_files", `"user_message_id":%s,"dry_run":`+strconv.FormatBool(dryRun), inputID)
 }
+
+// Usage asks what the CLI has spent so far, without a request to the API.
+func Usage() dialect.Call {
+	return dialect.Call{Subtype: "get_usage", Fields: []byte(`{"skip_behaviors":true}`)}
+}
+
+// ModelSetBy is the inverse of [SetModel].
+func ModelSetBy(c dialect.Call) (model string, sets bool) {
+	return gjson.GetBytes(c.Fields, "model").String(), c.Subtype == SetModel("").Subtype
+}
+
+// ModeSetBy is the inverse of [SetMode].
+func ModeSetBy(c dialect.Call) (mode string, sets bool) {
+	return gjson.GetBytes(c.Fields, "mode").String(), c.Subtype == SetMode("").Subtype
+}
+
+// ConfirmsModel reports that a text is what "/model" prints when it has taken its argument.
+func ConfirmsModel(output string) bool { return strings.HasPrefix(output, "Set model to ") }

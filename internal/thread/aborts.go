@@ -21,14 +21,37 @@ func (t *Thread) Withdraw(id string) (*Call, error) {
 	return c, err
 }
 
-// Interrupt stops what the CLI is doing, and ends a pending retry. Inputs that wait for a slot are dropped.
+func (t *Thread) withdrawalAnswered(c *Call) {
+	wasTakenBack := t.dropDeferred(c.withdraws) // for a later CLI, at about the same time
+	switch {
+	case c.Reply.TookEffect():
+		t.missed.forget(c.withdraws) // if a guess had given it a turn, that has ended as undelivered
+	case wasTakenBack:
+		c.receipt.Withdrawn = []string{c.withdraws}
+	}
+}
+
+// Interrupt stops what the CLI is doing, and ends a pending retry. Inputs that wait for a CLI are dropped.
 func (t *Thread) Interrupt() error {
-	if t.cliState() == WaitsForSlot && len(t.tr.State().Pending) > 0 {
-		t.stopCLI()
+	switch {
+	case t.cliState() == WaitsForSlot && len(t.tr.State().Pending) > 0:
+		t.stopBlamelessCLI()
+		t.dropPendingIfDurable()
+		t.dropDeferredUnless(nil)
+	case t.cliState() != HasCLI && (t.inputs.firstInLine() != nil || !t.laterMustWait()):
 		t.dropDeferredUnless(nil)
 	}
 	_, err := t.CallInterrupt(false)
 	return err
+}
+
+// dropPendingIfDurable is for inputs that no CLI has got. Any other thread drops them at the exit.
+func (t *Thread) dropPendingIfDurable() {
+	if t.isDurable() {
+		for _, id := range t.keepPending(false) {
+			t.apply(record.Record{Dir: record.Drop, Text: id})
+		}
+	}
 }
 
 // CallInterrupt drops the queue one input at a time, since the CLI's own way also discards the reports in it.
@@ -37,6 +60,7 @@ func (t *Thread) CallInterrupt(dropQueue bool) (c *Call, err error) {
 	if dropQueue {
 		withdrawals = t.withdrawAll()
 	}
+	t.dropDeferredRetries()
 	request := dialect.InterruptCall(false)
 	if t.cli == nil { // it is reported all the same, since it also ends a pending retry
 		line, _ := dialect.EncodeCall(t.config.NewID(), request) // an interrupt always encodes

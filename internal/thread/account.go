@@ -5,6 +5,8 @@ import (
 	"cmp"
 	"maps"
 	"slices"
+	"strings"
+	"time"
 
 	"github.com/claudeturns/claudeturns/dialect"
 	"github.com/claudeturns/claudeturns/turns"
@@ -64,8 +66,9 @@ func (t *Thread) Account(id string) Account {
 type reach int
 
 const (
+	accepted reach = iota
 	// released is part of a step, so that after a crash nobody can know whether it was written.
-	released reach = iota + 1
+	released
 	written
 )
 
@@ -73,7 +76,14 @@ const (
 type attempt struct {
 	dialect.Input
 	retryOf string
-	reach   reach
+	// serial is its place in the order of acceptance.
+	serial     int
+	acceptedAt time.Time
+	reach      reach
+	// isDeferred says that it is in the ledger's line, and isSaved that the mirror has it.
+	isDeferred, isSaved bool
+	// hasWaited says that it has been deferred at some time, and isGivingWay that it is a retry which is being withdrawn.
+	hasWaited, isGivingWay bool
 	// carried is what the model had missed, and its line has in front or says again.
 	carried []lost
 	// alsoFor maps the other inputs whose work a retry goes on with to their attempts before it.
@@ -85,9 +95,11 @@ type ledger struct {
 	// accounts has every id. An input and its retries share one account.
 	accounts map[string]*Account
 	open     map[string]*attempt
+	// storedSizes has the size of each input that the store has whole.
+	storedSizes map[string]int
 	// latest is the id that was accepted last, and lastPrompt the last that is no slash command.
 	latest, lastPrompt string
-	// running has the ids of the open turn's inputs, and deferred of those that wait behind a retry, oldest first.
+	// running has the ids of the open turn's inputs, oldest first, and deferred of those that no CLI has, in their line.
 	running, deferred []string
 	// hookStopped says that a hook has stopped the open turn, or its prompt.
 	hookStopped bool
@@ -101,18 +113,20 @@ type ledger struct {
 	reportOwed bool
 }
 
-func newLedger() ledger { return ledger{accounts: map[string]*Account{}, open: map[string]*attempt{}} }
+func newLedger() ledger {
+	return ledger{accounts: map[string]*Account{}, open: map[string]*attempt{}, storedSizes: map[string]int{}}
+}
 
-func (l *ledger) add(in dialect.Input, retryOf string) {
+func (l *ledger) add(in dialect.Input, retryOf string) *attempt {
+	a := &attempt{Input: ownCopy(in), retryOf: retryOf, serial: len(l.accounts)}
 	account := l.accounts[retryOf]
 	if account == nil {
-		account, retryOf = &Account{Input: in.ID}, ""
+		account = &Account{Input: in.ID}
 	}
-	a := &attempt{Input: ownCopy(in), retryOf: retryOf}
 	account.Attempt, account.Stage = in.ID, Queued
 	l.accounts[in.ID], l.open[in.ID], l.latest = account, a, in.ID
-	if retryOf == "" {
-		return
+	if account.Input == in.ID {
+		return a
 	}
 	a.alsoFor = map[string]string{}
 	for _, id := range l.unfinished {
@@ -121,6 +135,7 @@ func (l *ledger) add(in dialect.Input, retryOf string) {
 			other.Attempt, other.Stage = in.ID, Queued
 		}
 	}
+	return a
 }
 
 // ownCopy lets the caller reuse its buffers.
@@ -141,10 +156,10 @@ func (l *ledger) noteReach(id string, reached reach) {
 	}
 }
 
-// retryIsQueued reports that some retry is in no turn, and has got at least so far.
+// retryIsQueued reports that some retry is in no turn, is not deferred, and has got at least so far.
 func (l *ledger) retryIsQueued(reached reach) bool {
 	for id, a := range l.open {
-		if a.retryOf != "" && a.reach >= reached && l.accounts[id].Stage == Queued {
+		if a.retryOf != "" && !a.isDeferred && a.reach >= reached && l.accounts[id].Stage == Queued {
 			return true
 		}
 	}
@@ -152,8 +167,8 @@ func (l *ledger) retryIsQueued(reached reach) bool {
 }
 
 func (l *ledger) clearIsUnderWay() bool {
-	for id := range l.open {
-		if dialect.ClearsContext(l.accounts[id].Command) && !slices.Contains(l.deferred, id) {
+	for id, a := range l.open {
+		if dialect.ClearsContext(l.accounts[id].Command) && !a.isDeferred {
 			return true
 		}
 	}
@@ -161,11 +176,12 @@ func (l *ledger) clearIsUnderWay() bool {
 }
 
 // commandWithArgument returns the name of the slash command that an open input is, if it has an argument.
-func (l *ledger) commandWithArgument(id string) string {
+func (l *ledger) commandWithArgument(id string) (command, argument string) {
 	if a := l.open[id]; a != nil && a.Text != "/"+l.accounts[id].Command {
-		return l.accounts[id].Command
+		command = l.accounts[id].Command
+		return command, strings.TrimSpace(strings.TrimPrefix(a.Text, "/"+command))
 	}
-	return ""
+	return "", ""
 }
 
 // change passes over the inputs that were sent before the thread was restored.
@@ -211,8 +227,8 @@ func (l *ledger) observe(e turns.Event, atExit, wasOwed bool) {
 		l.hookStopped = l.hookStopped || b.Kind == turns.NoticeHookBlocked
 	case *turns.InputDropped:
 		l.change(e, []string{b.Input}, func(a *Account) { l.drop(a, b, atExit) })
+		l.leaveLine(b.Input)
 		delete(l.open, b.Input)
-		l.deferred = slices.DeleteFunc(l.deferred, func(id string) bool { return id == b.Input })
 	case *turns.TurnCompleted:
 		l.noteUnfinished(b, wasOwed)
 		l.endTurn(e, b)
@@ -228,7 +244,7 @@ func (l *ledger) observe(e turns.Event, atExit, wasOwed bool) {
 
 // drop takes a retry back, as the planner does.
 func (l *ledger) drop(account *Account, dropped *turns.InputDropped, atExit bool) {
-	if a := l.open[dropped.Input]; a != nil && a.retryOf != "" {
+	if a := l.open[dropped.Input]; a != nil && a.retryOf != "" && account.Input != dropped.Input {
 		account.Attempt, account.Stage = cmp.Or(a.alsoFor[account.Input], a.retryOf), Ended
 		return
 	}

@@ -25,6 +25,9 @@ type Call struct {
 	// restoresGrants says that it is the call of sendGrants.
 	restoresGrants bool
 
+	// undo is set if it tells the CLI of a preset, and is called if that refuses.
+	undo func()
+
 	// withdraws is the input that it takes back, and withdrawals are the calls that an interrupt has made for that.
 	withdraws   string
 	withdrawals []*Call
@@ -89,6 +92,9 @@ func (t *Thread) setUpProcess() error {
 		t.sendAgain(&Call{request: setting, limitsTools: setsMode(setting) || setting.Permissions() != nil})
 	}
 	t.sendGrants()
+	if t.isDurable() {
+		t.askForCost() // to learn where this process counts from
+	}
 	return nil
 }
 
@@ -152,7 +158,9 @@ func (t *Thread) checkStart(line []byte) {
 		t.Failed("set the CLI up: " + err.Error())
 	}
 	if t.cli.startChecked {
-		t.noteAbortRisk(dialect.Decode(line, 0).Body.(*dialect.Session).ExitsAtAbort)
+		init := dialect.Decode(line, 0).Body.(*dialect.Session)
+		t.noteAbortRisk(init.ExitsAtAbort)
+		t.missed.awaitsMirror = t.asksForMirror() && init.ProviderVersion != "" // a stand-in may pass over the flag
 	}
 }
 
@@ -166,21 +174,14 @@ func (t *Thread) replied(reply *dialect.Reply) {
 		t.cli.restoring--
 	}
 	if reply.Refusal == nil {
-		c.Reply = reply
-		if c == t.cli.setup {
-			t.checkSetupReply(reply)
-		}
-		if c.withdraws != "" && reply.TookEffect() {
-			t.missed.forget(c.withdraws) // if a guess had given it a turn, that has ended as undelivered
-		}
-		if !c.restores {
-			t.settings.remember(c.request)
-			t.step.NeedsSnapshot = true
-		}
+		t.succeeded(c, reply)
 		return
 	}
 	c.Err = reply.Refusal
 	switch {
+	case c.undo != nil:
+		c.undo()
+		t.step.NeedsSnapshot = true
 	case c.limitsTools:
 		t.settings.forgetPermissions(c) // or else no later process could start, even to be set otherwise
 		t.Failed("set the permissions again: " + c.Err.Error())
@@ -188,5 +189,20 @@ func (t *Thread) replied(reply *dialect.Reply) {
 		t.step.Problem = fmt.Errorf("repeat %s in a new process: %w", c.request.Subtype, c.Err)
 	case c == t.cli.setup && c.request.Fields != nil: // it must not work on without the host's hooks
 		t.Failed("set the CLI up: " + c.Err.Error())
+	}
+}
+
+func (t *Thread) succeeded(c *Call, reply *dialect.Reply) {
+	c.Reply = reply
+	t.cli.cost.noteReply(c, t.now)
+	if c == t.cli.setup {
+		t.checkSetupReply(reply)
+	}
+	if c.withdraws != "" {
+		t.withdrawalAnswered(c)
+	}
+	if !c.restores && c.undo == nil {
+		t.settings.remember(c.request)
+		t.step.NeedsSnapshot = true
 	}
 }

@@ -119,8 +119,8 @@ func splitArgs(args []string) (others []string, chosen choice) {
 	return others, chosen
 }
 
-// arguments returns all those of the next process, and whether it goes on with a saved conversation.
-func (c *conversation) arguments() (args []string, resumes bool) {
+// arguments returns all those of the next process, and whether it goes on with a saved conversation. more overrules the host's.
+func (c *conversation) arguments(more []string) (args []string, resumes bool) {
 	switch {
 	case !c.resumes:
 		args = c.firstArgs
@@ -130,7 +130,7 @@ func (c *conversation) arguments() (args []string, resumes bool) {
 		args = c.resuming(c.sessionID)
 	}
 	_, chosen := splitArgs(args)
-	return dialect.Flags(args...), chosen.resume != "" || chosen.latest
+	return dialect.Flags(slices.Concat(args, more)...), chosen.resume != "" || chosen.latest
 }
 
 // resuming writes the flag as one word, so that an id cannot pass for a flag.
@@ -153,10 +153,12 @@ func (c *conversation) observe(e turns.Event) {
 		}
 		isSaved = b.Checkpoint != "" || b.Status == turns.StatusCompleted
 	}
-	if isSaved && c.sessionID != "" && !c.unsaved {
-		c.resumes = true
+	if isSaved {
+		c.noteSaved()
 	}
 }
+
+func (c *conversation) noteSaved() { c.resumes = c.resumes || c.sessionID != "" && !c.unsaved }
 
 // startAfresh makes the next process resume nothing.
 func (c *conversation) startAfresh() { c.sessionID, c.resumes = "", true }
@@ -181,6 +183,7 @@ func (t *Thread) ResumeFrom(from Resume) {
 	t.conversation, _ = newConversation(t.config.Args, from, t.tr.State().SessionID) // it fails only with no name
 	t.missed = missed{}
 	t.CancelRetry()
+	t.dropDeferredRetries()
 }
 
 // HasResume reports that the thread has been told to resume a conversation, and no CLI has saved that yet.
@@ -190,4 +193,10 @@ func (c *conversation) isGone() bool { return c.resumes && c.sessionID == "" }
 
 func isNotFound(done *turns.TurnCompleted) bool {
 	return done.Error != nil && done.Error.Code == dialect.CodeSessionNotFound
+}
+
+// ResumeIn reads the conversation that a CLI's arguments name, if any.
+func ResumeIn(args []string) Resume {
+	_, chosen := splitArgs(args)
+	return Resume{SessionID: chosen.resume, Fork: chosen.fork}
 }

@@ -6,7 +6,7 @@
 //
 //	t.Advance(now)      the time
 //	t.Submit(…)         one call, or one line of the CLI's, or nothing
-//	t.SendDeferred()    the next input for "later", if its time has come
+//	t.Act()             what has come due
 //	step := t.TakeStep()
 //
 // and then acts on the [Step]: it stores it, writes its lines and publishes its events, in that order.
@@ -17,7 +17,9 @@
 //	step.go           what the driver has to do
 //	process.go        one run of the CLI, from the wait for its slot to its exit
 //	inputs.go         accepts inputs and retries; account.go follows each to its end
-//	later.go          keeps an input for "later" behind the work before it, and its retry
+//	deferred.go       the inputs that no CLI has, and when each is written
+//	handover.go       carries a durable thread's work to the next CLI; mirror.go says what that will remember
+//	cost.go           asks what has been spent; budget.go sets a limit to it
 //	aborts.go         interrupts and withdrawals
 //	abort_timing.go   when an abort is written, so that it neither ends a CLI nor repeats a prompt
 //	missed.go         what an abort or an exit has kept from the model; reports.go has background work's part
@@ -27,5 +29,7 @@
 //	hooks_first.go    keeps a request for permission back until its hooks have answered
 //	conversation.go   which conversation each CLI resumes
 //	settings.go       what each CLI is told again; permissions.go joins grants to the host's own rules
-//	snapshot.go       the state to store, and a thread from that; stored.go is its form in a database
+//	presets.go        the settings that it gets as arguments
+//	snapshot.go       the state to store, and a thread from that; snapshot_inputs.go is the inputs' part
+//	stored.go         a snapshot's form in a database
 package thread

@@ -3,6 +3,7 @@ package thread
 import (
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/claudeturns/claudeturns/dialect"
 	"github.com/claudeturns/claudeturns/translator/record"
@@ -17,7 +18,10 @@ const (
 )
 
 // Submit takes an input that has its id, and the line that encodes it.
-func (t *Thread) Submit(in dialect.Input, line []byte) error { return t.submit(in, line, "") }
+func (t *Thread) Submit(in dialect.Input, line []byte) error {
+	t.startAtOnce()
+	return t.submit(in, line, "")
+}
 
 func (t *Thread) submit(in dialect.Input, line []byte, retryOf string) error {
 	if t.inputs.accounts[in.ID] != nil {
@@ -26,24 +30,49 @@ func (t *Thread) submit(in dialect.Input, line []byte, retryOf string) error {
 	if err := t.checkSent(line); err != nil {
 		return fmt.Errorf("%w: %w", ErrBadInput, err)
 	}
-	if in.Priority == dialect.PriorityLater && (len(t.inputs.deferred) > 0 || t.laterMustWait()) {
+	switch {
+	case retryOf != "" && t.isSuspended():
+		return ErrSuspended
+	case retryOf == "" && t.mustDefer(in):
 		t.deferInput(in, line)
 		return nil
 	}
-	if err := t.ensureRunning(); err != nil {
+	if err := t.startForInput(); err != nil {
 		return err
 	}
-	t.inputs.add(in, retryOf)
+	t.accept(in, retryOf)
 	t.writeInput(in, line, retryOf)
 	return nil
 }
 
-// writeInput is for one that has its account, and a CLI.
+func (t *Thread) accept(in dialect.Input, retryOf string) *attempt {
+	a := t.inputs.add(in, retryOf)
+	a.acceptedAt = t.stamp()
+	if t.isDurable() {
+		t.step.Inputs, t.inputs.storedSizes[in.ID] = append(t.step.Inputs, a.Input), sizeOf(in)
+	}
+	return a
+}
+
+// startForInput starts no CLI if the budget is spent.
+func (t *Thread) startForInput() error {
+	if t.isOverBudget() {
+		return nil
+	}
+	return t.ensureRunning()
+}
+
+// writeInput is for one that has its account, after startForInput.
 func (t *Thread) writeInput(in dialect.Input, line []byte, retryOf string) {
+	write := func() { t.write(record.Record{Line: line, RetryOf: retryOf}, in.ID) }
+	if t.cli == nil {
+		write()
+		t.failForBudget()
+		return
+	}
 	if withMissed := t.carryMissed(in.ID); withMissed != nil {
 		line = withMissed
 	}
-	write := func() { t.write(record.Record{Line: line, RetryOf: retryOf}, in.ID) }
 	if in.Priority == dialect.PriorityNow {
 		t.writeAbort(write)
 	} else {
@@ -71,8 +100,20 @@ func (t *Thread) carryMissed(id string) (line []byte) {
 	return line
 }
 
-// keepForRetry keeps whole what a retry has to send again, if the plan's text would not do. The
-// planner has seen the end of the turn, and the ledger has not.
+// plannersText is all that a durable thread's planner gets of a prompt, since the planner is in each snapshot.
+const plannersText = 256
+
+// forPlanner may clip a text, since keepForRetry has the whole.
+func (t *Thread) forPlanner(e turns.Event) turns.Event {
+	if b, ok := e.Body.(*turns.InputAccepted); ok && t.isDurable() && len(b.Text) > plannersText {
+		clipped := *b
+		clipped.Text = strings.ToValidUTF8(b.Text[:plannersText], "")
+		e.Body = &clipped
+	}
+	return e
+}
+
+// keepForRetry keeps whole what a retry has to send again. The planner has seen the end of the turn, and the ledger has not.
 func (l *ledger) keepForRetry(end *turns.TurnCompleted, sendsAgain string) {
 	if l.toRepeat.ID != sendsAgain {
 		l.toRepeat = dialect.Input{}
@@ -81,24 +122,18 @@ func (l *ledger) keepForRetry(end *turns.TurnCompleted, sendsAgain string) {
 	if last == nil || last.ID == "" || !slices.Contains(end.Inputs, sendsAgain) {
 		return
 	}
-	in := last.Input
-	if len(end.Inputs) == 1 {
-		if len(in.Files)+len(in.Earlier) > 0 || in.ContextOnly || in.Mentions {
-			l.toRepeat = in
-		}
-		return
-	}
 	// The last input carries the others. After an exit, those that the CLI had not saved go with it as missed ones.
 	var others []dialect.Input
 	for _, id := range end.Inputs {
-		if a := l.open[id]; a != nil && a != last && end.Undelivered {
+		if a := l.open[id]; a != nil && a != last && end.Undelivered && !a.isSaved {
 			others = append(others, a.Input)
 		}
 	}
-	if in.IsPrompt() {
-		in.Earlier = append(others, in.Earlier...)
-		l.toRepeat = in
+	l.toRepeat = last.Input
+	if len(end.Inputs) > 1 && !last.IsPrompt() { // only a prompt can carry them
+		l.toRepeat.ContextOnly, l.toRepeat.Verbatim = false, true
 	}
+	l.toRepeat.Earlier = slices.Concat(others, last.Earlier)
 }
 
 // Retry sends a plan that has been claimed, and reports whether it could. If not, the plan is given back.
@@ -123,6 +158,10 @@ func (t *Thread) Retry(plan retry.Plan) bool {
 func (t *Thread) RetryNow() retry.Reason {
 	if t.planner == nil {
 		return RetryOff
+	}
+	if !t.nextStart().IsZero() && len(t.inputs.deferred) > 0 {
+		t.startAtOnce()
+		return ""
 	}
 	if len(t.tr.State().Pending) > 0 { // the planner passes over one for "later", which the CLI has all the same
 		return retry.InProgress

@@ -17,6 +17,8 @@ import (
 //	unsaved                   its turn's start, or its arrival      the model answers, or a cycle has had it for saveGrace
 //	lost                      an erasure or an exit while unsaved   a prompt is written that carries it
 //	carried                   then                                  that prompt is saved. If it is not, this is lost again.
+//
+// With the CLI's mirror there is no need to guess: an input is saved when that has it.
 
 const (
 	// saveGrace is how long a CLI may take to save what a cycle has taken up. It takes about a tenth of that.
@@ -33,6 +35,8 @@ type missed struct {
 	// inputs and reports are those that are unsaved.
 	inputs  []unsaved
 	reports reports
+	// awaitsMirror says that an input is saved when the mirror has it, and no sooner.
+	awaitsMirror bool
 }
 
 // lost has only a text and files, and for a prompt its id.
@@ -40,6 +44,10 @@ type lost struct {
 	dialect.Input
 	// Setbacks counts the prompts that failed to deliver it, but for those that were aborted or withdrawn.
 	Setbacks int `json:",omitempty"`
+	// CarriedBy is set in a snapshot, to the input that was on its way with it.
+	CarriedBy string `json:",omitempty"`
+	// IsOld says that it was lost before the latest CLI started.
+	IsOld bool `json:",omitempty"`
 }
 
 type unsaved struct {
@@ -76,9 +84,31 @@ func withSetback(all []lost) []lost {
 	return all
 }
 
+func (m *missed) noteNewCLI() {
+	for i := range m.lost {
+		m.lost[i].IsOld = true
+	}
+}
+
 // forget is for an input that the host has withdrawn.
 func (m *missed) forget(id string) {
 	m.lost = slices.DeleteFunc(m.lost, func(l lost) bool { return l.ID == id })
+}
+
+// noteSaved takes an id that the mirror has.
+func (m *missed) noteSaved(id string) {
+	if i := slices.IndexFunc(m.inputs, func(u unsaved) bool { return u.ID == id }); i >= 0 {
+		m.inputs = m.inputs[i+1:]
+	}
+	m.lost = slices.DeleteFunc(m.lost, func(l lost) bool { return l.ID == id || l.CarriedBy == id })
+}
+
+func carriedBy(id string, all []lost) []lost {
+	all = slices.Clone(all)
+	for i := range all {
+		all[i].CarriedBy = id
+	}
+	return all
 }
 
 // giveUp reports whether there was anything to give up.
@@ -130,7 +160,7 @@ func (m *missed) observe(e turns.Event, inputs *ledger, now time.Time) {
 			m.lost = slices.Concat(a.carried, m.lost)
 		}
 	case *turns.ItemStarted:
-		if e.Turn != "" && b.Item.Kind != turns.KindCompaction { // the model answers, so it has heard
+		if e.Turn != "" && b.Item.Kind != turns.KindCompaction && !m.awaitsMirror { // the model answers, so it has heard
 			m.inputs = nil
 		}
 	case *turns.TurnCompleted:
@@ -148,7 +178,7 @@ func (m *missed) observe(e turns.Event, inputs *ledger, now time.Time) {
 // watch passes over a slash command, which would mean nothing as part of another prompt.
 func (m *missed) watch(inputs *ledger, ids ...string) {
 	for _, id := range ids {
-		if a := inputs.open[id]; a != nil && a.ID != "" && (a.IsPrompt() || a.ContextOnly) {
+		if a := inputs.open[id]; a != nil && a.ID != "" && !a.isSaved && (a.IsPrompt() || a.ContextOnly) {
 			m.inputs = append(m.inputs, unsaved{Input: a.Input, carried: a.carried})
 		}
 	}
@@ -165,6 +195,7 @@ func (m *missed) endTurn(end *turns.TurnCompleted) {
 			m.lost = slices.Concat(withSetback(u.carried), m.lost)
 		case isInTurn && end.Local && u.IsPrompt():
 			m.lost = slices.Concat(afterBlock(u.carried), m.lost)
+		case isInTurn && end.Usage != nil && m.awaitsMirror: // a turn's rows come before its result
 		default:
 			stillUnsaved = append(stillUnsaved, u)
 		}
@@ -187,18 +218,18 @@ func afterBlock(carried []lost) (left []lost) {
 // update is for each step, since no event says that a cycle has begun.
 func (m *missed) update(isBusy bool, now time.Time) {
 	for i, u := range m.inputs {
-		if isBusy && !u.isTaken() {
+		if isBusy && !u.isTaken() && !m.awaitsMirror {
 			m.inputs[i].takenAt = now
 		}
 	}
 	m.inputs = slices.DeleteFunc(m.inputs, func(u unsaved) bool { return u.isSavedBy(now) })
 }
 
-// lostAtExit is what an exit would lose. An orderly one saves all that a cycle has taken up.
+// lostAtExit is what an exit would lose. An orderly one saves all that a cycle has taken up, if only on its own machine.
 func (m *missed) lostAtExit(isOrderly bool, now time.Time) (all []lost) {
 	for _, u := range slices.Concat(m.inputs, m.reports.all()) {
-		if !u.isSavedBy(now) && (!isOrderly || !u.isTaken()) {
-			all = append(all, withSetback(u.asLost())...)
+		if !u.isSavedBy(now) && (!isOrderly || !u.isTaken() || m.awaitsMirror) {
+			all = append(all, carriedBy(u.ID, withSetback(u.asLost()))...)
 		}
 	}
 	return all
@@ -206,21 +237,21 @@ func (m *missed) lostAtExit(isOrderly bool, now time.Time) (all []lost) {
 
 // exited follows the events of an exit. A CLI ends in order at the end of its input, and at SIGTERM.
 func (m *missed) exited(status int, now time.Time) {
+	m.lost = append(m.lost, m.lostAtExit(status == 0 || isSIGTERM(status), now)...)
+	m.inputs, m.reports = nil, reports{}
+}
+
+func isSIGTERM(status int) bool {
 	const sigterm = 15
-	isOrderly := status == 0 || status == 128+sigterm || status == -sigterm // the last is a launcher's
-	*m = missed{lost: append(m.lost, m.lostAtExit(isOrderly, now)...)}
+	return status == 128+sigterm || status == -sigterm // the last is a launcher's
 }
 
 // toSave is what is lost by the time that a snapshot is read, since the CLI is then gone, by SIGTERM if its host has died.
 func (m *missed) toSave(inputs *ledger, pending []string, now time.Time) (all []lost) {
 	for _, id := range pending {
 		if a := inputs.open[id]; a != nil {
-			all = append(all, a.carried...)
+			all = append(all, carriedBy(id, a.carried)...)
 		}
 	}
 	return slices.Concat(all, m.lost, m.lostAtExit(true, now))
-}
-
-func (m *missed) hasLost(id string) bool {
-	return slices.ContainsFunc(m.lost, func(l lost) bool { return l.ID == id })
 }

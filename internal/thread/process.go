@@ -5,8 +5,10 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"slices"
 	"time"
 
+	"github.com/claudeturns/claudeturns/dialect"
 	"github.com/claudeturns/claudeturns/translator"
 	"github.com/claudeturns/claudeturns/translator/record"
 	"github.com/claudeturns/claudeturns/turns"
@@ -56,6 +58,16 @@ type cli struct {
 	ending bool
 	// failure is the bridge's last error with it.
 	failure string
+
+	hasPrinted, hasMirroredMessage bool
+	// isBlameless says that its end is no fault of its inputs, and isTakingBack that it has been asked for those in its queue.
+	isBlameless, isTakingBack bool
+	handOver                  *handOver
+
+	cost costWatch
+	// budget is the thread's as of its start. hasCleared and ranAgent say that it may not keep to that.
+	budget               turns.Money
+	hasCleared, ranAgent bool
 }
 
 func (t *Thread) cliState() CLIState {
@@ -72,8 +84,16 @@ func (t *Thread) ensureRunning() error {
 	if t.cli != nil {
 		return nil
 	}
-	t.cli = &cli{calls: map[string]*Call{}}
-	t.step.Start, t.config.Setup.Resumes = t.conversation.arguments()
+	if t.isSuspended() {
+		return ErrSuspended
+	}
+	t.cli = &cli{calls: map[string]*Call{}, budget: t.budget()}
+	t.missed.noteNewCLI()
+	flags := slices.Concat(t.settings.preset.flags(), t.budgetFlags())
+	if t.asksForMirror() && !slices.Contains(t.config.Args, dialect.MirrorFlag) {
+		flags = append(flags, dialect.MirrorFlag)
+	}
+	t.step.Start, t.config.Setup.Resumes = t.conversation.arguments(flags)
 	t.apply(record.Record{Dir: record.Start})
 	return t.setUpProcess()
 }
@@ -126,6 +146,11 @@ func (t *Thread) Writing(input string) { t.inputs.noteReach(input, written) }
 func (t *Thread) Failed(reason string) {
 	t.cli.failure = reason
 	t.stopCLI()
+	if t.waitsOutFailedStart() { // the exit has the reason then, and no turn fails
+		t.step.Problem = errors.New(reason)
+		t.apply(record.Record{Dir: record.Stderr, Text: reason})
+		return
+	}
 	t.apply(record.Record{Dir: record.Error, Text: reason})
 }
 
@@ -136,13 +161,20 @@ func (t *Thread) IsEnding() bool { return t.cli != nil && t.cli.ending }
 
 // PrintedError takes a line of the CLI's standard error.
 func (t *Thread) PrintedError(line []byte) {
+	t.checkForOldCLI(string(line))
 	t.apply(record.Record{Dir: record.Stderr, Text: string(bytes.ToValidUTF8(line, []byte("\uFFFD")))})
 }
 
 // Exited reports the end of the CLI after its last line, or of the wait for its slot.
 func (t *Thread) Exited(status int) {
-	gone, dropsWritten := t.cli, t.inputs.retryIsQueued(written)
+	gone, dropsWritten := t.cli, !t.isDurable() && t.inputs.retryIsQueued(written)
 	t.cli = nil
+	if t.isDurable() {
+		if t.windsDown || isSIGTERM(status) && !gone.ending { // a service manager may signal every process at once
+			t.noteHostStops()
+		}
+		t.keepPendingAtExit(gone)
+	}
 	reason := gone.failure
 	for _, e := range t.apply(record.Record{Dir: record.Exit, Status: status}) {
 		if exit, ok := e.Body.(*turns.ProcessExited); ok {
@@ -150,8 +182,13 @@ func (t *Thread) Exited(status int) {
 		}
 	}
 	t.missed.exited(status, t.now)
-	if gone.opensWith != "" && t.missed.hasLost(gone.opensWith) {
+	if t.isUnborn(gone, t.missed.lost) {
 		t.conversation.neverSaved()
+	}
+	t.missed.awaitsMirror = false
+	if t.isDurable() {
+		t.lineUpRequeued()
+		t.oweCutWork(gone.handOver != nil)
 	}
 	for _, c := range gone.calls {
 		c.Err = fmt.Errorf("%w: %s", ErrExited, reason)
@@ -161,19 +198,7 @@ func (t *Thread) Exited(status int) {
 	}
 }
 
-// CloseWhatWasCut ends all that was open, if the thread was restored from a moment at which a CLI ran.
-func (t *Thread) CloseWhatWasCut() {
-	t.dropDeferredUnless(t.inputs.deferred)
-	if state := t.tr.State(); !t.hadCLI && state.Settled && !state.BackgroundRuns {
-		return
-	}
-	events := t.tr.Exited(errors.New("its host stopped"))
-	for i := range events {
-		events[i].At = t.stamp()
-	}
-	t.emit(Entry{Events: events})
-	t.hadCLI, t.step.NeedsSnapshot = false, true
-}
+func (c *cli) mayBeBlamed() bool { return c.hasSlot && !c.isBlameless }
 
 // OwesOutput reports that the CLI has work, and waits neither for the answer to a request nor for a retry of its own.
 func (t *Thread) OwesOutput() bool {
@@ -192,7 +217,16 @@ func (t *Thread) BeginClosing() {
 	state := t.tr.State()
 	mayWork := !state.Settled || state.WakeMayFollow
 	mayCallHook := t.hasHooks() && mayWork || !t.config.AllowWakes && state.Gate != translator.GateOpen
-	if t.cli != nil && (mayCallHook || !t.cli.hasSlot) {
+	if t.cli == nil {
+		return
+	}
+	if t.isDurable() {
+		t.noteHostStops()
+	}
+	switch {
+	case t.isDurable() && !state.Settled:
+		t.beginHandOver()
+	case mayCallHook || !t.cli.hasSlot:
 		t.stopCLI()
 	}
 }

@@ -15,7 +15,7 @@ const WakeGrace = 500 * time.Millisecond
 type Progress struct {
 	// Seq is the number of the last event that it covers. That one may not have been read yet.
 	Seq int64
-	// Done says that the thread is Quiet, and that no retry is pending, nor an input for "later".
+	// Done says that the thread is Quiet, and that no retry is pending, nor an input that waits for a CLI or for "later".
 	Done bool
 	// Quiet says that the thread has settled, and that a wake which may follow has had half a second
 	// to come. A background shell may still run, since it may be a server that never ends.

@@ -97,6 +97,10 @@ func isToolResult(e turns.Event) bool {
 	return ok && e.Turn != "" && done.Item.Tool != nil
 }
 
+func (r *reports) forgetIf(isSaved func(task string) bool) {
+	r.list = slices.DeleteFunc(r.list, func(one report) bool { return isSaved(one.task) })
+}
+
 // expire also forgets, once the thread is quiet, what no cycle was seen to take. No wake will come for that.
 func (r *reports) expire(isQuiet bool, now time.Time) {
 	r.list = slices.DeleteFunc(r.list, func(one report) bool { return one.isSavedBy(now) || isQuiet && !one.isTaken() })

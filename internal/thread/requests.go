@@ -13,7 +13,8 @@ import (
 
 // Printed takes a line of the CLI's output. control is what [dialect.DecodeControl] made of it.
 func (t *Thread) Printed(line []byte, control dialect.Body) {
-	if !t.keepsBackForHooks(line, control) {
+	t.cli.hasPrinted, t.failedStarts = true, failedStarts{}
+	if !t.takeMirror(line) && !t.keepsBackForHooks(line, control) {
 		t.takeLine(line, control)
 	}
 }
@@ -22,6 +23,9 @@ func (t *Thread) takeLine(line []byte, control dialect.Body) {
 	handled := t.isHandled(control)
 	t.apply(record.Record{Dir: record.Out, Line: line, Handled: handled})
 	t.checkStart(line)
+	if t.cli.isTakingBack {
+		t.lineUpRequeued()
+	}
 	switch b := control.(type) {
 	case *dialect.Reply:
 		t.replied(b)

@@ -12,12 +12,16 @@ import (
 // settings is the ledger of what the host has set with control calls and answers, to set again
 // in each new process.
 type settings struct {
+	// preset goes into a process's arguments, and calls overrule it.
+	preset Settings
 	calls  []dialect.Call
 	grants []turns.Suggestion
 	// followsMode says that the host has set a mode. From then on the CLI's own changes count
 	// too, so that a plan that was approved is not planned again.
 	followsMode bool
 	lastMode    string
+	// isModelConfirmed says that the open turn has taken a model's name.
+	isModelConfirmed bool
 }
 
 // remember takes a call that has succeeded.
@@ -33,6 +37,16 @@ func (s *settings) remember(call dialect.Call) {
 
 func (s *settings) forget(name string) {
 	s.calls = slices.DeleteFunc(s.calls, func(call dialect.Call) bool { return call.Setting() == name })
+}
+
+// overrule takes a slash command: "/model haiku" overrules the model that was set before, by a call or an argument.
+func (s *settings) overrule(command, argument string) {
+	if s.forget(command); command != control.SetModel("").Setting() {
+		return
+	}
+	if s.preset.Model = ""; s.isModelConfirmed && (Settings{Model: argument}).Check(Settings{}) == nil {
+		s.preset.Model = argument
+	}
 }
 
 // forgetPermissions takes a call that restored the mode, the host's own permissions or the grants.
@@ -79,11 +93,20 @@ func (s *settings) observe(e turns.Event, inputs *ledger, restoring bool) {
 	case *turns.TurnCompleted:
 		for _, id := range b.Inputs {
 			if b.Status == turns.StatusCompleted {
-				s.forget(inputs.commandWithArgument(id)) // "/model haiku" overrules an earlier SetModel
+				s.overrule(inputs.commandWithArgument(id))
 			}
 		}
+		s.isModelConfirmed = false
+	case *turns.Notice:
+		s.isModelConfirmed = s.isModelConfirmed || control.ConfirmsModel(b.Text)
+	case *turns.ItemCompleted:
+		s.isModelConfirmed = s.isModelConfirmed || control.ConfirmsModel(b.Item.Text)
 	case *turns.SessionUpdated:
-		if s.followsMode && !restoring && b.PermissionMode != s.lastMode {
+		switch {
+		case !s.followsMode || restoring || b.PermissionMode == s.lastMode:
+		case b.PermissionMode == s.preset.Mode:
+			s.forget(control.SetMode("").Setting())
+		default:
 			s.remember(control.SetMode(b.PermissionMode))
 		}
 		s.lastMode = b.PermissionMode

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"encoding/json"
 	"fmt"
-	"slices"
 
 	"github.com/claudeturns/claudeturns/dialect"
 	"github.com/claudeturns/claudeturns/translator"
@@ -25,21 +24,27 @@ type Parts struct {
 	Translator *translator.Translator
 	Planner    *retry.Planner
 	Saved      json.RawMessage
+	// Inputs are those that Saved [Needs].
+	Inputs []dialect.Input
 }
 
-const sessionFormat = 1
+// sessionFormat 1 had every input whole, and none that was under way.
+const sessionFormat = 2
 
 // savedSession is the Session of a snapshot.
 type savedSession struct {
 	Format      int                `json:"format"`
+	Preset      Settings           `json:"preset,omitzero"`
 	Calls       []savedCall        `json:"calls,omitempty"`
 	Grants      []turns.Suggestion `json:"grants,omitempty"`
 	FollowsMode bool               `json:"follows_mode,omitempty"`
 	LastMode    string             `json:"last_mode,omitempty"`
 	ToRepeat    dialect.Input      `json:"undelivered,omitzero"` // the key is part of the format
-	// Missed goes in front of the next prompt, and Deferred has the inputs for "later" that no CLI has had.
-	Missed   []lost          `json:"missed,omitempty"`
-	Deferred []dialect.Input `json:"deferred,omitempty"`
+	// Missed goes in front of the next prompt. Open has the inputs that are deferred, and in a durable thread all that are under way.
+	Missed []lost         `json:"missed,omitempty"`
+	Open   []savedAttempt `json:"open,omitempty"`
+	// Needs lists the inputs of which those three have only the id.
+	Needs []string `json:"needs,omitempty"`
 	// LastPrompt is the account of the input that a retry is most likely for.
 	LastPrompt *savedAccount `json:"last_prompt,omitempty"`
 	// ConversationGone says that the CLI could not find the translator's session.
@@ -47,53 +52,19 @@ type savedSession struct {
 	// Resume is the one that was asked for, until the CLI has saved it.
 	Resume Resume `json:"resume,omitzero"`
 
-	// HasCLI says that one ran, or waited for its slot.
-	HasCLI bool `json:"has_cli,omitempty"`
-	// MayHaveSent says that a retry which was in no turn yet may have reached it.
+	FailedStarts failedStarts `json:"failed_starts,omitzero"`
+	savedCLI
+	// MayHaveSent says that a retry which was in no turn yet may have reached the CLI.
 	MayHaveSent bool `json:"may_have_sent,omitempty"`
 	ExpectsWake bool `json:"expects_wake,omitempty"`
 }
 
-type savedAccount struct {
-	Account
-	// RetryOf is set while its attempt is a retry that is under way.
-	RetryOf string `json:"retry_of,omitempty"`
-}
-
-func (l *ledger) saveLastPrompt() *savedAccount {
-	account := l.accounts[l.lastPrompt]
-	if account == nil {
-		return nil
-	}
-	saved := &savedAccount{Account: *account}
-	if a := l.open[account.Attempt]; a != nil {
-		saved.RetryOf = a.retryOf
-	}
-	return saved
-}
-
-// restoreLastPrompt passes over one whose end the translator has reported to somebody else.
-func (l *ledger) restoreLastPrompt(saved *savedAccount, state translator.State) {
-	if saved == nil || saved.IsUnderWay() && state.Settled {
-		return
-	}
-	l.accounts[saved.Input], l.accounts[saved.Attempt], l.lastPrompt = &saved.Account, &saved.Account, saved.Attempt
-	if saved.IsUnderWay() {
-		l.open[saved.Attempt] = &attempt{retryOf: saved.RetryOf} // with no id, since its text is not known
-	}
-	if saved.RetryOf != "" {
-		l.accounts[saved.RetryOf] = &saved.Account
-	}
-}
-
-func (l *ledger) restoreDeferred(inputs []dialect.Input, state translator.State) {
-	for _, in := range inputs {
-		if slices.Contains(state.Deferred, in.ID) && !slices.Contains(l.deferred, in.ID) {
-			l.add(in, "")
-			l.accounts[in.ID].Command = (&turns.InputAccepted{Text: in.Text, Verbatim: in.Verbatim}).Command()
-			l.deferred = append(l.deferred, in.ID)
-		}
-	}
+type savedCLI struct {
+	// HasCLI says that one ran, or waited for its slot.
+	HasCLI bool `json:"has_cli,omitempty"`
+	// MayBlame says that its end would count against its first pending input, and IsUnborn that it had saved no conversation yet.
+	MayBlame bool `json:"may_blame,omitempty"`
+	IsUnborn bool `json:"is_unborn,omitempty"`
 }
 
 type savedCall struct {
@@ -110,22 +81,23 @@ func (t *Thread) Snapshot() Snapshot {
 	return snapshot
 }
 
-// Parts is for handing the thread over to a new one. Do not use this one afterwards.
+// Parts is for handing a thread that has accepted no input over to a new one. Do not use this one afterwards.
 func (t *Thread) Parts() Parts {
-	return Parts{Translator: t.tr, Planner: t.planner, Saved: t.saveSession()}
+	return Parts{Translator: t.tr, Planner: t.planner, Saved: t.saveSession(), Inputs: t.config.Inputs}
 }
 
 func (t *Thread) saveSession() json.RawMessage {
 	saved := savedSession{
-		Format: sessionFormat, Grants: t.settings.grants, FollowsMode: t.settings.followsMode, LastMode: t.settings.lastMode,
-		ToRepeat: t.inputs.toRepeat, LastPrompt: t.inputs.saveLastPrompt(),
+		Format: sessionFormat, Preset: t.settings.preset, Grants: t.settings.grants, FollowsMode: t.settings.followsMode, LastMode: t.settings.lastMode,
+		ToRepeat: t.inputs.toRepeat, LastPrompt: t.inputs.saveLastPrompt(), Open: t.inputs.saveOpen(!t.isDurable()),
 		Missed:           t.missed.toSave(&t.inputs, t.tr.State().Pending, t.now),
 		ConversationGone: t.conversation.isGone(), Resume: t.conversation.unsavedResume(),
-		HasCLI: t.cli != nil, MayHaveSent: t.inputs.retryIsQueued(released), ExpectsWake: t.wake.expected,
+		MayHaveSent: t.inputs.retryIsQueued(released), ExpectsWake: t.wake.expected, FailedStarts: t.failedStarts,
 	}
-	for _, id := range t.inputs.deferred {
-		saved.Deferred = append(saved.Deferred, t.inputs.open[id].Input)
+	if t.cli != nil {
+		saved.savedCLI = savedCLI{HasCLI: true, MayBlame: t.cli.mayBeBlamed(), IsUnborn: t.isUnborn(t.cli, saved.Missed)}
 	}
+	t.abridge(&saved)
 	for _, call := range t.settings.calls {
 		saved.Calls = append(saved.Calls, savedCall(call))
 	}
@@ -140,8 +112,8 @@ func decodeSession(data json.RawMessage) (saved savedSession, err error) {
 	if err := json.Unmarshal(data, &saved); err != nil {
 		return savedSession{}, fmt.Errorf("the saved session: %w", err)
 	}
-	if saved.Format != sessionFormat {
-		return savedSession{}, fmt.Errorf("the saved session has format %d, and this release reads format %d", saved.Format, sessionFormat)
+	if saved.Format < 1 || saved.Format > sessionFormat {
+		return savedSession{}, fmt.Errorf("the saved session has format %d, and this release reads up to format %d", saved.Format, sessionFormat)
 	}
 	return saved, nil
 }
@@ -156,13 +128,14 @@ func (t *Thread) restore(saved savedSession) (err error) {
 		t.settings.remember(dialect.Call(call))
 	}
 	t.settings.grants, t.settings.followsMode, t.settings.lastMode = saved.Grants, saved.FollowsMode, saved.LastMode
-	t.inputs.toRepeat, t.hadCLI, t.wake.expected = saved.ToRepeat, saved.HasCLI, saved.ExpectsWake
+	t.settings.preset, t.inputs.toRepeat, t.cut, t.wake.expected = saved.Preset, saved.ToRepeat, saved.savedCLI, saved.ExpectsWake
+	t.failedStarts = saved.FailedStarts
 	t.inputs.restoreLastPrompt(saved.LastPrompt, t.tr.State())
-	t.inputs.restoreDeferred(saved.Deferred, t.tr.State())
+	t.inputs.restoreOpen(saved.Open, t.tr.State())
 	if t.config.Resume == (Resume{}) { // or else it was missed in another conversation
 		t.missed.lost = saved.Missed
 	}
-	if saved.MayHaveSent {
+	if sendsItAgain := t.isDurable() && len(saved.Open) > 0; saved.MayHaveSent && !sendsItAgain {
 		t.CancelRetry() // a retry that is dropped brings its plan back, and this one may have run
 	}
 	return err

@@ -16,6 +16,9 @@ const MaxDeltasAfterSnapshot = 4096
 type Step struct {
 	// Entries are for the recording, and their events for the store and then for the reader.
 	Entries []Entry
+	// Inputs are those that a durable thread has accepted, and Mirror is what its CLI has saved. Both are for the store.
+	Inputs []dialect.Input
+	Mirror []dialect.Mirror
 	// NeedsSnapshot says that more has changed than deltas tell. Store [Thread.Snapshot] with the events.
 	NeedsSnapshot bool
 	// Start holds the arguments of a CLI to start. Find it a slot, and call [Thread.GotSlot].
@@ -84,8 +87,9 @@ func (t *Thread) TakeStep() Step {
 	if step.NeedsSnapshot || len(step.Lines) > 0 || t.outline != before || t.deltas > MaxDeltasAfterSnapshot {
 		step.NeedsSnapshot, t.deltas = true, 0
 	}
-	if !t.closing {
-		step.Next = earlier(t.wake.deadline(), earlier(t.guardDeadline(), t.abortDeadline()))
+	if step.Next = t.handOverDeadline(); !t.closing {
+		step.Next = earlier(earlier(t.wake.deadline(), t.costDeadline()), earlier(t.guardDeadline(), t.abortDeadline()))
+		step.Next = earlier(step.Next, t.nextStart())
 	}
 	return step
 }

@@ -19,6 +19,9 @@ var (
 	ErrBadAnswer = errors.New("the answer cannot be sent")
 	ErrBadInput  = errors.New("the input cannot be sent")
 	ErrExited    = errors.New("the CLI did not reply")
+	ErrSuspended = errors.New("the session may start nothing now")
+	// ErrMissingInput means that a snapshot needs one that [Parts.Inputs] lacks.
+	ErrMissingInput = errors.New("the snapshot needs an input that was not given")
 )
 
 // Config is what a thread starts from. A field that bridge.Options has too means the same here.
@@ -30,8 +33,9 @@ type Config struct {
 	// LastPermissionHook names the one that a CLI calls after all others about a request, if there is any.
 	LastPermissionHook      string
 	AllowWakes, RefuseOther bool
-	// IsStored says that its last snapshot will be stored, so an input that waits for "later" outlives its closing.
-	IsStored bool
+	// IsStored says that each step will be. With a Planner, that makes the thread durable: see handover.go.
+	IsStored          bool
+	Mirror, Suspended bool
 
 	Parts
 	// NewID returns a fresh uuid, and Jitter a number from 0 up to 1. They are the thread's only chance.
@@ -54,9 +58,15 @@ type Thread struct {
 	wake         wakeWait
 	requests     map[string]*turns.RequestOpened
 	cli          *cli // nil between processes
-	// hadCLI says that it was restored from a moment at which a CLI ran.
-	hadCLI  bool
-	closing bool
+	// cut is the CLI that ran at the moment which the thread was restored from.
+	cut                savedCLI
+	closing, windsDown bool
+	// hostStop is set while a CLI is ending because its session is, for whatever reason.
+	hostStop     *hostStop
+	failedStarts failedStarts
+	// lacksMirror says that the CLI is too old to have one.
+	lacksMirror  bool
+	budgetInArgs turns.Money
 
 	step Step
 	// outline is that of the latest step, and deltas counts those since one asked for a snapshot.
@@ -68,7 +78,7 @@ type Thread struct {
 // thread is good only for reading.
 func New(config Config) (*Thread, error) {
 	t := &Thread{
-		config: config, tr: config.Translator, planner: config.Planner,
+		config: config, tr: config.Translator, planner: config.Planner, budgetInArgs: budgetIn(config.Args),
 		inputs: newLedger(), requests: map[string]*turns.RequestOpened{},
 	}
 	if t.tr == nil {
@@ -76,16 +86,26 @@ func New(config Config) (*Thread, error) {
 	}
 	t.player = record.NewPlayer(t.tr)
 	saved, badSaved := decodeSession(config.Saved)
+	badInputs := t.fillIn(&saved)
 	badResume := t.restore(saved)
 	_, badSetup := dialect.SetupCall(config.Setup)
 	t.outline = t.outlineOf(t.tr.State())
-	return t, cmp.Or(badSetup, badResume, badSaved)
+	return t, cmp.Or(badSetup, badResume, badSaved, badInputs)
 }
 
 // Advance sets the time of what follows, and acts on a wait that has run out.
 func (t *Thread) Advance(now time.Time) {
 	t.now = now
 	t.openDecidedRequests()
+}
+
+// Act does what has come due: it may write inputs and calls, and start or stop a CLI. Only a driver calls it, before each step.
+func (t *Thread) Act() {
+	t.goOnWithHandOver()
+	t.enforceBudget()
+	t.askForCostIfDue()
+	t.makeWayForUrgentInput()
+	t.sendDeferred()
 }
 
 // State returns the translator's.
@@ -102,6 +122,14 @@ func (t *Thread) apply(r record.Record) []turns.Event {
 	return events
 }
 
+// emitUnrecorded is for the events of a restored thread that no record stands for.
+func (t *Thread) emitUnrecorded(events []turns.Event) {
+	for i := range events {
+		events[i].At = t.stamp()
+	}
+	t.emit(Entry{Events: events})
+}
+
 // stamp is the time as a recording keeps it.
 func (t *Thread) stamp() time.Time { return t.now.UTC().Truncate(time.Millisecond) }
 
@@ -114,6 +142,10 @@ func (t *Thread) emit(entry Entry) {
 		wasOwed := t.observeForRetry(e)
 		t.inputs.observe(e, t.cli == nil, wasOwed)
 		t.observe(e)
+		t.observeHandOver(e)
+		if t.cli != nil && t.isDurable() {
+			t.observeSpending(e)
+		}
 	}
 	t.step.Entries = append(t.step.Entries, entry)
 }
@@ -128,7 +160,7 @@ func (t *Thread) observeForRetry(e turns.Event) (wasOwed bool) {
 		t.planner.Observe(e, t.now, t.config.Jitter())
 		t.inputs.keepForRetry(end, t.planner.SendsAgain())
 	default:
-		t.planner.Observe(e, t.now, 0)
+		t.planner.Observe(t.forPlanner(e), t.now, 0)
 	}
 	return wasOwed
 }

@@ -44,7 +44,8 @@ func TestOptionsCanBeCheckedFirst(t *testing.T) {
 		"Timeout":   {Hooks: []bridge.Hook{{Event: "Stop", Func: noOpinion, Timeout: -1}}},
 		"schema":    {Schema: []byte("[]")},
 		"SessionID": {Resume: bridge.Resume{Fork: true}},
-		"format 2":  {Saved: []byte(`{"format":2}`)},
+		"format 3":  {Saved: []byte(`{"format":3}`)},
+		"Store":     {Mirror: true},
 	} {
 		if err := opts.Check(); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want %q in it", err, want)

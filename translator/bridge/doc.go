@@ -20,6 +20,7 @@
 //	link.go        moves one CLI's lines; transport.go and process.go start it, and slots.go caps how many run
 //	delivery.go    queues events for their reader, and records for the recorder
 //	retry.go       times the thread's retries
+//	durable.go     has the calls that a host of many threads needs
 //
 // Under the lock nothing blocks, and nothing of the host's runs: the store, the recorder, each hook and
 // each MCP server have goroutines of their own.

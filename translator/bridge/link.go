@@ -58,7 +58,7 @@ func (s *Session) startLink(args []string) {
 		s.thread.GotSlot()
 	}
 	s.workers.Go(func() {
-		status := 0 // of a CLI that is stopped before it starts, which drops its inputs and fails none
+		status := 0 // of a CLI that is stopped before it starts, which fails no input
 		if hasSlot || s.awaitSlot(l) {
 			status = s.runLink(l, args)
 			s.opts.Slots.free()
@@ -87,6 +87,9 @@ func (s *Session) runLink(l *link, args []string) int {
 		return 0
 	}
 	p, err := s.opts.Transport.Start(l.ctx, args)
+	if err != nil && l.ctx.Err() != nil { // it was stopped as it started
+		return 0
+	}
 	if err != nil {
 		l.noteExit()
 		s.update(func() { s.thread.Failed("start the CLI: " + err.Error()) })

@@ -82,7 +82,16 @@ type Options struct {
 	// Store, if set, is given all that the session does before any of it is written to the CLI or
 	// published, one batch at a time. If it fails, the CLI is stopped and the session closes. The
 	// session and [Session.Close] wait for it, so give it a deadline.
+	//
+	// With Retry too, the session is durable, as those of package host are. An input that its CLI has not
+	// started goes to the next one. A turn that Close or a crash cuts fails with [turns.CodeHostStopped], and is
+	// retried as soon as the thread is opened again. The cost is reported during a turn, and can have a budget.
 	Store func(context.Context, Batch) error
+	// Mirror makes a durable session give Store the CLI's conversation too, as [Batch.Mirror]. Set it only if
+	// you put those rows back in the CLI's files before each start.
+	Mirror bool
+	// Suspended opens a durable session that accepts inputs, and starts no CLI and no retry until [Session.Proceed].
+	Suspended bool
 	// MayWrite, if set, is asked just before each line is written, as by a host whose lease on the
 	// thread can lapse. If it says no, the CLI is stopped and the session closes.
 	MayWrite func() bool
@@ -91,6 +100,8 @@ type Options struct {
 	Translator *translator.Translator
 	// Saved, if set, is the Session of a [Snapshot] of that thread.
 	Saved json.RawMessage
+	// Inputs are the ones that this snapshot [Snapshot.Needs].
+	Inputs []dialect.Input
 }
 
 // Resume picks a conversation, and where in it to go on. The zero value leaves that to
@@ -111,7 +122,9 @@ type Resume struct {
 // Check says what is wrong with the options. It starts nothing, so it cannot know what only a CLI
 // shows, such as a missing program or a mistake inside a Schema. Those fail the first turn.
 func (o Options) Check() error {
-	o.Retry = nil // a thread takes it over
+	if o.Retry != nil {
+		o.Retry = new(retry.Planner) // a thread takes it over
+	}
 	_, err := o.newThread(nil)
 	return err
 }
@@ -119,13 +132,14 @@ func (o Options) Check() error {
 func (o *Options) newThread(jitter func() float64) (*thread.Thread, error) {
 	config := thread.Config{
 		Args: o.Args, Resume: thread.Resume(o.Resume), Setup: o.setup(), AllowWakes: o.AllowWakes, RefuseOther: o.RefuseOther, IsStored: o.Store != nil,
-		Parts: thread.Parts{Translator: o.Translator, Planner: o.Retry, Saved: o.Saved}, NewID: newUUID, Jitter: jitter,
+		Parts: thread.Parts{Translator: o.Translator, Planner: o.Retry, Saved: o.Saved, Inputs: o.Inputs}, NewID: newUUID, Jitter: jitter,
+		Mirror: o.Mirror, Suspended: o.Suspended,
 	}
 	if slices.ContainsFunc(o.Hooks, isPermissionHook) {
 		config.LastPermissionHook = callbackName(len(o.Hooks) - 1)
 	}
 	t, err := thread.New(config)
-	if err = cmp.Or(o.checkHandlers(), err); err != nil {
+	if err = cmp.Or(o.checkHandlers(), o.checkDurable(), err); err != nil {
 		return t, fmt.Errorf("the session's options: %w", err)
 	}
 	return t, nil
@@ -147,6 +161,15 @@ func (o *Options) setup() dialect.Setup {
 		setup.Hooks = append(setup.Hooks, dialect.HoldHook())
 	}
 	return setup
+}
+
+func (o *Options) isDurable() bool { return o.Store != nil && o.Retry != nil }
+
+func (o *Options) checkDurable() error {
+	if (o.Mirror || o.Suspended) && !o.isDurable() {
+		return errors.New("a Mirror or a Suspended needs a Store and a Retry")
+	}
+	return nil
 }
 
 func (o *Options) checkHandlers() error {

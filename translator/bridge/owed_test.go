@@ -89,7 +89,7 @@ func TestAnInputForLaterOutlivesItsHost(t *testing.T) {
 		p.Expect(later, "Later.", "cG5n")
 
 		without := s.Snapshot()
-		without.Session = nil
+		without.Session, without.Retry = nil, nil // or else its retry would be on its way
 		if state := reopenStage(s.t, without).State(); len(state.Deferred) > 0 || state.Seq != without.Seq+1 {
 			t.Errorf("a session that lacks the input has not dropped it: %+v", state)
 		}

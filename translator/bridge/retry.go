@@ -18,12 +18,25 @@ const (
 )
 
 // startRetries is called with the lock held.
-func (s *Session) startRetries(life context.Context) {
+func (s *Session) startRetries() {
 	if s.opts.Scheduler == nil {
-		s.workers.Go(func() { _ = s.scheduler.Run(life) }) // its error is only that life has ended
+		s.workers.Go(func() { _ = s.scheduler.Run(s.life) }) // its error is only that life has ended
 	}
+	if s.timeRetries(); s.opts.Suspended {
+		s.stopRetries()
+	}
+}
+
+func (s *Session) timeRetries() {
 	s.retries = s.scheduler.Thread(schedule.ThreadOptions{Name: newUUID(), Lock: &s.mu, Planner: s.opts.Retry, Send: s.sendRetry})
 	s.retries.Refresh() // a restored planner may have a plan
+}
+
+// stopRetries leaves a plan as it is, for whoever goes on with the thread.
+func (s *Session) stopRetries() {
+	if s.retries != nil {
+		s.retries.Close()
+	}
 }
 
 // sendRetry is called with the lock held, for a plan that has been claimed.

@@ -30,6 +30,8 @@ var (
 	ErrBadInput = thread.ErrBadInput
 	// ErrExited means that the CLI exited, or could not start, before it replied to a call.
 	ErrExited = thread.ErrExited
+	// ErrSuspended means that a call needs a CLI, and the session may start none. See [Options.Suspended].
+	ErrSuspended = thread.ErrSuspended
 )
 
 const (
@@ -47,7 +49,8 @@ type Session struct {
 	values   context.Context
 	delivery *delivery
 	workers  sync.WaitGroup
-	// shutdown begins to close the session. done is closed when that is over, with closeErr set.
+	// shutdown ends life, which begins to close the session. done is closed when that is over, with closeErr set.
+	life      context.Context
 	shutdown  context.CancelFunc
 	done      chan struct{}
 	closeErr  error
@@ -85,18 +88,17 @@ func Open(ctx context.Context, opts Options) *Session {
 	if opts.hasHooks() || len(opts.Servers) > 0 {
 		s.delivery.backlog.readAhead() // the CLI may call at any time
 	}
-	life, shutdown := context.WithCancel(ctx)
-	s.shutdown = shutdown
+	s.life, s.shutdown = context.WithCancel(ctx)
 	s.update(func() {
 		if s.invalid != nil {
 			return
 		}
 		s.thread.CloseWhatWasCut()
 		if opts.Retry != nil {
-			s.startRetries(life)
+			s.startRetries()
 		}
 	})
-	context.AfterFunc(life, func() { s.close(ctx) })
+	context.AfterFunc(s.life, func() { s.close(ctx) })
 	return s
 }
 
@@ -140,6 +142,8 @@ func (s *Session) Events() iter.Seq[turns.Event] { return s.delivery.eachEvent }
 // Close closes the CLI's input, gives it three seconds to exit, and then stops it. A CLI that may
 // still call a hook, or have a wake held, is stopped at once. The last events can still be read.
 //
+// A durable session with work to do hands that over; see [Options.Store].
+//
 // No process or goroutine is left when it returns, but for a hook, a server or a recorder that is
 // still stuck two seconds later. Its only errors are those of [Options.Store] and of writing the recording.
 func (s *Session) Close() error {
@@ -156,9 +160,7 @@ func (s *Session) beginClosing() {
 	}
 	s.closing = true
 	s.thread.BeginClosing()
-	if s.retries != nil {
-		s.retries.Close()
-	}
+	s.stopRetries()
 }
 
 func (s *Session) close(ctx context.Context) {
@@ -170,6 +172,9 @@ func (s *Session) close(ctx context.Context) {
 		l = s.link
 	})
 	if l != nil {
+		if s.await(ctx, func() bool { return !s.thread.HandsOver() || l.ctx.Err() != nil }) != nil {
+			l.stop()
+		}
 		_ = s.AwaitStored(ctx)  // so that it gets the last lines; a failure is returned below
 		if l.ctx.Err() == nil { // one that is being stopped keeps its input open
 			l.outbox.close()
@@ -211,13 +216,13 @@ func (s *Session) update(change func()) thread.Step {
 
 // takeStep is called with the lock held, so it only queues and starts goroutines.
 func (s *Session) takeStep() thread.Step {
-	s.thread.SendDeferred()
+	s.thread.Act()
 	step := s.thread.TakeStep()
 	s.setAlarm(step.Next)
 	if step.Start != nil {
 		s.startLink(step.Start)
 	}
-	out := outgoing{link: s.link, lines: step.Lines}
+	out := outgoing{link: s.link, lines: step.Lines, inputs: step.Inputs, mirror: step.Mirror}
 	for _, entry := range step.Entries {
 		if s.retries != nil {
 			s.retries.Track(entry.Events...) // first, since an event is its reader's to change

@@ -44,7 +44,7 @@ func TestASnapshotHoldsWhatTheSessionKnows(t *testing.T) {
 	saved := snapshotAfterASilence(t)
 	const lastPrompt = `"last_prompt":{"input":"a","attempt":"a","stage":"ended","seq":10,"status":"failed",` +
 		`"error":{"category":"bridge","message":"the CLI printed nothing for 1m0s"}}`
-	if string(saved.Session) != fakecli.With(savedFormat1, lastPrompt) {
+	if string(saved.Session) != strings.Replace(fakecli.With(savedFormat1, lastPrompt), `"format":1`, `"format":2`, 1) {
 		t.Errorf("it holds %s", saved.Session)
 	}
 	saved.Session = []byte(savedFormat1)
@@ -62,7 +62,7 @@ func TestASnapshotHoldsWhatTheSessionKnows(t *testing.T) {
 
 func TestASavedSessionThatCannotBeReadStartsNothing(t *testing.T) {
 	saved := snapshotAfterASilence(t)
-	for text, want := range map[string]string{`{"format":2}`: "format 2", "{": "JSON"} {
+	for text, want := range map[string]string{`{"format":3}`: "format 3", "{": "JSON"} {
 		saved.Session = []byte(text)
 		synctest.Test(t, func(t *testing.T) {
 			s := openStage(t, restored(t, saved))

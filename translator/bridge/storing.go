@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"time"
 
+	"github.com/claudeturns/claudeturns/dialect"
 	"github.com/claudeturns/claudeturns/internal/thread"
 	"github.com/claudeturns/claudeturns/turns"
 )
@@ -22,6 +23,10 @@ type Snapshot struct {
 	Session json.RawMessage `json:"session,omitempty"`
 }
 
+// Needs returns the ids of the inputs to give as [Options.Inputs]. A durable session's snapshot has only
+// the id of a large one, since a [Batch] has had it whole.
+func (s Snapshot) Needs() []string { return thread.Needs(s.Session) }
+
 // Snapshot returns all of its parts as of one moment.
 func (s *Session) Snapshot() Snapshot {
 	s.mu.Lock()
@@ -34,12 +39,19 @@ func (s *Session) Snapshot() Snapshot {
 type Batch struct {
 	// Events go to the session's reader next, so do not change or keep them. There may be none.
 	Events []turns.Event
-	// Snapshot is as of the last of them. It is nil if they are all deltas, and nothing else has
+	// Inputs are those that a durable session's events accept, with their files. Do not change them.
+	Inputs []dialect.Input
+	// Mirror is what the CLI has added to its session files; see [Options.Mirror].
+	Mirror []dialect.Mirror
+	// Snapshot is as of the last event. It is nil if they are all deltas, and nothing else has
 	// changed. So the latest snapshot and the deltas after it are the whole state.
 	Snapshot *Snapshot
-	// RetryAt comes with a Snapshot, and is when its pending retry is due, or zero. It is now if the
-	// session closes with no such retry, and with an input for "later" that no CLI has had.
-	RetryAt time.Time
+
+	// These come with a Snapshot, and say when to open the thread again if it is the last. RetryAt is when its
+	// pending retry is due. WaitingSince is set if it has work that lacks only a CLI, and is the earlier the
+	// sooner that should get one. WaitingInputs counts the inputs that no CLI has.
+	RetryAt, WaitingSince time.Time
+	WaitingInputs         int
 }
 
 // outgoing is the part of a step that has to wait for the store.
@@ -47,6 +59,8 @@ type outgoing struct {
 	events []queuedEvent
 	link   *link
 	lines  []thread.Line
+	inputs []dialect.Input
+	mirror []dialect.Mirror
 }
 
 // storing is what waits for [Options.Store]. The session's lock guards it.
@@ -109,11 +123,12 @@ func (s *Session) nextBatch() (steps []outgoing, batch Batch) {
 	defer s.mu.Unlock()
 	st := &s.storing
 	if st.needsSnapshot {
-		snapshot := Snapshot(s.thread.Snapshot())
-		batch.Snapshot, batch.RetryAt = &snapshot, s.thread.DueAt(s.query())
+		snapshot, due := Snapshot(s.thread.Snapshot()), s.thread.Due(s.query())
+		batch = Batch{Snapshot: &snapshot, RetryAt: due.RetryAt, WaitingSince: due.WaitingSince, WaitingInputs: due.WaitingInputs}
 	}
 	steps, st.waiting, st.needsSnapshot = st.waiting, nil, false
 	for _, out := range steps {
+		batch.Inputs, batch.Mirror = append(batch.Inputs, out.inputs...), append(batch.Mirror, out.mirror...)
 		for _, queued := range out.events {
 			batch.Events = append(batch.Events, queued.Event)
 		}

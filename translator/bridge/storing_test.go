@@ -143,7 +143,7 @@ func TestAStoreThatFailsEndsTheSession(t *testing.T) {
 
 func TestASessionWithBadOptionsStoresNothing(t *testing.T) {
 	m := new(memoryStore)
-	onStage(t, bridge.Options{Store: m.store, Saved: []byte(`{"format":2}`)}, func(t *testing.T, s stage) {
+	onStage(t, bridge.Options{Store: m.store, Saved: []byte(`{"format":3}`)}, func(t *testing.T, s stage) {
 		if s.must(s.Close()); len(m.all()) > 0 {
 			t.Errorf("it stored %+v", m.all())
 		}
@@ -170,7 +170,7 @@ func retriesAfter(t *testing.T, reopen func(bridge.Options) (*bridge.Session, er
 	return count
 }
 
-func TestARetryGoesAtMostOnceWhereverTheHostCrashes(t *testing.T) {
+func TestARetryGoesOnceWhereverTheHostCrashes(t *testing.T) {
 	m := new(memoryStore)
 	onStage(t, bridge.Options{Store: m.store, Retry: new(retry.Planner)}, func(t *testing.T, s stage) {
 		p := s.begin()
@@ -181,22 +181,40 @@ func TestARetryGoesAtMostOnceWhereverTheHostCrashes(t *testing.T) {
 		}
 		time.Sleep(time.Minute)
 		p.Expect("Please continue.")
-		s.must(s.Close())
-		for count := 1; count <= len(m.all()); count++ {
+		for count := planned; count <= len(m.all()); count++ {
 			saved, events := m.afterBatches(count)
-			want := 0
-			if count == planned {
-				want = 1
+			reopenWith := func(store func(context.Context, bridge.Batch) error) int {
+				return retriesAfter(t, func(opts bridge.Options) (*bridge.Session, error) {
+					opts.Store = store
+					return reopen(t.Context(), opts, saved, events[saved.Seq:])
+				})
 			}
-			got := retriesAfter(t, func(opts bridge.Options) (*bridge.Session, error) {
-				return reopen(t.Context(), opts, saved, events[saved.Seq:])
-			})
-			gotByHand := retriesAfter(t, func(opts bridge.Options) (*bridge.Session, error) { return reopenByHand(t.Context(), opts, saved) })
-			if got != want || gotByHand != want {
-				t.Errorf("after %d batches it goes %d and %d times, want %d", count, got, gotByHand, want)
+			byHand := retriesAfter(t, func(opts bridge.Options) (*bridge.Session, error) { return reopenByHand(t.Context(), opts, saved) })
+			want := [3]int{1, 0, 0} // only a durable session can know that no CLI has started it
+			if count == planned {
+				want = [3]int{1, 1, 1}
+			}
+			if got := [3]int{reopenWith(new(memoryStore).store), reopenWith(nil), byHand}; got != want {
+				t.Errorf("after %d batches it goes %v times, want %v", count, got, want)
 			}
 		}
 	})
+}
+
+func TestARetryThatMayHaveRunDoesNotGoAgainAfterAClose(t *testing.T) {
+	for wait, want := range map[time.Duration]int{0: 1, time.Minute: 0} {
+		onStage(t, bridge.Options{Retry: new(retry.Planner)}, func(t *testing.T, s stage) {
+			s.begin().Print(fakecli.Overloaded)
+			time.Sleep(wait)
+			s.must(s.Close())
+			got := retriesAfter(t, func(opts bridge.Options) (*bridge.Session, error) {
+				return reopen(t.Context(), opts, s.Snapshot(), nil)
+			})
+			if got != want {
+				t.Errorf("after a close %v past the failure, the next session sends it %d times, want %d", wait, got, want)
+			}
+		})
+	}
 }
 
 // reopenByHand closes what was open itself, before it opens the session.
@@ -297,7 +315,7 @@ func TestASessionThatMayNotWriteClosesAndKeepsItsRetry(t *testing.T) {
 		p.Print(fakecli.Overloaded)
 		time.Sleep(time.Minute)
 		p.ExpectNothing()
-		if _, err := s.Send("Later."); !errors.Is(err, bridge.ErrClosed) || m.all()[len(m.all())-1].RetryAt.IsZero() {
+		if _, err := s.Send("Later."); !errors.Is(err, bridge.ErrClosed) || m.all()[len(m.all())-1].WaitingInputs != 1 {
 			t.Errorf("a later prompt gives %v, and the last batch is %+v", err, m.all()[len(m.all())-1])
 		}
 	})

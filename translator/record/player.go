@@ -62,6 +62,12 @@ func (p *Player) Apply(r Record) []turns.Event {
 		events = p.tr.Deferred(r.Line)
 	case Drop:
 		events = p.tr.Dropped(r.Text)
+	case Keep:
+		events = p.tr.Keep(r.Text)
+	case Stop:
+		p.tr.HostStops()
+	case Budget:
+		events = p.tr.BudgetSpent(r.Text)
 	case Out:
 		return p.printed(r.At, p.tr.Received(r.Line))
 	case Stderr:

@@ -38,7 +38,7 @@ type Record struct {
 	Line []byte
 	// RetryOf is the input that an [In] retries, if any.
 	RetryOf string
-	// Text is that of a [Stderr] or an [Error], the id of a [Drop], or the CLI's version at a [Start].
+	// Text is that of a [Stderr], an [Error] or a [Budget], the id of a [Drop] or a [Keep], or the CLI's version at a [Start].
 	Text string
 	// Status is that of an [Exit]. It is negative for a signal.
 	Status int
@@ -56,6 +56,9 @@ const (
 	In     Dir = "in"     // a line was written to it
 	Defer  Dir = "defer"  // an input's line was accepted, and is written later
 	Drop   Dir = "drop"   // such an input was taken back
+	Keep   Dir = "keep"   // an input that was written will be written again, unless the process starts it
+	Stop   Dir = "stop"   // the host is stopping, and the process with it
+	Budget Dir = "budget" // the thread's budget is spent
 	Out    Dir = "out"    // a line was read from it
 	Stderr Dir = "stderr" // a line of its standard error
 	Error  Dir = "error"  // the bridge failed
@@ -186,7 +189,7 @@ func (d *Decoder) decodePayload(r *Record, in row) error {
 		if r.Line = in.Line; in.Bytes != nil {
 			r.Line = in.Bytes
 		}
-	case Stderr, Error, Drop:
+	case Stderr, Error, Drop, Keep, Budget:
 		if r.Text = string(in.Bytes); in.Line != nil && json.Unmarshal(in.Line, &r.Text) != nil {
 			r.Text = string(in.Line)
 		}

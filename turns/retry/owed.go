@@ -109,10 +109,12 @@ func (w *work) isUnfinished() bool {
 // turn to itself, and whatever the conversation may lack.
 func (e ending) toSendAgain() []input {
 	switch {
-	case e.Undelivered || len(e.inputs) == 1 && e.inputs[0].isCommand():
+	case len(e.inputs) == 1 && e.inputs[0].isCommand():
 		return e.inputs
+	case e.Undelivered:
+		return slices.DeleteFunc(slices.Clone(e.inputs), func(in input) bool { return in.Saved })
 	case e.failure.Category == turns.CategoryExited:
-		return slices.DeleteFunc(slices.Clone(e.inputs), func(in input) bool { return in.Answered })
+		return slices.DeleteFunc(slices.Clone(e.inputs), func(in input) bool { return in.Answered || in.Saved })
 	}
 	return nil
 }

@@ -23,6 +23,8 @@ type Plan struct {
 	Again bool `json:"again,omitempty"`
 	// Verbatim says that Text was sent as no slash command, and must be sent so again.
 	Verbatim bool `json:"verbatim,omitempty"`
+	// Cut says that the work was cut by its host's stopping, and not refused by the API. It is due at once, even in a storm.
+	Cut bool `json:"cut,omitempty"`
 }
 
 // Reason says why there is no plan. It is empty if there is one. The set is open.
@@ -31,7 +33,7 @@ type Reason string
 // The reasons to decline.
 const (
 	NoInput        Reason = "no_input"        // no input has been accepted
-	InProgress     Reason = "in_progress"     // a turn is open, or an input is pending that is not for "later"
+	InProgress     Reason = "in_progress"     // a turn is open, or an input is pending that is not deferred or for "later"
 	Completed      Reason = "completed"       // the last turn that counts went well
 	Interrupted    Reason = "interrupted"     // it was interrupted, or an interrupt was sent since it began
 	Dropped        Reason = "dropped"         // the last input was dropped and nothing else is owed, or as many retries as there are attempts
@@ -80,13 +82,15 @@ func (p *Planner) Plan(q Query) (Plan, Reason) {
 		return Plan{}, why
 	case w.Claimed:
 		return Plan{}, Claimed
-	case w.Manual.IsZero():
+	case w.Manual.IsZero() && !w.Failure.HostStopped:
 		at = q.Storm.RetryAt(at, w.Failure.Jitter)
 	}
 	if !q.Deadline.IsZero() && later(at, q.Now).Add(q.AttemptTime).After(q.Deadline) {
 		return Plan{}, BeyondDeadline
 	}
-	return Plan{At: at, RetryOf: w.ID, Attempt: w.Attempt + 1, Text: p.text(), Again: w.Again, Verbatim: w.Verbatim}, ""
+	return Plan{
+		At: at, RetryOf: w.ID, Attempt: w.Attempt + 1, Text: p.text(), Again: w.Again, Verbatim: w.Verbatim, Cut: w.Failure.HostStopped,
+	}, ""
 }
 
 // Owes reports that a retry is planned or under way, or will be planned if the inputs in flight leave the plan
@@ -166,7 +170,9 @@ func (p *Planner) due(w *work) (at time.Time, why Reason) {
 		wait := serverBase << doublings
 		at = f.At.Add(wait + part(wait/4, f.Jitter))
 	default:
-		return at, NotRetryable
+		if at = f.At; !f.HostStopped {
+			return time.Time{}, NotRetryable
+		}
 	}
 	if w.Attempt >= p.Options.attempts() {
 		why = AttemptsUsed

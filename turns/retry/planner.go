@@ -93,6 +93,8 @@ func (p *Planner) Observe(e turns.Event, now time.Time, random float64) {
 		p.complete(b, p.failureOf(b.Error, now, random))
 	case *turns.InterruptRequested:
 		s.stop(Interrupted)
+	case *turns.ProcessExited:
+		p.SetDeferred(true, b.Requeued...)
 	}
 }
 
@@ -102,6 +104,7 @@ func (p *Planner) failureOf(e *turns.Error, at time.Time, random float64) failur
 		return f
 	}
 	f.Category, f.RetryAfterMS, f.Reset = e.Category, e.RetryAfterMS, e.ResetsAt.UTC()
+	f.HostStopped = e.Category == turns.CategoryExited && e.Code == turns.CodeHostStopped
 	if f.Reset.IsZero() && e.ResetClock.Zone != "" {
 		zone := p.zone(e.ResetClock.Zone)
 		if f.UnknownZone = zone == nil; zone != nil {

@@ -19,11 +19,13 @@ type state struct {
 	Turn turn    `json:"turn,omitzero"`
 	// Lost says that an input was dropped, and that no turn has ended since.
 	Lost bool `json:"lost,omitempty"`
+	// Cuts counts the times that a host has stopped background work, since a person last sent an input.
+	Cuts int `json:"cuts,omitempty"`
 }
 
-// maxOpen keeps each event's work constant. With more inputs in flight, one that is pending
-// and no retry is forgotten, and its retry could only ask the model to continue.
-const maxOpen = 64
+// These bound each event's work. With more inputs that wait, or more in all, one is forgotten. It is known again by its
+// id once it has a turn, but its retry could only ask the model to continue.
+const maxWaiting, maxOpen = 64, 1024
 
 // work is what a plan is for: the last turn that counts, and what has become of its retry.
 type work struct {
@@ -64,6 +66,8 @@ type failure struct {
 	// ToTheMinute says that the reset was given with no seconds.
 	ToTheMinute bool    `json:"to_the_minute,omitempty"`
 	Jitter      float64 `json:"jitter,omitempty"`
+	// HostStopped says that it has [turns.CodeHostStopped].
+	HostStopped bool `json:"host_stopped,omitempty"`
 }
 
 type input struct {
@@ -82,6 +86,9 @@ type input struct {
 	InTurn bool `json:"in_turn,omitempty"`
 	// Answered says that its turn has had output since it was taken up.
 	Answered bool `json:"answered,omitempty"`
+	// Saved says that the conversation is known to have it, and Deferred that no CLI has it.
+	Saved    bool `json:"saved,omitempty"`
+	Deferred bool `json:"deferred,omitempty"`
 	// Cancelled and Interrupted say that Cancel was called, or an interrupt sent, since it was accepted.
 	Cancelled   bool `json:"cancelled,omitempty"`
 	Interrupted bool `json:"interrupted,omitempty"`
@@ -114,9 +121,10 @@ type turn struct {
 	Stopped Reason `json:"stopped,omitempty"`
 }
 
-// inProgress leaves out an input for "later" that is pending, since that waits behind the retry.
+// inProgress leaves out a person's input that is for "later" or deferred, since that waits behind the retry.
 func (s *state) inProgress() bool {
-	return s.Turn.Open || slices.ContainsFunc(s.Open, func(in input) bool { return !in.Later })
+	waits := func(in input) bool { return in.Later || in.Deferred && in.Sender == person }
+	return s.Turn.Open || slices.ContainsFunc(s.Open, func(in input) bool { return !waits(in) })
 }
 
 func (s *state) change(apply func(*input)) {
@@ -156,21 +164,43 @@ func (s *state) accept(b *turns.InputAccepted, looksLikeRetry bool) {
 	case w.Claimed || b.RetryOf != "" || looksLikeRetry && !s.inProgress():
 		in.Sender, in.Of, in.tries = timedRetry, w.ID, w.nextTry()
 	}
+	if in.Sender == person {
+		s.Cuts = 0
+	}
 	w.Claimed, w.Manual = false, time.Time{}
 	s.add(in)
 }
 
-// add makes room by forgetting an input for "later", or else the oldest that is no retry, or else the oldest.
+// add makes room by forgetting an input for "later", or else the oldest of which there is nothing to know yet.
 func (s *state) add(in input) {
 	s.Open = append(slices.Clone(s.Open), in)
-	if len(s.Open) <= maxOpen {
+	if len(s.Open) <= maxWaiting {
 		return
 	}
-	i := slices.IndexFunc(s.Open, func(in input) bool { return in.Later && !in.InTurn })
+	older := s.Open[:len(s.Open)-1]
+	i := slices.IndexFunc(older, func(in input) bool { return in.Later && in.isUntouched() })
 	if i < 0 {
-		i = max(slices.IndexFunc(s.Open, func(in input) bool { return in.Sender == person }), 0)
+		i = slices.IndexFunc(older, input.isUntouched)
 	}
-	s.Open = slices.Delete(s.Open, i, i+1)
+	if i >= 0 || len(s.Open) > maxOpen {
+		s.Open = slices.Delete(s.Open, max(i, 0), max(i, 0)+1)
+	}
+}
+
+func (in input) isUntouched() bool {
+	return in.Sender == person && !in.InTurn && !in.Saved && in.Attempt == 1
+}
+
+// changeOrAdd is for inputs that are known to be open, and may have been forgotten.
+func (s *state) changeOrAdd(ids []string, apply func(*input)) {
+	s.changeEach(ids, apply)
+	for _, id := range ids[max(len(ids)-maxOpen, 0):] {
+		if !slices.ContainsFunc(s.Open, func(in input) bool { return in.ID == id }) {
+			in := input{ID: id, tries: tries{Attempt: 1}}
+			apply(&in)
+			s.add(in)
+		}
+	}
 }
 
 // nextTry counts what it retries as an attempt, even if that was not seen.
@@ -182,12 +212,16 @@ func (w *work) nextTry() tries {
 	return next
 }
 
-func (s *state) setInTurn(ids []string, inTurn bool) {
+func (s *state) changeEach(ids []string, apply func(*input)) {
 	s.change(func(in *input) {
 		if slices.Contains(ids, in.ID) {
-			in.InTurn = inTurn
+			apply(in)
 		}
 	})
+}
+
+func (s *state) setInTurn(ids []string, inTurn bool) {
+	s.changeOrAdd(ids, func(in *input) { in.InTurn, in.Deferred = inTurn, false })
 }
 
 func (s *state) notePush() {

@@ -99,3 +99,13 @@ func TestParseRetryAfter(t *testing.T) {
 		}
 	}
 }
+
+func TestAStormDoesNotHoldACutTurn(t *testing.T) {
+	storm := stormOf("one", 0, 1, 2, 3, 4)
+	storm.Merge(stormOf("two", 0, 1, 2, 3, 4))
+	th := newThread(t).fails("a", "", turns.Error{Category: turns.CategoryExited, Code: turns.CodeHostStopped})
+	calm, _ := th.Plan(retry.Query{Now: t0})
+	if plan, why := th.Plan(retry.Query{Now: t0, Storm: storm}); plan != calm || why != "" || !storm.RetryAt(calm.At, 0).After(calm.At) {
+		t.Errorf("the plan is %+v (%s), and %+v with no storm", plan, why, calm)
+	}
+}

@@ -9,6 +9,7 @@ import (
 	"regexp"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 )
 
@@ -27,6 +28,8 @@ const (
 	CommitsFail
 	// RepliesAreLost commits each transaction, and reports that it failed.
 	RepliesAreLost
+	// ConversationsFail fails each read of a conversation.
+	ConversationsFail
 )
 
 // ErrFault is the error of a [Link] that has a fault.
@@ -46,6 +49,9 @@ type Link struct {
 	fault Fault
 	// changed is closed when the fault changes.
 	changed chan struct{}
+
+	// failOvers counts the calls of FailOver, and statements all that it has been given.
+	failOvers, statements atomic.Int64
 }
 
 // Link returns a new one, for [sql.OpenDB].
@@ -69,6 +75,12 @@ func (l *Link) Set(fault Fault) {
 	l.fault, l.changed = fault, make(chan struct{})
 }
 
+// FailOver makes each connection that is open silent for good. New ones work.
+func (l *Link) FailOver() { l.failOvers.Add(1) }
+
+// Statements counts those so far.
+func (l *Link) Statements() int64 { return l.statements.Load() }
+
 func (l *Link) state() (fault Fault, changed <-chan struct{}) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
@@ -84,7 +96,7 @@ func (l *Link) Connect(context.Context) (driver.Conn, error) {
 	if err != nil {
 		return nil, err
 	}
-	return linkedConn{inner.(engineConn), l}, nil
+	return linkedConn{inner.(engineConn), l, l.failOvers.Load()}, nil
 }
 
 var writes = regexp.MustCompile(`^\s*(INSERT|UPDATE|DELETE)\b`)
@@ -99,7 +111,7 @@ func (l *Link) admit(ctx context.Context, statement string) (string, error) {
 			return "", ctx.Err()
 		}
 	}
-	if fault == Down {
+	if fault == Down || fault == ConversationsFail && strings.Contains(statement, "lines FROM claudeturns_conversations") {
 		return "", ErrFault
 	}
 	now := float64(time.Now().UnixMilli()) / 1000
@@ -120,10 +132,20 @@ type engineConn interface {
 type linkedConn struct {
 	engineConn
 	link *Link
+	// failOvers is the link's count as of its opening.
+	failOvers int64
+}
+
+func (c linkedConn) admit(ctx context.Context, statement string) (string, error) {
+	if c.link.statements.Add(1); c.failOvers != c.link.failOvers.Load() {
+		<-ctx.Done()
+		return "", errors.Join(ctx.Err(), driver.ErrBadConn)
+	}
+	return c.link.admit(ctx, statement)
 }
 
 func (c linkedConn) ExecContext(ctx context.Context, statement string, args []driver.NamedValue) (driver.Result, error) {
-	statement, err := c.link.admit(ctx, statement)
+	statement, err := c.admit(ctx, statement)
 	if err != nil {
 		return nil, err
 	}
@@ -131,7 +153,7 @@ func (c linkedConn) ExecContext(ctx context.Context, statement string, args []dr
 }
 
 func (c linkedConn) QueryContext(ctx context.Context, statement string, args []driver.NamedValue) (driver.Rows, error) {
-	statement, err := c.link.admit(ctx, statement)
+	statement, err := c.admit(ctx, statement)
 	if err != nil {
 		return nil, err
 	}

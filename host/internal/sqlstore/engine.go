@@ -1,7 +1,6 @@
 package sqlstore
 
 import (
-	"context"
 	"database/sql"
 	"strings"
 )
@@ -10,7 +9,9 @@ import (
 // an argument and a word in braces for anything that an engine spells in its own way.
 type engine struct {
 	spelling *strings.Replacer
-	writers  int
+	// hasOneWriter says that it runs one transaction at a time.
+	hasOneWriter bool
+	isolation    sql.IsolationLevel
 	// beforeUse is run on each connection that is taken from the pool.
 	beforeUse string
 	// isFile says that the database is a local file, which has a mode and a journal to set.
@@ -19,6 +20,8 @@ type engine struct {
 	limitStalls string
 	// lockSchema keeps two processes from making the first table at once.
 	lockSchema string
+	// selectPage is the statement of [Store.Page].
+	selectPage string
 }
 
 func sqlite() engine {
@@ -28,12 +31,14 @@ func sqlite() engine {
 			"{new id}", "INTEGER PRIMARY KEY AUTOINCREMENT",
 			"{bytes}", "BLOB",
 			"{in byte order}", "",
+			"{unless locked}", "",
 			"{strings of $1}", "json_each(?1)",
 			"$", "?",
 		),
-		writers:   1,
-		beforeUse: "PRAGMA busy_timeout = 5000",
-		isFile:    true,
+		hasOneWriter: true,
+		beforeUse:    "PRAGMA busy_timeout = 5000; PRAGMA secure_delete = ON", // so that no free page keeps what it held
+		selectPage:   selectLines,                                             // it makes a row only when that is asked for
+		isFile:       true,
 	}
 }
 
@@ -44,43 +49,12 @@ func postgreSQL() engine {
 			"{new id}", "BIGINT GENERATED ALWAYS AS IDENTITY PRIMARY KEY",
 			"{bytes}", "BYTEA",
 			"{in byte order}", `COLLATE "C"`,
+			"{unless locked}", "FOR UPDATE SKIP LOCKED",
 			"{strings of $1}", "json_array_elements_text(CAST(CAST($1 AS TEXT) AS JSON))",
 		),
-		writers:     defaultConnections - 2, // the rest are for readers
+		isolation:   sql.LevelReadCommitted, // whatever the database's default: each transaction begins with a lock
+		selectPage:  selectLinesThatFit,
 		limitStalls: "SET LOCAL idle_in_transaction_session_timeout = %d",
 		lockSchema:  "SELECT pg_advisory_xact_lock(hashtext('claudeturns_schema'))",
 	}
-}
-
-// connection runs statements in an engine's spelling. Its methods take any because database/sql does.
-type connection struct {
-	on interface {
-		ExecContext(ctx context.Context, query string, args ...any) (sql.Result, error)
-		QueryContext(ctx context.Context, query string, args ...any) (*sql.Rows, error)
-	}
-	engine engine
-}
-
-func (c connection) exec(ctx context.Context, statement string, args ...any) error {
-	_, err := c.on.ExecContext(ctx, c.engine.spelling.Replace(statement), args...)
-	return err
-}
-
-func (c connection) eachRow(ctx context.Context, scan func(*sql.Rows) error, statement string, args ...any) error {
-	rows, err := c.on.QueryContext(ctx, c.engine.spelling.Replace(statement), args...)
-	if err != nil {
-		return err
-	}
-	defer func() { _ = rows.Close() }() // Err has what it could say
-	for rows.Next() {
-		if err := scan(rows); err != nil {
-			return err
-		}
-	}
-	return rows.Err()
-}
-
-// into scans a row. With no row, the destinations stay as they are.
-func into(destinations ...any) func(*sql.Rows) error {
-	return func(rows *sql.Rows) error { return rows.Scan(destinations...) }
 }

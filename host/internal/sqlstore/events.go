@@ -21,12 +21,10 @@ func (s *Store) Find(ctx context.Context, thread string, q turns.Query) ([]turns
 	}
 	var lines [][]byte
 	statement, args := selectEvents(thread, q)
-	err := s.read(ctx, func(c connection) error {
-		return c.eachRow(ctx, func(rows *sql.Rows) error {
-			lines = append(lines, nil)
-			return rows.Scan(&lines[len(lines)-1])
-		}, statement, args...)
-	})
+	err := s.query(ctx, func(rows *sql.Rows) error {
+		lines = append(lines, nil)
+		return rows.Scan(&lines[len(lines)-1])
+	}, statement, args...)
 	page := slices.Grow([]turns.Event(nil), len(lines))[:len(lines)]
 	for i := 0; i < len(lines) && err == nil; i++ { // not while it holds a connection
 		err = page[i].UnmarshalJSON(lines[i])
@@ -64,38 +62,69 @@ func selectEvents(thread string, q turns.Query) (statement string, args []any) {
 	return `SELECT event FROM (` + strings.Join(pages, " UNION ALL ") + `) AS pages ORDER BY seq ` + direction + ` LIMIT $4`, args
 }
 
-// HasInput reports whether a thread has stored an input.accepted with the id.
-func (s *Store) HasInput(ctx context.Context, thread, id string) (bool, error) {
-	for _, name := range []string{thread, id} {
-		if err := checkName(name); err != nil {
-			return false, err
+// The bounds of a [Store.Page]. It has at least one event, however large.
+const (
+	PageEvents = 256
+	PageBytes  = 128 << 10
+)
+
+// Line is an event as JSON.
+type Line struct {
+	Seq  int64
+	JSON []byte
+}
+
+const (
+	selectLines = `SELECT seq, event FROM claudeturns_events WHERE thread = $1 AND seq > $2 AND $4 > 0 ORDER BY seq LIMIT $3`
+	// selectLinesThatFit is for a server, which would send all the rows before it learns that the page is full.
+	selectLinesThatFit = `
+		SELECT seq, event FROM (
+			SELECT seq, event, sum(octet_length(event)) OVER (ORDER BY seq ROWS UNBOUNDED PRECEDING) - octet_length(event) AS bytes_before
+			FROM (SELECT seq, event FROM claudeturns_events WHERE thread = $1 AND seq > $2 ORDER BY seq LIMIT $3) AS most) AS counted
+		WHERE bytes_before < $4 ORDER BY seq`
+)
+
+// Page returns the next events of the thread with an id.
+func (s *Store) Page(ctx context.Context, thread, after int64) (page []Line, err error) {
+	size := 0
+	err = s.query(ctx, func(rows *sql.Rows) error {
+		var line Line
+		if err := rows.Scan(&line.Seq, &line.JSON); err != nil {
+			return err
 		}
+		if page, size = append(page, line), size+len(line.JSON); size >= PageBytes {
+			return errEnough
+		}
+		return nil
+	}, s.pool.engine.selectPage, thread, after, int64(PageEvents), int64(PageBytes))
+	if err != nil {
+		return nil, fmt.Errorf("read a page of events: %w", err)
 	}
-	var count int
-	err := s.read(ctx, func(c connection) error {
-		return c.eachRow(ctx, into(&count), `SELECT count(*) FROM claudeturns_inputs WHERE thread = `+idOfThread+` AND id = $2`, thread, id)
-	})
-	return count > 0, failedTo("look for an input of thread", thread, err)
+	return page, nil
 }
 
 // Snapshot returns the latest that was stored with a [Batch] of the thread, or nil.
 func (s *Store) Snapshot(ctx context.Context, thread string) ([]byte, error) {
+	return s.bytesOf(ctx, thread, "read the snapshot of thread", `SELECT snapshot FROM claudeturns_snapshots WHERE thread = `+idOfThread)
+}
+
+// Settings is [Store.Snapshot] for a batch's Settings.
+func (s *Store) Settings(ctx context.Context, thread string) ([]byte, error) {
+	return s.bytesOf(ctx, thread, "read the settings of thread", `SELECT settings FROM claudeturns_settings WHERE thread = `+idOfThread)
+}
+
+func (s *Store) bytesOf(ctx context.Context, thread, action, statement string) (data []byte, err error) {
 	if err := checkName(thread); err != nil {
 		return nil, err
 	}
-	var snapshot []byte
-	err := s.read(ctx, func(c connection) error {
-		return c.eachRow(ctx, into(&snapshot), `SELECT snapshot FROM claudeturns_snapshots WHERE thread = `+idOfThread, thread)
-	})
-	return snapshot, failedTo("read the snapshot of thread", thread, err)
+	err = s.query(ctx, into(&data), statement, thread)
+	return data, failedTo(action, thread, err)
 }
 
 // eventRow is an event as it is stored.
 type eventRow struct {
 	seq        int64
 	kind, json string
-	// input is the id that it accepts, if any.
-	input string
 }
 
 func encodeEvents(events []turns.Event, after int64) ([]eventRow, error) {
@@ -109,9 +138,6 @@ func encodeEvents(events []turns.Event, after int64) ([]eventRow, error) {
 			return nil, err
 		}
 		after, rows[i] = e.Seq, eventRow{seq: e.Seq, kind: string(e.Type()), json: string(line)}
-		if accepted, ok := e.Body.(*turns.InputAccepted); ok && checkName(accepted.Input) == nil { // HasInput refuses any other id
-			rows[i].input = accepted.Input
-		}
 	}
 	return rows, nil
 }
@@ -127,14 +153,6 @@ func insertEvents(ctx context.Context, c connection, thread int64, rows []eventR
 			args = append(args, row.seq, row.kind, row.json)
 		}
 		if err := c.exec(ctx, `INSERT INTO claudeturns_events (thread, seq, type, event) VALUES `+strings.Join(values, ", "), args...); err != nil {
-			return err
-		}
-	}
-	for _, row := range rows {
-		if row.input == "" {
-			continue
-		}
-		if err := c.exec(ctx, `INSERT INTO claudeturns_inputs (thread, id) VALUES ($1, $2) ON CONFLICT DO NOTHING`, thread, row.input); err != nil {
 			return err
 		}
 	}

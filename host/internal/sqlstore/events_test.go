@@ -4,6 +4,7 @@ import (
 	"database/sql"
 	"errors"
 	"fmt"
+	"reflect"
 	"regexp"
 	"slices"
 	"strings"
@@ -14,6 +15,7 @@ import (
 	"github.com/google/go-cmp/cmp/cmpopts"
 	"pgregory.net/rapid"
 
+	"github.com/claudeturns/claudeturns/dialect"
 	"github.com/claudeturns/claudeturns/turns"
 )
 
@@ -81,14 +83,14 @@ func TestAPageOfOneTypeIsReadFromItsIndex(t *testing.T) {
 		explain, want = "EXPLAIN QUERY PLAN ", `SEARCH claudeturns_events USING INDEX claudeturns_events_by_type \(thread=\? AND type=\? AND <expr>>\? AND <expr><\?\)`
 	}
 	for _, statistics := range []string{"SELECT 1", "ANALYZE claudeturns_events"} {
-		_, err := s.db.ExecContext(t.Context(), statistics)
+		_, err := s.pool.db.ExecContext(t.Context(), statistics)
 		must(t, err)
 		for _, kind := range []turns.Type{turns.TypeTurnCompleted, turns.TypeItemDelta} {
 			q := rarePage
 			q.Types = []turns.Type{kind}
 			statement, args := selectEvents("long", q)
 			var plan, step string
-			must(t, connection{s.db, s.engine}.eachRow(t.Context(), func(rows *sql.Rows) error {
+			must(t, s.query(t.Context(), func(rows *sql.Rows) error {
 				columns := []any{&step}
 				if d.IsSQLite() {
 					columns = []any{new(int), new(int), new(int), &step}
@@ -105,12 +107,15 @@ func TestAPageOfOneTypeIsReadFromItsIndex(t *testing.T) {
 
 func TestInputsAreKnownByThread(t *testing.T) {
 	s := newDatabase(t).open()
-	accepted := turns.Event{Seq: 1, Body: &turns.InputAccepted{Input: "u1"}}
-	must(t, acquire(t, s, "one", "a").Append(t.Context(), Batch{Events: []turns.Event{accepted}}))
+	accepted := dialect.Input{ID: "u1", Text: "a\x00b", Files: []dialect.File{{MediaType: "image/png", Data: []byte{0xff, 0}}}}
+	must(t, acquire(t, s, "one", "a").Append(t.Context(), Batch{Inputs: []dialect.Input{accepted}}))
 	acquire(t, s, "two", "a")
 	for pair, want := range map[[2]string]bool{{"one", "u1"}: true, {"one", "u2"}: false, {"two", "u1"}: false, {"none", "u1"}: false} {
 		if got, err := s.HasInput(t.Context(), pair[0], pair[1]); got != want || err != nil {
 			t.Errorf("%q: %v, %v", pair, got, err)
+		}
+		if in, found, err := s.Input(t.Context(), pair[0], pair[1]); found != want || found && !reflect.DeepEqual(in, accepted) || err != nil {
+			t.Errorf("%q is read as %+v (%v)", pair, in, err)
 		}
 	}
 }

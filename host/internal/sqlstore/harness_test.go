@@ -63,7 +63,7 @@ func acquire(t testing.TB, s *Store, thread, owner string) *Lease {
 // lapse ends every lease on the database's clock, and on no other.
 func lapse(t testing.TB, s *Store) {
 	t.Helper()
-	_, err := s.db.ExecContext(t.Context(), `UPDATE claudeturns_threads SET lease_ends = lease_ends - 61000`)
+	_, err := s.pool.db.ExecContext(t.Context(), `UPDATE claudeturns_threads SET lease_ends = lease_ends - 61000`)
 	must(t, err)
 }
 

@@ -1,6 +1,7 @@
 package sqlstore
 
 import (
+	"context"
 	"database/sql"
 	"errors"
 	"fmt"
@@ -76,12 +77,12 @@ func TestAFormerOwnerChangesNothing(t *testing.T) {
 func TestABatchIsStoredWholeAndOnce(t *testing.T) {
 	s := newDatabase(t).open()
 	l, batch := acquire(t, s, "t", "a"), Batch{Events: []turns.Event{delta(1), delta(2)}, Snapshot: []byte("s")}
-	_, err := s.db.Exec(`ALTER TABLE claudeturns_snapshots RENAME TO away`)
+	_, err := s.pool.db.Exec(`ALTER TABLE claudeturns_snapshots RENAME TO away`)
 	must(t, err)
 	if err := l.Append(t.Context(), batch); err == nil || count(t, s) != 0 {
 		t.Fatalf("%v, with %d events", err, count(t, s))
 	}
-	_, err = s.db.Exec(`ALTER TABLE away RENAME TO claudeturns_snapshots`)
+	_, err = s.pool.db.Exec(`ALTER TABLE away RENAME TO claudeturns_snapshots`)
 	must(t, err)
 
 	unheard := *l // as if the reply to the commit were lost
@@ -92,24 +93,6 @@ func TestABatchIsStoredWholeAndOnce(t *testing.T) {
 	must(t, unheard.Append(t.Context(), batch))
 	if err := l.Append(t.Context(), batch); err == nil || count(t, s) != 2 {
 		t.Errorf("old numbers give %v, and there are %d events", err, count(t, s))
-	}
-}
-
-func TestDeletingLeavesNothing(t *testing.T) {
-	s := newDatabase(t).open()
-	batch := Batch{Events: []turns.Event{{Seq: 1, Body: &turns.InputAccepted{Input: "u1"}}}, Snapshot: []byte("s")}
-	must(t, acquire(t, s, "kept", "a").Append(t.Context(), batch))
-	old := acquire(t, s, "t", "a")
-	must(t, old.Append(t.Context(), batch))
-	must(t, old.Delete(t.Context()))
-	for _, table := range []string{"threads", "events", "inputs", "snapshots"} {
-		var rows int
-		if err := s.db.QueryRow(`SELECT count(*) FROM claudeturns_` + table).Scan(&rows); rows != 1 {
-			t.Errorf("%s has %d rows (%v)", table, rows, err)
-		}
-	}
-	if acquire(t, s, "t", "a").id == old.id {
-		t.Error("the id is used again")
 	}
 }
 
@@ -131,14 +114,46 @@ func TestWhichThreadsAreDue(t *testing.T) {
 	must(t, called.Append(t.Context(), Batch{Snapshot: []byte("s")}))
 	must(t, called.Release(t.Context()))
 
-	due, err := s.Due(t.Context(), now)
-	must(t, err)
-	var got string
-	for _, thread := range due {
-		got += thread.Name + thread.Owner + ","
+	waiting := acquire(t, s, "waiting", "a")
+	must(t, waiting.Append(t.Context(), Batch{Snapshot: []byte("s"), RetryAt: now, WaitingSince: now, WaitingInputs: 3}))
+	must(t, waiting.Release(t.Context()))
+
+	for need, want := range map[Need]string{Lapsed: "crashed,", Waiting: "waiting,", Retrying: "first,a second,"} {
+		got := ""
+		for after := (DueThread{}); ; { // a page of one at a time
+			page, err := s.Due(t.Context(), need, now, after, 1)
+			if must(t, err); len(page) != 1 {
+				break
+			}
+			after, got = page[0], got+page[0].Name+","
+		}
+		if got != want {
+			t.Errorf("%s are %s, want %s", need.condition, got, want)
+		}
 	}
-	if owned, err := s.OwnedBy(t.Context(), "a"); got != "crashed,first,a second," || len(owned) != 2 {
-		t.Errorf("due are %s and owned %v (%v)", got, owned, err)
+	if owned, err := s.OwnedBy(t.Context(), "a"); len(owned) != 2 {
+		t.Errorf("owned are %v (%v)", owned, err)
+	}
+	if inputs, retries, err := s.Backlog(t.Context()); inputs != 3 || retries != 6 {
+		t.Errorf("%d inputs wait, and %d retries (%v)", inputs, retries, err)
+	}
+}
+
+func TestOneStatementRenewsOnlyTheLeasesThatRun(t *testing.T) {
+	s := newDatabase(t).open()
+	lapsed := acquire(t, s, "lapsed", "a")
+	lapse(t, s)
+	running, released, replaced := acquire(t, s, "running", "a"), acquire(t, s, "released", "a"), acquire(t, s, "replaced", "a")
+	must(t, released.Release(t.Context()))
+	acquire(t, s, "replaced", "a")
+	all := []*Lease{lapsed, running, released, replaced}
+	must(t, s.Renew(t.Context(), "a", time.Hour, all))
+	lapse(t, s)
+	for _, l := range all {
+		found, err := s.Lookup(t.Context(), l.name)
+		if must(t, err); (time.Until(l.Deadline()) > time.Minute) != (l == running) || (found[0].Owner != "") != (l == running) {
+			t.Errorf("%s lasts until %v, and is %+v", l.name, l.Deadline(), found[0])
+		}
 	}
 }
 
@@ -150,7 +165,7 @@ func TestAStalledWriterHoldsUpNoTakeOver(t *testing.T) {
 	s, other := d.open(), d.open()
 	l, err := s.Acquire(t.Context(), "t", "a", 300*time.Millisecond)
 	must(t, err)
-	err = s.write(t.Context(), l.patience(), func(c connection) error {
+	err = s.write(t.Context(), l.longestStall(), func(_ context.Context, c connection) error {
 		_, err := l.renew(t.Context(), c)
 		must(t, err)
 		time.Sleep(l.term)

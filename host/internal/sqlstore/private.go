@@ -11,10 +11,8 @@ import (
 // SQLite gives those that it makes later the mode of the main one.
 func (s *Store) makePrivateIfEmpty(ctx context.Context) error {
 	var file string
-	err := s.read(ctx, func(c connection) error {
-		return c.eachRow(ctx, into(&file), `
-			SELECT file FROM pragma_database_list WHERE name = 'main' AND NOT EXISTS (SELECT 1 FROM sqlite_master)`)
-	})
+	err := s.query(ctx, into(&file), `
+		SELECT file FROM pragma_database_list WHERE name = 'main' AND NOT EXISTS (SELECT 1 FROM sqlite_master)`)
 	if err != nil || file == "" {
 		return err
 	}

@@ -35,14 +35,32 @@ var migrations = [][]string{{
 	`CREATE TABLE claudeturns_inputs (thread BIGINT NOT NULL, id TEXT NOT NULL, PRIMARY KEY (thread, id))`,
 	`CREATE TABLE claudeturns_snapshots (thread BIGINT PRIMARY KEY, snapshot {bytes} NOT NULL)`,
 	`CREATE TABLE claudeturns_storms (account TEXT PRIMARY KEY, storm TEXT NOT NULL)`,
+}, {
+	`ALTER TABLE claudeturns_threads ADD COLUMN former_owner TEXT NOT NULL DEFAULT ''`,
+	`ALTER TABLE claudeturns_threads ADD COLUMN waiting_since BIGINT NOT NULL DEFAULT 0`,
+	`ALTER TABLE claudeturns_threads ADD COLUMN waiting_inputs BIGINT NOT NULL DEFAULT 0`,
+	`CREATE INDEX claudeturns_threads_waiting ON claudeturns_threads (waiting_since) WHERE waiting_since > 0`,
+	`ALTER TABLE claudeturns_inputs ADD COLUMN input {bytes}`,
+	`CREATE TABLE claudeturns_settings (thread BIGINT PRIMARY KEY, settings {bytes} NOT NULL)`,
+	`CREATE TABLE claudeturns_conversations (
+		thread BIGINT NOT NULL,
+		part BIGINT NOT NULL,
+		project TEXT NOT NULL,
+		session TEXT NOT NULL,
+		file TEXT NOT NULL,
+		lines {bytes} NOT NULL,
+		PRIMARY KEY (thread, part))`,
+	`CREATE INDEX claudeturns_conversations_by_session ON claudeturns_conversations (session, thread)`,
+	`CREATE TABLE claudeturns_deleted (thread BIGINT PRIMARY KEY, deleted_at BIGINT NOT NULL)`,
 }}
 
 // migrate makes all its changes in one transaction, so a database is wholly of one version.
 func (s *Store) migrate(ctx context.Context, steps [][]string) error {
-	if err := s.write(ctx, migrationPatience, func(c connection) error { return makeVersionTable(ctx, c) }); err != nil {
+	s = s.ForOwners(migrationPatience)
+	if err := s.write(ctx, migrationPatience, makeVersionTable); err != nil {
 		return err
 	}
-	return s.write(ctx, migrationPatience, func(c connection) error { return applyMissing(ctx, c, steps) })
+	return s.write(ctx, migrationPatience, func(ctx context.Context, c connection) error { return applyMissing(ctx, c, steps) })
 }
 
 func makeVersionTable(ctx context.Context, c connection) error {

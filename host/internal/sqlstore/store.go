@@ -22,16 +22,29 @@ var (
 )
 
 const (
-	defaultConnections = 10
-	maxNameBytes       = 255
+	maxNameBytes = 255
+	// readerPatience is that of a store whose user has named none.
+	readerPatience = 5 * time.Second
 )
 
 // Store is a database of threads. It is safe for concurrent use, by any number of processes.
 type Store struct {
-	db     *sql.DB
-	engine engine
-	// writers has room for as many transactions as the engine can run at once.
-	writers chan struct{}
+	pool *pool
+	// reads is the lane of this store's reads.
+	reads lane
+	// patience is how long the database may be silent before a statement fails.
+	patience time.Duration
+}
+
+// ForOwners returns the same store with another patience, for the work of running threads. Its reads do not
+// wait behind those of the store that was opened.
+func (s *Store) ForOwners(patience time.Duration) *Store {
+	return &Store{pool: s.pool, reads: s.pool.owners, patience: patience}
+}
+
+// ForReaders is [Store.ForOwners] for those who only look.
+func (s *Store) ForReaders(patience time.Duration) *Store {
+	return &Store{pool: s.pool, reads: s.pool.readers, patience: patience}
 }
 
 // OpenSQLite returns the store in a SQLite file, and creates or migrates its tables.
@@ -43,11 +56,8 @@ func OpenPostgreSQL(ctx context.Context, db *sql.DB) (*Store, error) {
 }
 
 func open(ctx context.Context, db *sql.DB, e engine) (*Store, error) {
-	if db.Stats().MaxOpenConnections == 0 {
-		db.SetMaxOpenConns(defaultConnections)
-		db.SetMaxIdleConns(defaultConnections)
-	}
-	s := &Store{db: db, engine: e, writers: make(chan struct{}, e.writers)}
+	p := newPool(db, e)
+	s := &Store{pool: p, reads: p.readers, patience: readerPatience}
 	if err := s.setUp(ctx); err != nil {
 		return nil, fmt.Errorf("open the store: %w", err)
 	}
@@ -55,10 +65,16 @@ func open(ctx context.Context, db *sql.DB, e engine) (*Store, error) {
 }
 
 func (s *Store) setUp(ctx context.Context) error {
-	if !s.engine.isFile {
+	if !s.pool.engine.isFile {
+		if err := s.checkForPooler(ctx); err != nil {
+			return err
+		}
 		return s.migrate(ctx, migrations)
 	}
 	if err := s.makePrivateIfEmpty(ctx); err != nil {
+		return err
+	}
+	if err := s.wipeFreePagesOfVersion1(ctx); err != nil {
 		return err
 	}
 	if err := s.migrate(ctx, migrations); err != nil {
@@ -72,8 +88,7 @@ func (s *Store) changeToWAL(ctx context.Context) (err error) {
 	const attempts, pause = 100, 20 * time.Millisecond
 	var mode string
 	for range attempts {
-		err = s.read(ctx, func(c connection) error { return c.eachRow(ctx, into(&mode), "PRAGMA journal_mode = WAL") })
-		if err == nil || ctx.Err() != nil {
+		if err = s.query(ctx, into(&mode), "PRAGMA journal_mode = WAL"); err == nil || ctx.Err() != nil {
 			break
 		}
 		time.Sleep(pause)
@@ -82,54 +97,6 @@ func (s *Store) changeToWAL(ctx context.Context) (err error) {
 		return errors.New("it needs the name of a file on a local disk: an empty name or :memory: will not do")
 	}
 	return err
-}
-
-// read runs statements outside a transaction.
-func (s *Store) read(ctx context.Context, use func(connection) error) error {
-	return s.withConn(ctx, func(conn *sql.Conn) error { return use(connection{conn, s.engine}) })
-}
-
-// write runs a transaction, whose first statement must write: SQLite does not let a reader wait to
-// become a writer. If this process stalls in it for longer than patience, PostgreSQL ends it, so
-// that its locks hold up no other host.
-func (s *Store) write(ctx context.Context, patience time.Duration, change func(connection) error) error {
-	select {
-	case s.writers <- struct{}{}:
-		defer func() { <-s.writers }()
-	case <-ctx.Done():
-		return ctx.Err()
-	}
-	return s.withConn(ctx, func(conn *sql.Conn) error {
-		tx, err := conn.BeginTx(ctx, nil)
-		if err != nil {
-			return err
-		}
-		defer func() { _ = tx.Rollback() }() // after a commit it does nothing
-		c := connection{tx, s.engine}
-		if s.engine.limitStalls != "" {
-			if err := c.exec(ctx, fmt.Sprintf(s.engine.limitStalls, max(patience.Milliseconds(), 1))); err != nil {
-				return err
-			}
-		}
-		if err := change(c); err != nil {
-			return err
-		}
-		return tx.Commit()
-	})
-}
-
-func (s *Store) withConn(ctx context.Context, use func(*sql.Conn) error) error {
-	conn, err := s.db.Conn(ctx)
-	if err != nil {
-		return err
-	}
-	defer func() { _ = conn.Close() }() // that only gives it back to the pool
-	if s.engine.beforeUse != "" {
-		if _, err := conn.ExecContext(ctx, s.engine.beforeUse); err != nil {
-			return err
-		}
-	}
-	return use(conn)
 }
 
 // checkName refuses what one of the engines could not keep or index.

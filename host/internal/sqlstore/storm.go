@@ -28,14 +28,12 @@ func (s *Store) MergeStorm(ctx context.Context, account string, seen retry.Storm
 		return encodeStorm(merged) != before, nil
 	}
 	var hasNews bool
-	err := s.read(ctx, func(c connection) error {
-		return c.eachRow(ctx, into(&stored), `SELECT storm FROM claudeturns_storms WHERE account = $1`, account)
-	})
+	err := s.query(ctx, into(&stored), `SELECT storm FROM claudeturns_storms WHERE account = $1`, account)
 	if err == nil {
 		hasNews, err = merge()
 	}
 	if err == nil && hasNews {
-		err = s.write(ctx, stormPatience, func(c connection) error {
+		err = s.write(ctx, stormPatience, func(ctx context.Context, c connection) error {
 			// It reads again, by a write, since another process may have had news meanwhile.
 			err := c.eachRow(ctx, into(&stored), `
 				INSERT INTO claudeturns_storms (account, storm) VALUES ($1, '')

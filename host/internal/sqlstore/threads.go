@@ -49,15 +49,54 @@ func (s *Store) Lookup(ctx context.Context, names ...string) ([]ThreadInfo, erro
 	return s.selectThreads(ctx, `name IN (SELECT value FROM {strings of $1})`, string(list))
 }
 
-// Due returns the threads that need an owner: first each whose lease has lapsed, and then each
-// that has no lease and a retry at or before now, the earliest first.
-func (s *Store) Due(ctx context.Context, now time.Time) ([]ThreadInfo, error) {
-	lapsed, err := s.selectThreads(ctx, `owner <> '' AND lease_ends <= {now}`)
+// Need is a reason for which a thread needs an owner.
+type Need struct {
+	// condition may use the time, which is $4. The threads that meet it are taken in the order of a column.
+	condition, order string
+}
+
+// The needs.
+var (
+	// Lapsed is that of a thread whose owner is gone. It names $4 only because a statement must use each of its arguments.
+	Lapsed = Need{`owner <> '' AND lease_ends <= {now} AND CAST($4 AS BIGINT) > 0`, "lease_ends"}
+	// Waiting is that of a thread with no owner whose work waits only for a CLI.
+	Waiting = Need{`waiting_since > 0 AND owner = '' AND waiting_since <= $4`, "waiting_since"}
+	// Retrying is that of any other thread with no owner whose retry is due.
+	Retrying = Need{`retry_at > 0 AND retry_at <= $4 AND waiting_since = 0 AND owner = ''`, "retry_at"}
+)
+
+// DueThread is one that has some [Need], and its place among those that do. The zero value is before the first.
+type DueThread struct {
+	Name   string
+	at, id int64
+}
+
+// Due returns a page of the threads that have a need, the one that has had it longest first.
+func (s *Store) Due(ctx context.Context, need Need, now time.Time, after DueThread, limit int) (due []DueThread, err error) {
+	statement := fmt.Sprintf(`
+		SELECT name, %[1]s, id FROM claudeturns_threads
+		WHERE %[2]s AND %[1]s >= $1 AND (%[1]s > $1 OR id > $2) ORDER BY %[1]s, id LIMIT $3`, need.order, need.condition)
+	err = s.query(ctx, func(rows *sql.Rows) error {
+		var t DueThread
+		err := rows.Scan(&t.Name, &t.at, &t.id)
+		due = append(due, t)
+		return err
+	}, statement, after.at, after.id, int64(limit), now.UnixMilli())
 	if err != nil {
-		return nil, err
+		return nil, fmt.Errorf("look for threads that need an owner: %w", err)
 	}
-	retrying, err := s.selectThreads(ctx, `retry_at > 0 AND retry_at <= $1 AND owner = '' ORDER BY retry_at`, now.UnixMilli())
-	return append(lapsed, retrying...), err
+	return due, nil
+}
+
+// Backlog counts, over all threads, the inputs that wait in the store for a CLI, and the retries that are pending.
+func (s *Store) Backlog(ctx context.Context) (inputs, retries int, err error) {
+	err = s.query(ctx, into(&inputs, &retries), `SELECT
+		(SELECT CAST(coalesce(sum(waiting_inputs), 0) AS BIGINT) FROM claudeturns_threads WHERE waiting_since > 0 OR retry_at > 0),
+		(SELECT count(*) FROM claudeturns_threads WHERE retry_at > 0)`)
+	if err != nil {
+		return 0, 0, fmt.Errorf("count the work that waits: %w", err)
+	}
+	return inputs, retries, nil
 }
 
 // OwnedBy returns the threads whose latest lease the owner took and has not released.
@@ -82,11 +121,9 @@ func (s *Store) selectThreads(ctx context.Context, condition string, args ...any
 		threads = append(threads, t)
 		return err
 	}
-	err := s.read(ctx, func(c connection) error {
-		return c.eachRow(ctx, scan, `
-			SELECT name, id, seq, CASE WHEN lease_ends > {now} THEN owner ELSE '' END, retry_at
-			FROM claudeturns_threads WHERE `+condition, args...)
-	})
+	err := s.query(ctx, scan, `
+		SELECT name, id, seq, CASE WHEN lease_ends > {now} THEN owner ELSE '' END, retry_at
+		FROM claudeturns_threads WHERE `+condition, args...)
 	if err != nil {
 		return nil, fmt.Errorf("read the threads: %w", err)
 	}

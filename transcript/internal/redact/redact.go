@@ -51,15 +51,15 @@ func (r *Redactor) Record(in record.Record) (out record.Record, known bool) {
 	switch in.Dir {
 	case record.Start:
 		out.Text = r.standIn(asVersion, in.Text)
-	case record.Stderr, record.Error:
+	case record.Stderr, record.Error, record.Budget:
 		out.Text = r.text(in.Text)
-	case record.Drop:
+	case record.Drop, record.Keep:
 		out.Text = r.standIn(asID, in.Text)
 	case record.In, record.Defer:
 		out.Line = r.sent(in.Line)
 	case record.Out:
 		out.Line = r.printed(in.Line)
-	case record.Exit:
+	case record.Stop, record.Exit:
 	default:
 		return out, false
 	}

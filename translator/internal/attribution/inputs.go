@@ -30,6 +30,8 @@ type Input struct {
 	CancelRequest string `json:"cancel_request,omitempty"`
 	// Withdrawn says that the CLI gave it up after a guess had put it into a turn.
 	Withdrawn bool `json:"withdrawn,omitempty"`
+	// Kept says that the host will write it to a later process if this one does not start it.
+	Kept bool `json:"kept,omitempty"`
 	// serial is its place in the order of acceptance, from 1.
 	serial int64
 }
@@ -169,7 +171,28 @@ func (a *Tracker) Accept(p *dialect.Prompt, commandName string) string {
 // Defer notes an input that the host will write later, when it goes to [Tracker.Accept].
 func (a *Tracker) Defer(id string) { a.inputs.deferred.Add(&Input{ID: id}) }
 
-// Deferred lists those inputs, oldest first.
+// Keep marks a pending input as [Input.Kept].
+func (a *Tracker) Keep(id string) { a.inputs.pending.Get(id).Kept = true }
+
+// IsKept reports that an input is pending, and has that mark.
+func (a *Tracker) IsKept(id string) bool { return a.IsPending(id) && a.inputs.pending.Get(id).Kept }
+
+// DeferIfKept reports whether it has moved a pending input to the deferred ones.
+func (a *Tracker) DeferIfKept(id string) bool {
+	if !a.IsKept(id) {
+		return false
+	}
+	a.Remove(id)
+	a.Defer(id)
+	return true
+}
+
+// TakeUpKept is for an exit. A kept input that the CLI has started may be in the conversation, so it is not written again.
+func (a *Tracker) TakeUpKept() Decision {
+	return Decision{TakeUp: inOrder(a.inputs.named.Where(func(in *Input) bool { return in.Kept })), claim: promised}
+}
+
+// Deferred lists the inputs that the host has yet to write, in the order in which they became so.
 func (a *Tracker) Deferred() []string { return a.inputs.deferred.Keys() }
 
 // IsDeferred reports that an input is one of them.

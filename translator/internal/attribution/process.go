@@ -24,6 +24,9 @@ type Process struct {
 	Unfinished map[string]bool `json:"unfinished,omitempty"`
 	// OwesStructuredOutput says that a prompt's turn ended without it, and left it to a wake.
 	OwesStructuredOutput bool `json:"owes_output,omitempty"`
+	// HostStops says that its host is ending it. StoppedTurn is one that had been interrupted before that.
+	HostStops   bool   `json:"host_stops,omitempty"`
+	StoppedTurn string `json:"stopped_turn,omitempty"`
 }
 
 // maxUnfinished is far more inputs than a CLI gives to one cycle.
@@ -78,6 +81,19 @@ func (a *Tracker) Process() Process { return a.process }
 
 // LoseTrackOfInput notes that the process may run an input that nothing here stands for.
 func (a *Tracker) LoseTrackOfInput() { a.process.HasUntrackedInput = true }
+
+// NoteHostStops is for a process that its host ends.
+func (a *Tracker) NoteHostStops() {
+	if !a.process.HostStops && a.turn != nil && a.turn.interruptSent {
+		a.process.StoppedTurn = a.turn.id
+	}
+	a.process.HostStops = true
+}
+
+// IsCutByHost reports that an interrupt or an exit which ends the open turn is the host's stopping, and nobody's wish.
+func (a *Tracker) IsCutByHost() bool {
+	return a.process.HostStops && a.process.StoppedTurn != a.turn.ID()
+}
 
 // NextCycleIsWake reports that a cycle which begins now surely answers no input.
 func (a *Tracker) NextCycleIsWake() bool {

@@ -41,6 +41,8 @@ type Reading struct {
 	ContextModel  string `json:"context_model,omitempty"`
 	ContextUsed   int64  `json:"context_used,omitempty"`
 	ContextWindow int64  `json:"context_window,omitempty"`
+	// Live is nil until the process has been asked for its totals.
+	Live *live `json:"live,omitempty"`
 }
 
 // baseline says whether the CLI's next running totals go on from the last ones.
@@ -69,13 +71,14 @@ func (m *Meter) event() *turns.UsageUpdated {
 }
 
 // NoteReset is for a conversation that starts anew, after which the CLI may count from zero.
-func (m *Meter) NoteReset() { m.now.Baseline = afterReset }
+func (m *Meter) NoteReset() { m.now.Baseline, m.now.Live = afterReset, nil }
 
 // NoteExit gives up the spend that no result has counted. It gives an event if that has made
 // totals partial which were shown as whole.
 func (m *Meter) NoteExit(out output.Writer, agentWasRunning bool) {
 	newlyPartial := (m.now.Unreported || agentWasRunning) && !m.now.Partial
 	m.now.Partial, m.now.Unreported, m.now.Baseline = m.now.Partial || newlyPartial, false, afterExit
+	m.now.Live = nil
 	if newlyPartial && (m.now.Cost != nil || len(m.now.Models) > 0) {
 		out.Emit(m.event())
 	}
@@ -92,10 +95,11 @@ func (m *Meter) Add(out output.Writer, totals dialect.Totals, on Spending, resta
 	unpriced := m.now.Cost == nil && tokens(m.now.Models) > 0 && hasCost(totals) && restartsOnResume && m.now.Baseline == afterExit
 	m.now.Partial = m.now.Partial || totals.Partial || unpriced
 	m.rememberBaseline(totals)
-	m.addTokens(growth.Models)
+	uncounted := m.now.Live.settle(totals, amount(*growth))
+	m.addTokens(uncounted.Models)
 	if totals.Cost != nil || totals.Growth != nil {
-		total := plus(*cmp.Or(m.now.Cost, new(turns.Money)), growth.Cost)
-		m.now.Cost, share = &total, output.Copy(&growth.Cost)
+		m.addCost(uncounted.Cost)
+		share = output.Copy(&growth.Cost)
 		if on == OnDrain {
 			m.now.DrainCost = plus(m.now.DrainCost, growth.Cost)
 		}
@@ -192,6 +196,11 @@ func firstNames(models map[string]turns.Usage) []string {
 	return names[:min(len(names), maxNames)]
 }
 
+func (m *Meter) addCost(growth turns.Money) {
+	total := plus(*cmp.Or(m.now.Cost, new(turns.Money)), growth)
+	m.now.Cost = &total
+}
+
 func (m *Meter) addTokens(growth map[string]turns.Usage) {
 	if tokens(growth) == 0 {
 		return
@@ -249,7 +258,7 @@ func (m *Meter) Snapshot() Reading { return m.now }
 
 // Restore is the inverse of [Meter.Snapshot].
 func (m *Meter) Restore(r Reading) error {
-	if r.Cost != nil && *r.Cost < 0 || r.LastCost < 0 || r.DrainCost < 0 {
+	if r.Cost != nil && *r.Cost < 0 || r.LastCost < 0 || r.DrainCost < 0 || r.Live != nil && min(r.Live.Seen.Cost, r.Live.Ahead.Cost) < 0 {
 		return errors.New("a cost is negative")
 	}
 	m.now = r

@@ -1,0 +1,321 @@
+package host_test
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/claudeturns/claudeturns/dialect"
+	"github.com/claudeturns/claudeturns/host"
+	"github.com/claudeturns/claudeturns/host/internal/scratch"
+	"github.com/claudeturns/claudeturns/internal/fakecli"
+	"github.com/claudeturns/claudeturns/translator/bridge"
+	"github.com/claudeturns/claudeturns/turns"
+)
+
+// hostAt runs CLIs that keep their sessions under a folder.
+func (s *site) hostAt(configDir string) *host.Host {
+	s.t.Helper()
+	s.fakes.Script = remembering(configDir)
+	return s.host(host.Options{Name: "a", ConfigDir: func(string) string { return configDir }})
+}
+
+// remembers sends a prompt, and checks the marks that the model then has in its conversation.
+func (s *site) remembers(t *host.Thread, want string) {
+	s.t.Helper()
+	s.run(t, "hello")
+	items, err := t.Find(s.ctx, turns.Query{Types: []turns.Type{turns.TypeItemCompleted}, Descending: true, Limit: 1})
+	s.must(err)
+	if got := strings.TrimSpace(strings.TrimPrefix(items[0].Body.(*turns.ItemCompleted).Item.Text, "heard")); got != want {
+		s.t.Errorf("the model has %q, want %q", got, want)
+	}
+}
+
+func TestAThreadRemembersOnEachMachine(t *testing.T) {
+	eachEnd(t, func(t *testing.T, s *site, end func(*host.Host)) {
+		here, there := t.TempDir(), t.TempDir()
+		for i, machine := range []string{here, there, here} {
+			h := s.hostAt(machine)
+			s.run(h.Thread("t"), fmt.Sprint("hello #", i))
+			end(h)
+		}
+		s.remembers(s.hostAt(t.TempDir()).Thread("t"), "#0 #1 #2")
+	})
+}
+
+func TestAPromptThatTheConversationHasIsNotSentAgain(t *testing.T) {
+	eachEnd(t, func(t *testing.T, s *site, end func(*host.Host)) {
+		first := s.hostAt(t.TempDir())
+		s.send(first.Thread("t"), "work 60 #1")
+		end(first)
+		s.remembers(s.hostAt(t.TempDir()).Thread("t"), "#1")
+	})
+}
+
+func TestAPromptThatWasAnsweredBeforeItWasMirroredIsNotLost(t *testing.T) {
+	onFakeClock(t, func(t *testing.T, s *site) {
+		first := s.hostAt(t.TempDir())
+		s.fakes.Script = nil
+		id := s.send(first.Thread("t"), "hello #1")
+		s.fakes.Next().Print(fakecli.Lifecycle(id, "started"), fakecli.With(fakecli.InitOf("s"), `"claude_code_version":"2.1.358"`), fakecli.Say("So"))
+		pass(soon)
+		s.kill(first)
+		s.remembers(s.hostAt(t.TempDir()).Thread("t"), "#1")
+	})
+}
+
+func TestWhatACLISavedAfterItsHostsLastWriteIsTakenIn(t *testing.T) {
+	onFakeClock(t, func(t *testing.T, s *site) {
+		machine := t.TempDir()
+		first := s.hostAt(machine)
+		s.send(first.Thread("t"), "work 5 #1")
+		s.send(first.Thread("t"), "hello #2")
+		s.kill(first)
+		pass(lease + soon) // in which its CLI answers both
+		next := s.hostAt(machine)
+		s.wait(next.Thread("t"))
+		s.must(next.Close())
+		s.remembers(s.hostAt(t.TempDir()).Thread("t"), "#1 #2")
+	})
+}
+
+func TestAThreadFromBeforeTheMirrorTakesItsFileIn(t *testing.T) {
+	onFakeClock(t, func(t *testing.T, s *site) {
+		machine := t.TempDir()
+		first := s.hostAt(machine)
+		s.run(first.Thread("t"), "hello #1")
+		s.must(first.Close())
+		s.exec(`DELETE FROM claudeturns_conversations`)
+		second := s.hostAt(machine)
+		s.run(second.Thread("t"), "hello #2")
+		s.must(second.Close())
+		s.remembers(s.hostAt(t.TempDir()).Thread("t"), "#1 #2")
+	})
+}
+
+func TestAThreadThatResumesAnothersConversationKeepsItsOwnCopy(t *testing.T) {
+	onFakeClock(t, func(t *testing.T, s *site) {
+		first := s.hostAt(t.TempDir())
+		s.run(first.Thread("old"), "hello #1")
+		s.must(first.Close())
+		second := s.hostAt(t.TempDir())
+		s.must(second.Thread("new").Resume(s.ctx, bridge.Resume{SessionID: s.status(second.Thread("old")).State.SessionID}))
+		s.run(second.Thread("new"), "hello #2")
+		s.must(errors.Join(second.Thread("old").Delete(s.ctx), second.Close()))
+		s.remembers(s.hostAt(t.TempDir()).Thread("new"), "#1 #2")
+	})
+}
+
+func TestAnOutageAsACLIStartsFailsNoTurn(t *testing.T) {
+	onFakeClock(t, func(t *testing.T, s *site) {
+		first := s.hostAt(t.TempDir())
+		s.run(first.Thread("t"), "hello #1")
+		s.must(first.Close())
+		var h *host.Host
+		machine := t.TempDir()
+		s.fakes.Script = remembering(machine)
+		h = s.host(host.Options{ConfigDir: func(string) string {
+			s.links[h].Set(scratch.ConversationsFail)
+			time.AfterFunc(shortOutage, func() { s.links[h].Set(scratch.Healthy) })
+			return machine
+		}})
+		s.remembers(h.Thread("t"), "#1")
+	})
+}
+
+func TestACLIThatIsTooOldForAMirrorRunsWithout(t *testing.T) {
+	onFakeClock(t, func(_ *testing.T, s *site) {
+		h := s.host(host.Options{Configure: on(bridge.TransportFunc(func(ctx context.Context, args []string) (*bridge.Process, error) {
+			p, err := s.fakes.Start(ctx, args)
+			if slices.Contains(args, dialect.MirrorFlag) {
+				p.Stderr = io.NopCloser(strings.NewReader("error: unknown option '--session-mirror'\n"))
+				s.fakes.Latest().Exit(1)
+			}
+			return p, err
+		}))})
+		s.send(h.Thread("t"), "hello")
+		s.expect("t", "hello exit completed")
+	})
+}
+
+func TestTheMirrorIsInNoRecordingUnlessItIsAskedFor(t *testing.T) {
+	onFakeClock(t, func(t *testing.T, s *site) {
+		s.fakes.Script = remembering(t.TempDir())
+		for name, args := range map[string][]string{"plain": nil, "asked": {dialect.MirrorFlag}} {
+			var recording bytes.Buffer
+			h := s.host(host.Options{Configure: func(context.Context, string) (bridge.Options, error) {
+				return bridge.Options{Transport: s.fakes, Args: args, Record: &recording}, nil
+			}})
+			s.run(h.Thread(name), "hello")
+			s.must(h.Close())
+			if has := strings.Contains(recording.String(), "transcript_mirror"); has != (args != nil) || slices.ContainsFunc(s.events(name), is(turns.TypeDiagnostic)) {
+				t.Errorf("%s has the recording\n%s", name, &recording)
+			}
+		}
+	})
+}
+
+// filesWith lists those under a folder that hold a word.
+func (s *site) filesWith(word, folder string) (files []string) {
+	s.must(filepath.WalkDir(folder, func(path string, entry fs.DirEntry, err error) error {
+		if data, _ := os.ReadFile(path); err == nil && !entry.IsDir() && bytes.Contains(data, []byte(word)) {
+			files = append(files, path)
+		}
+		return err
+	}))
+	return files
+}
+
+func TestDeleteLeavesNoWords(t *testing.T) {
+	onFakeClock(t, func(t *testing.T, s *site) {
+		machine := t.TempDir()
+		h := s.hostAt(machine)
+		s.run(h.Thread("kept"), "hello KEPT")
+		for _, name := range []string{"t", "old"} {
+			s.must(h.Thread(name).UpdateSettings(s.ctx, func(s *host.Settings) { s.Title = "SECRET" }))
+			s.run(h.Thread(name), "hello SECRET")
+		}
+		s.send(h.Thread("t"), "work 60 SECRET")
+		s.send(h.Thread("t"), "queued SECRET")
+		s.must(h.Thread("t").Delete(s.ctx))
+		s.must(h.Close())
+		s.exec(`DELETE FROM claudeturns_conversations`) // as for a thread of the first schema
+		s.exec(`UPDATE claudeturns_settings SET settings = '{}'`)
+		s.must(s.hostAt(machine).Thread("old").Delete(s.ctx))
+		if left := s.filesWith("SECRET", filepath.Dir(machine)); len(left) > 0 || len(s.filesWith("KEPT", machine)) != 1 {
+			t.Errorf("its words are in %q, and the other thread's in %q", left, s.filesWith("KEPT", machine))
+		}
+	})
+}
+
+func TestADeleteThatWasCutShortIsFinished(t *testing.T) {
+	onFakeClock(t, func(t *testing.T, s *site) {
+		first := s.host(host.Options{})
+		s.run(first.Thread("t"), "hello")
+		s.must(first.Close())
+		s.exec(`INSERT INTO claudeturns_deleted (thread, deleted_at) SELECT id, 0 FROM claudeturns_threads`)
+		s.exec(`DELETE FROM claudeturns_threads`)
+		s.host(host.Options{})
+		pass(soon)
+		var rows int
+		if s.row(`SELECT (SELECT count(*) FROM claudeturns_events) + (SELECT count(*) FROM claudeturns_deleted)`, &rows); rows != 0 {
+			t.Errorf("%d rows are left", rows)
+		}
+	})
+}
+
+func TestAThreadGoesOnWithItsOwnCopyOfASharedConversation(t *testing.T) {
+	onFakeClock(t, func(t *testing.T, s *site) {
+		first := s.hostAt(t.TempDir())
+		s.run(first.Thread("old"), "hello #1")
+		s.must(first.Close())
+		second := s.hostAt(t.TempDir())
+		s.must(second.Thread("new").Resume(s.ctx, bridge.Resume{SessionID: s.status(second.Thread("old")).State.SessionID}))
+		s.run(second.Thread("new"), "hello #2")
+		s.must(second.Close())
+		s.remembers(s.hostAt(t.TempDir()).Thread("old"), "#1")
+	})
+}
+
+func TestDeletingAForkLeavesTheConversationThatItCameFrom(t *testing.T) {
+	onFakeClock(t, func(t *testing.T, s *site) {
+		machine := t.TempDir()
+		h := s.hostAt(machine)
+		s.run(h.Thread("old"), "hello KEPT")
+		s.fakes.Script = script{}.run // which has a session of its own, as a fork does
+		s.must(h.Thread("fork").Resume(s.ctx, bridge.Resume{SessionID: s.status(h.Thread("old")).State.SessionID, Fork: true}))
+		s.run(h.Thread("fork"), "hello")
+		if s.must(h.Thread("fork").Delete(s.ctx)); len(s.filesWith("KEPT", machine)) != 1 {
+			t.Error("the other thread's file is gone")
+		}
+	})
+}
+
+func TestDeleteSparesTheFilesOfAThreadWithTheSameSession(t *testing.T) {
+	onFakeClock(t, func(t *testing.T, s *site) {
+		machine := t.TempDir()
+		h := s.hostAt(machine)
+		s.run(h.Thread("old"), "hello #1")
+		session := s.status(h.Thread("old")).State.SessionID
+		backup := filepath.Join(machine, "file-history", session, "a@v1")
+		s.must(appendTo(backup, "what RewindFiles needs"))
+		s.must(h.Thread("new").Resume(s.ctx, bridge.Resume{SessionID: session}))
+		s.run(h.Thread("new"), "hello #2")
+		s.must(h.Thread("new").Delete(s.ctx))
+		for _, path := range []string{backup, sessionFile(machine, session)} {
+			if _, err := os.Stat(path); err != nil {
+				t.Errorf("the other thread, whose CLI runs, has lost a file: %v", err)
+			}
+		}
+	})
+}
+
+func TestDeleteLeavesNoWordsAfterAFork(t *testing.T) {
+	onFakeClock(t, func(t *testing.T, s *site) {
+		root := t.TempDir()
+		configDir := func(name string) string { return filepath.Join(root, name) } // a sandbox for each thread
+		h := s.host(host.Options{ConfigDir: configDir, Configure: func(_ context.Context, name string) (bridge.Options, error) {
+			run := remembering(configDir(name))
+			if name == "fork" {
+				run = script{}.run // it reports the new session s1
+			}
+			return bridge.Options{Transport: &fakecli.Transport{T: t, Script: run}}, nil
+		}})
+		s.run(h.Thread("parent"), "hello SECRET")
+		s.must(h.Thread("fork").Resume(s.ctx, bridge.Resume{SessionID: s.status(h.Thread("parent")).State.SessionID, Fork: true}))
+		s.run(h.Thread("fork"), "hello")
+		s.must(h.Thread("fork").Delete(s.ctx))
+		s.must(h.Thread("parent").Delete(s.ctx))
+		if left := s.filesWith("SECRET", root); len(left) > 0 {
+			t.Errorf("both are deleted, and the words are in %q", left)
+		}
+	})
+}
+
+// Its host has stored only the first so many of the lines, and the CLI's file has only the first so many of the prompts.
+func TestNoPromptIsDoubledOrLostHoweverFarTheFileIsAhead(t *testing.T) {
+	const linesPerTurn, putsBack = 6, `"claude_code_version":"2.1.358","capabilities":["interrupt_requeue_taken_v1"]`
+	for stored := range 2 * linesPerTurn {
+		for saved := (stored + linesPerTurn - 1) / linesPerTurn; saved <= 3; saved++ {
+			t.Run(fmt.Sprint(stored, saved), func(t *testing.T) {
+				onFakeClock(t, func(_ *testing.T, s *site) {
+					machine := t.TempDir()
+					first := s.hostAt(machine)
+					s.run(first.Thread("t"), "hello #0")
+					session := s.status(first.Thread("t")).State.SessionID
+					s.fakes.Latest().Crash()
+					s.fakes.Script = func(cli *fakecli.CLI) { cli.Wait() }
+					var lines []string
+					for i := range 3 {
+						id := s.send(first.Thread("t"), fmt.Sprint("hello #", i+1))
+						row := fmt.Sprintf(`{"parentUuid":null,"type":"user","uuid":%q,"text":"#%d"}`, id, i+1)
+						if pass(0); i < saved {
+							s.must(appendTo(sessionFile(machine, session), row+"\n"))
+						}
+						lines = append(lines, fakecli.Lifecycle(id, "started"), fakecli.With(fakecli.InitOf(session), putsBack),
+							fmt.Sprintf(`{"type":"transcript_mirror","filePath":%q,"entries":[%s]}`, sessionFile(machine, session), row),
+							fakecli.Say("heard"), fakecli.Result("Done."), fakecli.Lifecycle(id, "completed"))
+					}
+					for i := 0; stored == 4 && i < 70; i++ { // more than a planner keeps in mind
+						s.send(first.Thread("t"), "hello")
+					}
+					pass(0)
+					s.fakes.Latest().Print(lines[:stored]...)
+					s.kill(first)
+					next := s.hostAt(machine).Thread("t")
+					s.wait(next)
+					s.remembers(next, "#0 #1 #2 #3")
+				})
+			})
+		}
+	}
+}
