@@ -18,18 +18,18 @@ mutate 'an ask rule may be refused' $thread/settings.go 'grant.Behavior != "" &&
 mutate '--continue keeps the old system prompt' $thread/conversation.go ' || chosen.latest' ''
 mutate "the watchdog is in its host's group" $bridge/watchdog_linux.go 'Setpgid: true' ''
 
-tests=(./translator/bridge -run 'Store|Deltas|Slot|Account|Wake|Crashes|Reopened|Snapshot|CannotBeSent')
+tests=(./translator/bridge -run 'Store|Deltas|Slot|Account|Wake|Crashes|Reopened|Snapshot|CannotBeSent|MayHaveRun')
 mutate 'a step is sent before it is stored' $bridge/storing.go 'case s.opts.Store == nil:' 'case s.opts.Store == nil || len(out.lines) > 0:'
 mutate 'a CLI starts before its input is stored' $bridge/link.go 's.AwaitStored(l.ctx) != nil || ' ''
 mutate 'bad options replace a stored thread' $bridge/storing.go 'case s.invalid != nil, st.err != nil:' 'case st.err != nil:'
 mutate 'closed slots are given out' $bridge/slots.go 'if s.closed.Load() {' 'if false {'
 mutate 'deltas never need a snapshot' $thread/step.go ' || t.deltas > MaxDeltasAfterSnapshot' ''
-mutate 'a retry goes again after a crash' $thread/snapshot.go 'if saved.MayHaveSent {' 'if false {'
+mutate 'a retry goes again after a crash' $thread/snapshot.go 'saved.MayHaveSent && !sendsItAgain {' 'false && sendsItAgain {'
 mutate 'a retry goes again after a close' $thread/process.go 'if t.closing && dropsWritten {' 'if t.closing && dropsWritten && false {'
 mutate 'a snapshot forgets a rewind' $thread/snapshot.go 'cmp.Or(t.config.Resume, saved.Resume)' 'cmp.Or(t.config.Resume)'
 mutate 'the time for a wake runs out in a pause' $thread/progress.go 'clock = w.pausedAt' ''
 mutate 'a pause takes from the time for a wake' $thread/progress.go 't.wake.until.Add(t.now.Sub(t.wake.pausedAt))' 't.wake.until'
 mutate 'work is done with a retry pending' $thread/progress.go ' && p.NoRetry != ""' ''
-mutate 'an interrupt spares what waits for a slot' $thread/aborts.go 't.stopCLI()' ''
+mutate 'an interrupt spares what waits for a slot' $thread/aborts.go 'case t.cliState() == WaitsForSlot && len(t.tr.State().Pending) > 0:' 'case false:'
 mutate 'a retry that was not sent uses its plan up' $thread/inputs.go '*t.planner = before' '_ = before'
 mutate 'a dropped retry drops its input' $thread/account.go 'a != nil && a.retryOf != ""' 'a != nil && false'

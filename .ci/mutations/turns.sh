@@ -7,7 +7,7 @@ tests=(./turns/retry)
 mutate 'a cleared conversation keeps its plan' turns/retry/owed.go 'case end.seen.Replaces || ' 'case '
 mutate 'a plan never expires' turns/retry/planner.go 'o.LongestOverdue >= 0 &&' 'false &&'
 mutate 'a claim ignores whose plan it is' turns/retry/planner.go 'plan.RetryOf != latest.RetryOf || ' ''
-mutate 'a command is continued' turns/retry/owed.go ' || len(e.inputs) == 1 && e.inputs[0].isCommand()' ''
+mutate 'a command is continued' turns/retry/owed.go 'len(e.inputs) == 1 && e.inputs[0].isCommand()' 'false'
 mutate 'a merged command is repeated' turns/retry/owed.go 'len(e.inputs) == 1 && e.inputs[0].isCommand()' 'slices.ContainsFunc(e.inputs, input.isCommand)'
 mutate "/compact takes a prompt's plan" turns/retry/owed.go 'return end.Status == turns.StatusCompleted || p.stands(end.failure.At)' 'return false'
 mutate 'a plan goes before a later reset' turns/retry/owed.go 'if p.stands(f.At) && f.Reset.After(s.Work.Failure.Reset) {' 'if false {'

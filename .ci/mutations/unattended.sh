@@ -18,8 +18,7 @@ mutate 'a snapshot forgets what was missed' $thread/snapshot.go 't.missed.lost =
 mutate 'the hook stays on for an abort' $thread/abort_timing.go 't.sendOwn(&Call{request: before})' '_ = before'
 mutate 'the hook stays off after it' $thread/abort_timing.go 't.sendOwn(&Call{request: after})' '_ = after'
 mutate 'the queue is dropped whole' $thread/aborts.go 'dialect.InterruptCall(false)' 'dialect.InterruptCall(dropQueue)'
-mutate 'an input for later is never sent' $thread/later.go 'for len(t.inputs.deferred) > 0 &&' 'for false &&'
-mutate 'an input for later does not wait' $thread/inputs.go 'in.Priority == dialect.PriorityLater &&' 'false &&'
+mutate 'an input for later is never sent' $thread/deferred.go 'case first == nil && !t.laterMustWait():' 'case false:'
 
 tests=(./translator/bridge -run 'Abort|Erased|AnExit|Later|Silence|AWakeThat|Queue|CannotBeSent|Carrie|GivenUp|WouldLose|Share|EachProcess')
 mutate 'an abort does not wait for the init' $thread/abort_timing.go 't.cli.abortRisk == exits && ' 'false && '
@@ -28,15 +27,16 @@ mutate 'an abort cuts inputs off as they join' $thread/abort_timing.go 't.waitIf
 mutate 'a command carries what was missed' dialect/input.go '(in.Verbatim || !commandStart.MatchString(in.Text))' 'true'
 mutate 'what was missed outlives a /clear' $thread/missed.go 'm.lost, m.inputs = nil, nil' ''
 mutate 'a blocked prompt goes again after a kill' $thread/missed.go 'case isInTurn && end.Local && u.IsPrompt():' 'case false:'
-mutate 'what SIGTERM has saved goes again' $thread/missed.go '(!isOrderly || !u.isTaken())' '(isOrderly || true)'
+mutate 'what SIGTERM has saved goes again' $thread/missed.go '(!isOrderly || !u.isTaken() || m.awaitsMirror)' '(isOrderly || true)'
 mutate 'a closing session strands an input for later' $thread/process.go 'if !t.config.IsStored {' 'if false {'
 mutate "the CLI's own wait is silence" $thread/process.go ' || t.cli != nil && t.now.Before(t.cli.retriesAt)' ''
 mutate "an abort passes over a project's hook" $thread/abort_timing.go 'if t.cli == nil || t.cli.abortRisk == survives {' 'if t.cli == nil || t.cli.abortRisk == survives || !t.config.Setup.HasPromptHook() {'
 mutate 'what kills each CLI is carried for ever' $thread/missed.go 'return l.Setbacks >= maxSetbacks' 'return false'
 mutate 'a refused prompt takes the news with it' $thread/missed.go 'left = append(left, one)' ''
-mutate 'a snapshot lacks what a queued prompt carries' $thread/missed.go 'all = append(all, a.carried...)' ''
+mutate 'a snapshot lacks what a queued prompt carries' $thread/missed.go 'all = append(all, carriedBy(id, a.carried)...)' ''
 mutate 'a conversation with no file is resumed' $thread/process.go 't.conversation.neverSaved()' ''
-mutate 'inputs for later go all at once' $thread/later.go 'state.Turn != "" || len(state.Pending) > 0 || ' 'state.Turn != "" || '
+mutate 'an input for later does not wait' $thread/deferred.go 'in.Priority == dialect.PriorityLater &&' 'false &&'
+mutate 'inputs for later go all at once' $thread/deferred.go 'state.Turn != "" || len(state.Pending) > 0 || ' 'state.Turn != "" || '
 mutate 'only one of the inputs that failed gets the retry' $thread/account.go 'a.alsoFor[other.Input] = other.Attempt' 'continue'
 mutate 'a retry that is refused stays claimed' $thread/inputs.go 't.planner.Unclaim()' ''
 
@@ -45,7 +45,7 @@ mutate 'a prompt for now that is withdrawn ends the plan' turns/retry/state.go '
 mutate 'a note starts the count again' turns/retry/owed.go 'func(in input) bool { return in.ContextOnly })' 'func(input) bool { return false })'
 
 tests=(./host -run Later)
-mutate 'a stored input for later is never due' $thread/later.go 'return q.Now' 'return time.Time{}'
+mutate 'a stored input for later is never due' $thread/due.go ' || !laterWaitsForRetry {' ' || false && laterWaitsForRetry {'
 
 tests=(./translator -run 'PutBack|Compact|Deferred')
 mutate 'a cycle that has made its request is put back' translator/route.go 't.tracker.NoteCycleGoesOn()' ''

@@ -1,0 +1,26 @@
+thread=internal/thread
+tests=(./host -run 'CutTurn|Outlives|AtTheCap|ToTheCap|OwnEnd|StaysStopped|StartsNothing|InTheOrder')
+mutate 'an exit drops the queued inputs' $thread/process.go 't.keepPendingAtExit(gone)' ''
+mutate 'a kill drops the queued inputs' $thread/cut_work.go 't.keepPending(t.cut.MayBlame)' ''
+mutate 'an input may end any number of hosts' $thread/handover.go '|| t.planner.Resend(id))' '|| true)'
+mutate 'a shutdown lets the queue run' $thread/handover.go 't.sendOwn(&Call{request: dialect.WithdrawCall(id)})' '_ = id'
+mutate 'an agent that was cut is forgotten' $thread/cut_work.go 't.planner.NoteCutWork(t.stamp())' ''
+mutate 'a large input is in each snapshot' $thread/snapshot.go 't.abridge(&saved)' ''
+
+tests=(./host -run 'Remembers|Conversation|Mirror|TakenIn|Delete')
+mutate 'the conversation is not put back' host/conversation.go 'return files.Restore(whole)' 'return nil'
+mutate 'a prompt that was saved is sent again' $thread/mirror.go 't.planner.NoteSaved(id)' ''
+mutate 'the last rows are not taken in' host/snapshot.go 't.TakeIn(part)' '_ = part'
+mutate "the CLI's files outlive their thread" host/delete.go 'place.Remove(doomed, spared)' 'place.Remove(doomed[:0], spared)'
+
+tests=(./translator/bridge -run 'Budget|Cost')
+mutate 'each CLI gets the whole budget' $thread/budget.go 't.budget()-t.tr.State().Cost' 't.budget()'
+mutate 'a foreground subagent keeps to a budget' $thread/budget.go ' || b.Item.Kind == turns.KindDelegation' ''
+mutate 'a cost that was read counts twice' translator/internal/usage/live.go '= growth.beyond(l.Ahead),' '= growth,'
+
+tests=(./host -run 'Deploy[sH]|AWake|Branch|ForNow|ComeUp|LongQueue')
+mutate 'a deploy uses an attempt' $thread/cut_work.go 't.planner.Forgive()' ''
+mutate 'a wake that is cut is forgotten' $thread/cut_work.go 'stop.inWake || slices' 'slices'
+mutate 'a branch is made again without its prompt' $thread/mirror.go 't.conversation.noteSaved()' ''
+mutate 'cut work goes on after a prompt for now' $thread/deferred.go ' && !t.inputs.hasUrgent() && t.planner' ' && t.planner'
+mutate 'a CLI that does not come up is tried each second' $thread/failed_starts.go 'shortestStartWait), longestStartWait))' 'shortestStartWait), shortestStartWait))'
