@@ -136,7 +136,7 @@ func decodeResponse(o object) *Response {
 	case answer.peek("behavior") == "allow":
 		r.Outcome, r.Input = turns.OutcomeAllowed, updatedInput(answer)
 	case answer.peek("behavior") == "deny":
-		r.Outcome = turns.OutcomeDenied
+		r.Outcome, r.Interrupts = turns.OutcomeDenied, answer.get("interrupt").JSON == "true"
 	case hook.object("decision").peek("behavior") == "allow":
 		r.Input = updatedInput(hook.object("decision"))
 	case hook.peek("permissionDecision") != "deny" && hook.peek("permissionDecision") != "defer":

@@ -55,6 +55,8 @@ type Response struct {
 	turns.RequestResolved
 	// Input is what the answer lets a call run with, if it says. See [Response.Amend].
 	Input json.RawMessage
+	// Interrupts says that it is a denial which also stops the agent that asked.
+	Interrupts bool
 }
 
 func (*Prompt) body()    {}

@@ -149,3 +149,11 @@ func (t *Translator) openRequest(m *dialect.Message, b *dialect.Request) {
 		t.judge.NoteKnownDenial(b.CallID)
 	}
 }
+
+func (t *Translator) answerRequest(b *dialect.Response) {
+	callID := t.requests.Answer(t.out(), b.RequestResolved)
+	t.content.AmendCall(callID, b)
+	if call := t.content.Call(callID); b.Interrupts && call != nil && call.In.Task == "" {
+		t.tracker.NoteTurnStopped()
+	}
+}

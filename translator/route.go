@@ -78,8 +78,7 @@ func (t *Translator) route(message dialect.Message) []turns.Event {
 	case *dialect.Request:
 		t.openRequest(m, b)
 	case *dialect.Response:
-		callID := t.requests.Answer(t.out(), b.RequestResolved)
-		t.content.AmendCall(callID, b)
+		t.answerRequest(b)
 	case *dialect.RequestCancelled:
 		t.requests.Close(t.out(), turns.OutcomeCancelled, b.Request)
 	case *dialect.Retrying:

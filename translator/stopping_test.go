@@ -51,3 +51,23 @@ func TestABudgetThatIsSpent(t *testing.T) {
 		{"it starts no turn that nobody asked for", afterFailed, steps("budget"), "error budget"},
 	})
 }
+
+func TestOnlyADenialThatStopsTheTurnsOwnAgentInterruptsIt(t *testing.T) {
+	const (
+		agent  = `{"type":"system","subtype":"task_started","task_id":"k","tool_use_id":"parent","task_type":"local_agent","is_backgrounded":true}`
+		call   = `{"type":"assistant","parent_tool_use_id":%s,"message":{"content":[{"type":"tool_use","id":"c","name":"Bash","input":{}}]}}`
+		asks   = `{"type":"control_request","request_id":"r","request":{"subtype":"can_use_tool","tool_name":"Bash","tool_use_id":"c","input":{}}}`
+		denies = `{"type":"control_response","response":{"subtype":"success","request_id":"r","response":{"behavior":"deny","interrupt":%t}}}`
+	)
+	for _, c := range []struct {
+		parent string
+		stops  bool
+		want   turns.Status
+	}{{"null", true, turns.StatusInterrupted}, {"null", false, turns.StatusFailed}, {`"parent"`, true, turns.StatusFailed}} {
+		r := start(t, inTurn...)
+		r.do(agent, fmt.Sprintf(call, c.parent), asks, "send "+fmt.Sprintf(denies, c.stops))
+		if got := bodies[*turns.TurnCompleted](r.do("exit"))[0].Status; got != c.want {
+			t.Errorf("%+v: the turn is %s", c, got)
+		}
+	}
+}

@@ -228,10 +228,15 @@ const (
 // NoteInterrupt takes in an interrupt that the host has sent.
 func (a *Tracker) NoteInterrupt() {
 	a.inputs.interruptedUpTo = a.inputs.lastSerial
+	a.NoteTurnStopped()
+	a.interruptCommand()
+}
+
+// NoteTurnStopped takes in that the host has asked to end the open turn, by an interrupt or with a denial.
+func (a *Tracker) NoteTurnStopped() {
 	if a.turn != nil {
 		a.turn.interruptSent = true
 	}
-	a.interruptCommand()
 }
 
 // interruptCommand marks the command that the CLI is working on, if it is on one. A
