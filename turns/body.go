@@ -7,6 +7,7 @@ import "encoding/json"
 type ProcessExited struct {
 	Reason string `json:"reason"`
 	// Requeued lists the inputs that are still pending, since the host will send them to a later process.
+	// It does so in the order of their acceptance, which this list need not have.
 	Requeued []string `json:"requeued,omitempty"`
 }
 

@@ -48,7 +48,7 @@ func (t *Thread) Interrupt() error {
 // dropPendingIfDurable is for inputs that no CLI has got. Any other thread drops them at the exit.
 func (t *Thread) dropPendingIfDurable() {
 	if t.isDurable() {
-		for _, id := range t.keepPending(false) {
+		for _, id := range t.keepPending(false) { // only an input that is kept or deferred can be dropped by its host
 			t.apply(record.Record{Dir: record.Drop, Text: id})
 		}
 	}

@@ -82,7 +82,7 @@ type attempt struct {
 	reach      reach
 	// isDeferred says that it is in the ledger's line, and isSaved that the mirror has it.
 	isDeferred, isSaved bool
-	// hasWaited says that it has been deferred at some time, and isGivingWay that it is a retry which is being withdrawn.
+	// hasWaited says that it has been deferred or has waited for a slot, and isGivingWay that it is a retry which is being withdrawn.
 	hasWaited, isGivingWay bool
 	// carried is what the model had missed, and its line has in front or says again.
 	carried []lost

@@ -50,18 +50,22 @@ func (t *Thread) failForBudget() {
 	t.apply(record.Record{Dir: record.Budget, Text: fmt.Sprintf("the thread has spent its budget of $%s", t.budget())})
 }
 
+func failedForBudget(end *turns.TurnCompleted) bool {
+	return end.Error != nil && end.Error.Category == turns.CategoryBudget
+}
+
 func (t *Thread) enforceBudget() {
 	c := t.cli
 	if c == nil || c.ending || c.budget == 0 && t.budget() == 0 {
 		return
 	}
 	state, knowsWhatIsLeft := t.tr.State(), c.budget == t.budget() && !c.hasCleared
+	isOfNoFurtherUse := t.isOverBudget() || !knowsWhatIsLeft && !state.WakeMayFollow
+	stopsByItself := knowsWhatIsLeft && !c.ranAgent && (state.Turn != "" || state.Busy)
 	switch {
-	case state.Settled && len(c.calls) > 0:
-	case state.Settled && (t.isOverBudget() || !knowsWhatIsLeft && !state.WakeMayFollow):
+	case state.Settled && isOfNoFurtherUse && len(c.calls) == 0:
 		t.stopBlamelessCLI()
-	case !t.isOverBudget(), knowsWhatIsLeft && !c.ranAgent && (state.Turn != "" || state.Busy): // it stops by itself
-	default:
+	case !state.Settled && t.isOverBudget() && !stopsByItself:
 		t.tellOfStoppedAgents(t.tr.RunningAgents(), "the budget was spent")
 		t.failForBudget()
 		t.planner.NoteBudgetStop(t.stamp())
@@ -92,7 +96,7 @@ func (t *Thread) observeSpending(e turns.Event) {
 
 // goOnIfBudgetWasRaised follows a turn that the CLI has failed for the budget which it was started with.
 func (t *Thread) goOnIfBudgetWasRaised(end *turns.TurnCompleted) {
-	if end.Error != nil && end.Error.Category == turns.CategoryBudget && t.cli.budget != t.budget() && !t.isOverBudget() {
+	if failedForBudget(end) && t.cli.budget != t.budget() && !t.isOverBudget() {
 		t.stopBlamelessCLI()
 		t.planner.Manual(t.now) // if it declines, further inputs are pending, and go on with the work
 	}

@@ -13,8 +13,8 @@ import (
 // This file says what work is owed after a host has stopped a CLI, or has died, and what the model has to be told of that.
 
 // notRefused sets the CLI right, which words any call that an interrupt has ended as refused by the user.
-const notRefused = "The interruption above came from a restart of the host, and not from the user, who has refused and stopped nothing. " +
-	"Make the calls that it ended again, if they are still needed."
+const notRefused = "The interruption above came from a restart of the host, and not from the user, who has not refused the calls that it ended. " +
+	"Make those again, if they are still needed."
 
 // hostStop is what was under way when it became known that the CLI's end is its host's doing.
 type hostStop struct {
@@ -40,16 +40,29 @@ func (t *Thread) noteHostStops() {
 
 // observeHandOver takes each event after the planner has.
 func (t *Thread) observeHandOver(e turns.Event) {
-	if t.hostStop == nil || t.cli == nil || t.cli.handOver == nil {
+	if t.cli == nil {
+		return
+	}
+	if t.cli.noteDenial(e); t.hostStop == nil || t.cli.handOver == nil {
 		return
 	}
 	switch b := e.Body.(type) {
 	case *turns.ItemCompleted:
 		t.hostStop.endedCall = t.hostStop.endedCall || b.Item.Tool != nil && b.Item.Status != turns.StatusCompleted
 	case *turns.TurnCompleted:
-		if isCut := b.Error != nil && b.Error.Code == turns.CodeHostStopped; isCut && t.hostStop.endedCall {
+		if isCut := b.Error != nil && b.Error.Code == turns.CodeHostStopped; isCut && t.hostStop.endedCall && !t.cli.hasUnreadDenial {
 			t.missed.addNews(notRefused)
 		}
+	}
+}
+
+// noteDenial keeps track of whether a call that has just ended may really have been refused.
+func (c *cli) noteDenial(e turns.Event) {
+	switch b := e.Body.(type) {
+	case *turns.RequestResolved:
+		c.hasUnreadDenial = c.hasUnreadDenial || b.Outcome == turns.OutcomeDenied
+	case *turns.ItemStarted, *turns.TurnStarted:
+		c.hasUnreadDenial = false
 	}
 }
 
@@ -64,8 +77,8 @@ func (t *Thread) tellOfStoppedAgents(ids []string, because string) {
 }
 
 // oweCutWork follows the exit. The model has to hear of each agent that was stopped, and of each report that was lost.
-// After a hand-over the work is not to blame, and has used no attempt.
-func (t *Thread) oweCutWork(wasHandedOver bool) {
+// After a deploy the work is not to blame, and has used no attempt.
+func (t *Thread) oweCutWork(isDeploy bool) {
 	stop := t.hostStop
 	if t.hostStop = nil; stop == nil {
 		return
@@ -74,7 +87,7 @@ func (t *Thread) oweCutWork(wasHandedOver bool) {
 	if stop.inWake || slices.ContainsFunc(t.missed.lost, func(l lost) bool { return l.ID == "" && !l.IsOld }) {
 		t.planner.NoteCutWork(t.stamp())
 	}
-	if wasHandedOver && stop.cutsWork() {
+	if isDeploy && stop.cutsWork() {
 		t.planner.Forgive()
 	}
 }

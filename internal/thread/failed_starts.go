@@ -67,3 +67,10 @@ func (t *Thread) waitsOutFailedStart() bool {
 		return a != nil && (a.hasWaited || a.retryOf != "")
 	})
 }
+
+// noteWaitForSlot counts such a wait as one in the store, since the sender may have left by now.
+func (t *Thread) noteWaitForSlot() {
+	for _, a := range t.inputs.open {
+		a.hasWaited = a.hasWaited || t.now.Sub(a.acceptedAt) >= shortestStartWait
+	}
+}

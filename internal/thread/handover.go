@@ -56,10 +56,14 @@ func (t *Thread) keepPending(blames bool) (kept []string) {
 	blames = blames && len(t.inputs.running) == 0
 	for i, id := range t.tr.State().Pending {
 		a := t.inputs.open[id]
-		if a != nil && a.ID != "" && (i > 0 || !blames || t.planner.Resend(id)) {
-			t.apply(record.Record{Dir: record.Keep, Text: id})
-			kept = append(kept, id)
+		if a == nil || a.ID == "" {
+			continue
 		}
+		if usesAttempt := blames && i == 0; usesAttempt && !t.planner.Resend(id) {
+			continue
+		}
+		t.apply(record.Record{Dir: record.Keep, Text: id})
+		kept = append(kept, id)
 	}
 	return kept
 }

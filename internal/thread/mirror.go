@@ -26,6 +26,9 @@ func (t *Thread) takeMirror(line []byte) bool {
 	if slices.Contains(t.config.Args, dialect.MirrorFlag) {
 		t.apply(record.Record{Dir: record.Out, Line: line})
 	}
+	if len(m.Rows) == 0 {
+		return true
+	}
 	t.step.Mirror, t.step.NeedsSnapshot = append(t.step.Mirror, *m), true
 	t.cli.hasMirroredMessage = t.cli.hasMirroredMessage || m.HasMessage()
 	t.noteMirrored(m)

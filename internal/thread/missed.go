@@ -15,7 +15,7 @@ import (
 //
 //	An input or a report is   from                                  until
 //	unsaved                   its turn's start, or its arrival      the model answers, or a cycle has had it for saveGrace
-//	lost                      an erasure or an exit while unsaved   a prompt is written that carries it
+//	lost                      an erasure, an exit or the budget     a prompt is written that carries it
 //	carried                   then                                  that prompt is saved. If it is not, this is lost again.
 //
 // With the CLI's mirror there is no need to guess: an input is saved when that has it.
@@ -55,6 +55,7 @@ type unsaved struct {
 	carried []lost
 	// takenAt is when a cycle took it up, or zero.
 	takenAt time.Time
+	isRetry bool
 }
 
 func (u unsaved) isTaken() bool { return !u.takenAt.IsZero() }
@@ -179,7 +180,7 @@ func (m *missed) observe(e turns.Event, inputs *ledger, now time.Time) {
 func (m *missed) watch(inputs *ledger, ids ...string) {
 	for _, id := range ids {
 		if a := inputs.open[id]; a != nil && a.ID != "" && !a.isSaved && (a.IsPrompt() || a.ContextOnly) {
-			m.inputs = append(m.inputs, unsaved{Input: a.Input, carried: a.carried})
+			m.inputs = append(m.inputs, unsaved{Input: a.Input, carried: a.carried, isRetry: a.retryOf != ""})
 		}
 	}
 }
@@ -190,6 +191,8 @@ func (m *missed) endTurn(end *turns.TurnCompleted) {
 		switch isInTurn := slices.Contains(end.Inputs, u.ID); {
 		case slices.Contains(end.Requeued, u.ID):
 		case isInTurn && end.Undelivered && end.Status == turns.StatusInterrupted:
+			m.lost = append(m.lost, u.asLost()...)
+		case isInTurn && end.Undelivered && failedForBudget(end) && !u.isRetry: // a queue fails one by one, and only the last has a retry
 			m.lost = append(m.lost, u.asLost()...)
 		case isInTurn && end.Undelivered: // it has failed, and only a retry sends it again
 			m.lost = slices.Concat(withSetback(u.carried), m.lost)

@@ -54,6 +54,9 @@ func (t *Thread) Set(next Settings) (calls []*Call, err error) {
 	if next.Model != now.Model {
 		ofArgs, _ := dialect.FlagValue(t.config.Args, flagModel)
 		calls = t.preset(calls, &s.preset.Model, next.Model, control.SetModel(cmp.Or(next.Model, ofArgs)))
+		if next.Model == "" && ofArgs == "" && len(calls) == 0 { // or else the next CLI resumes with the conversation's last model
+			s.remember(control.SetModel(""))
+		}
 	}
 	if next.Mode != now.Mode {
 		ofArgs, _ := dialect.FlagValue(t.config.Args, flagMode)

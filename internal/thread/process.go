@@ -63,6 +63,8 @@ type cli struct {
 	// isBlameless says that its end is no fault of its inputs, and isTakingBack that it has been asked for those in its queue.
 	isBlameless, isTakingBack bool
 	handOver                  *handOver
+	// hasUnreadDenial says that a request was denied, and that no model has gone on since.
+	hasUnreadDenial bool
 
 	cost costWatch
 	// budget is the thread's as of its start. hasCleared and ranAgent say that it may not keep to that.
@@ -99,7 +101,10 @@ func (t *Thread) ensureRunning() error {
 }
 
 // GotSlot reports that the CLI may start, unless it has been stopped meanwhile.
-func (t *Thread) GotSlot() { t.cli.hasSlot = !t.cli.ending }
+func (t *Thread) GotSlot() {
+	t.cli.hasSlot = !t.cli.ending
+	t.noteWaitForSlot()
+}
 
 // queue returns where a line goes now.
 func (c *cli) queue(isAnswerOfHandler bool) *[]Line {
@@ -188,7 +193,7 @@ func (t *Thread) Exited(status int) {
 	t.missed.awaitsMirror = false
 	if t.isDurable() {
 		t.lineUpRequeued()
-		t.oweCutWork(gone.handOver != nil)
+		t.oweCutWork(gone.handOver != nil || t.windsDown && isSIGTERM(status))
 	}
 	for _, c := range gone.calls {
 		c.Err = fmt.Errorf("%w: %s", ErrExited, reason)

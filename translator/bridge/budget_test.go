@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"os"
+	"regexp"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -172,6 +173,27 @@ func TestABudgetHoldsOverAllCLIs(t *testing.T) {
 	})
 }
 
+func TestAllThatABudgetHasRefusedReachesTheModelOnce(t *testing.T) {
+	for name, goOn := range map[string]func(stage){"a retry": func(s stage) { s.retryNow() }, "a prompt": func(s stage) { s.send("Well?") }} {
+		t.Run(name, func(t *testing.T) {
+			onStage(t, durable("--max-budget-usd=1"), func(t *testing.T, s stage) {
+				s.beginAt(0).Print(totalled(overBudget, 1))
+				s.send("#1")
+				s.send("#2")
+				s.retryNow() // which is refused too
+				s.must(s.Set(t.Context(), bridge.Settings{Budget: 2e9}))
+				goOn(s)
+				p := s.clis.Next()
+				p.Reply("initialize", "{}")
+				p.Expect("get_usage")
+				if line := p.Expect(`"user"`).Raw; fmt.Sprint(regexp.MustCompile(`#\d`).FindAllString(line, -1)) != "[#1 #2]" {
+					t.Errorf("the CLI got %s", line)
+				}
+			})
+		})
+	}
+}
+
 func TestABudgetStopsACLIThatWouldGoOn(t *testing.T) {
 	for name, cause := range map[string]func(stage, *fakecli.CLI){
 		"a foreground subagent": func(_ stage, p *fakecli.CLI) {
@@ -206,6 +228,19 @@ func TestATurnGoesOnIfItsBudgetWasRaisedMeanwhile(t *testing.T) {
 		time.Sleep(time.Second)
 		if p = s.takeUpAt(0); budgetOf(p) != "1.75" {
 			t.Errorf("the next CLI may spend %s", budgetOf(p))
+		}
+	})
+}
+
+func TestABudgetThatWasRaisedTooLittleBringsNoRetry(t *testing.T) {
+	onStage(t, durable("--max-budget-usd=1"), func(t *testing.T, s stage) {
+		p := s.beginAt(0)
+		s.must(s.Set(t.Context(), bridge.Settings{Budget: 11e8}))
+		p.Print(totalled(overBudget, 1.25))
+		time.Sleep(time.Second)
+		await[*turns.TurnCompleted](s.run)
+		if id := s.send("More."); await[*turns.InputAccepted](s.run).Input != id {
+			t.Error("a retry was sent")
 		}
 	})
 }

@@ -62,8 +62,9 @@ func (w *work) failLate(f failure) bool {
 }
 
 // Forgive gives back the attempt of work that has just been cut, if its host stopped in good order. Or else five deploys would end a long turn.
+// If that was the first, its retry is attempt 1 again. A policy of one attempt retries nothing, so it gives nothing back.
 func (p *Planner) Forgive() {
-	if w := &p.s.Work; w.Failure.HostStopped && w.isUnfinished() {
-		w.Attempt, p.s.Cuts = max(w.Attempt-1, 1), max(p.s.Cuts-1, 0)
+	if w := &p.s.Work; w.Failure.HostStopped && w.isUnfinished() && p.Options.attempts() > 1 {
+		w.Attempt, p.s.Cuts = max(w.Attempt-1, 0), max(p.s.Cuts-1, 0)
 	}
 }

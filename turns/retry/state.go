@@ -203,9 +203,12 @@ func (s *state) changeOrAdd(ids []string, apply func(*input)) {
 	}
 }
 
-// nextTry counts what it retries as an attempt, even if that was not seen.
+// nextTry counts what it retries as an attempt, even if that was not seen, unless [Planner.Forgive] has given it back.
 func (w *work) nextTry() tries {
 	next := tries{Attempt: max(w.Attempt, 1) + 1, Resets: w.Resets}
+	if w.Failure.HostStopped {
+		next.Attempt = w.Attempt + 1
+	}
 	if reset := w.Failure.Reset; !reset.IsZero() {
 		next.Resets = append(slices.Clip(w.Resets), reset)
 	}
