@@ -6,7 +6,7 @@ import "time"
 // in the store, where it costs nothing, and where any host with room can take it.
 
 // room counts the CLIs that could start at once, in the place of idle ones too. It is called with the host's lock held.
-// Owners that have been in Configure for longer than patience take none, up to so many of them.
+// Owners that have been in Configure for longer than patience take none, up to so many of them. It is negative by those that wait for a slot.
 func (h *Host) room(patience time.Duration, mostStuck int) int {
 	room, stuck := h.opts.MaxCLIs, 0
 	for _, o := range h.owners {
@@ -32,7 +32,8 @@ func (o *owner) admitIfRoom() {
 	if o.isAdmitted {
 		return
 	}
-	if room := h.room(h.sweepInterval(), len(h.owners)); room > 0 || !h.hasBacklog && room > -h.opts.MaxCLIs {
+	room := h.room(h.sweepInterval(), len(h.owners)) // a call's thread is held up by no other's Configure
+	if waiting := -room; room > 0 || !h.hasBacklog && waiting < h.opts.MaxCLIs {
 		o.isAdmitted, o.wasIdle = true, false
 		o.applyAdmission()
 	} else {

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"path/filepath"
 	"slices"
+	"time"
 
 	"github.com/claudeturns/claudeturns/dialect"
 	"github.com/claudeturns/claudeturns/host/internal/clifiles"
@@ -83,24 +84,39 @@ func (o *owner) syncConversation(ctx context.Context, place clifiles.Place, resu
 	if err != nil {
 		return fmt.Errorf("read the conversation: %w", err)
 	}
-	whole := slices.Concat(stored, unstored)
+	whole, isAnothers := slices.Concat(stored, unstored), !isOwn && len(stored) > 0
+	var toStore []dialect.Mirror
 	switch {
-	case !isOwn && resume.Fork:
-		unstored = nil
-	case !isOwn:
-		unstored = whole
+	case isOwn:
+		toStore = unstored
+	case !resume.Fork:
+		toStore = whole
 	}
-	if !isOwn && resume.Fork && len(stored) > 0 {
-		if err := o.changeSettings(func(s *storedSettings) { s.noteForked(resume.SessionID) }); err != nil {
-			return err
+	err = o.changeSettings(func(s *storedSettings) {
+		s.HasTakenFileIn = s.HasTakenFileIn || len(stored) == 0 && len(toStore) > 0
+		if isAnothers && resume.Fork {
+			s.noteForked(resume.SessionID)
 		}
+	})
+	if err == nil && len(toStore) > 0 {
+		err = o.writer.write(sqlstore.Batch{Mirror: toStore})
 	}
-	if len(unstored) > 0 {
-		if err := o.writer.write(sqlstore.Batch{Mirror: unstored}); err != nil {
-			return err
-		}
+	if err != nil {
+		return err
 	}
 	return files.Restore(whole)
+}
+
+// copyToResume returns another thread's conversation, for a thread that is to go on with it. That one may be deleted before this one runs.
+func (h *Host) copyToResume(ctx context.Context, id int64, from bridge.Resume) ([]dialect.Mirror, error) {
+	if from.Fork {
+		return nil, nil
+	}
+	stored, isOwn, err := h.store.Conversation(ctx, id, from.SessionID)
+	if isOwn {
+		return nil, err
+	}
+	return stored, err
 }
 
 // lastRows returns what the CLI of a host that died has saved on this machine, beyond what that host stored. Without
@@ -120,3 +136,20 @@ func (h *Host) lastRows(ctx context.Context, id int64, session string, settings 
 	unstored, _ := files.Unstored(stored) // likewise
 	return unstored, nil
 }
+
+// awaitFormerCLI is for a thread that this host has taken from its own killed forerunner. That one's CLI goes on writing to
+// the conversation's files until it has ended, which takes it up to two seconds. Any other owner's lease has lapsed long since.
+func (h *Host) awaitFormerCLI(ctx context.Context, lease *sqlstore.Lease, settings storedSettings) error {
+	if lease.TakenFrom != h.opts.Name || len(settings.Places) == 0 || !isFolder(settings.Places[len(settings.Places)-1].Config) {
+		return nil
+	}
+	select {
+	case <-time.After(time.Until(h.openedAt.Add(min(h.opts.Lease/6, longestEndOfCLI)))):
+		return nil
+	case <-ctx.Done():
+		return context.Cause(ctx)
+	}
+}
+
+// longestEndOfCLI is the bridge's grace before it kills a CLI, with a margin.
+var longestEndOfCLI = 2500 * time.Millisecond

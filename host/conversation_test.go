@@ -88,6 +88,48 @@ func TestWhatACLISavedAfterItsHostsLastWriteIsTakenIn(t *testing.T) {
 	})
 }
 
+func TestAFirstPromptThatOnlyTheFileHasIsNotSentAgain(t *testing.T) {
+	onFakeClock(t, func(t *testing.T, s *site) {
+		machine := t.TempDir()
+		first := s.hostAt(machine)
+		s.fakes.Script = nil
+		id := s.send(first.Thread("t"), "hello #1")
+		s.fakes.Next().Print(fakecli.Lifecycle(id, "started"), fakecli.With(fakecli.InitOf("s"), `"claude_code_version":"2.1.358"`))
+		s.kill(first)
+		s.must(appendTo(sessionFile(machine, "s"), fmt.Sprintf(`{"parentUuid":null,"type":"user","uuid":%q,"text":"#1"}`+"\n", id)))
+		s.remembers(s.hostAt(machine).Thread("t"), "#1")
+		s.has("t", "hello cut exit Please hello completed completed")
+	})
+}
+
+// dieWriting kills a host whose CLI has the first prompt of the thread "t", and adds a second to its file two seconds later.
+func (s *site) dieWriting(machine, prompt string) {
+	first := s.hostAt(machine)
+	s.run(first.Thread("t"), "hello #1")
+	file := sessionFile(machine, s.status(first.Thread("t")).State.SessionID)
+	s.kill(first)
+	time.AfterFunc(2*time.Second, func() { s.must(appendTo(file, `{"uuid":"last","text":"`+prompt+`"}`+"\n")) })
+}
+
+func TestWhatADyingCLISavesIsTakenIn(t *testing.T) {
+	onFakeClock(t, func(t *testing.T, s *site) {
+		machine := t.TempDir()
+		s.dieWriting(machine, "#2")
+		s.remembers(s.hostAt(machine).Thread("t"), "#1 #2")
+	})
+}
+
+func TestDeleteLeavesNoWordsOfADyingCLI(t *testing.T) {
+	onFakeClock(t, func(t *testing.T, s *site) {
+		machine := t.TempDir()
+		s.dieWriting(machine, "SECRET")
+		s.must(s.hostAt(machine).Thread("t").Delete(s.ctx))
+		if pass(lease); len(s.filesWith("SECRET", machine)) > 0 {
+			t.Errorf("its words are in %q", s.filesWith("SECRET", machine))
+		}
+	})
+}
+
 func TestAThreadFromBeforeTheMirrorTakesItsFileIn(t *testing.T) {
 	onFakeClock(t, func(t *testing.T, s *site) {
 		machine := t.TempDir()
@@ -231,11 +273,16 @@ func TestDeletingAForkLeavesTheConversationThatItCameFrom(t *testing.T) {
 		machine := t.TempDir()
 		h := s.hostAt(machine)
 		s.run(h.Thread("old"), "hello KEPT")
-		s.fakes.Script = script{}.run // which has a session of its own, as a fork does
+		namesPlan := `{"type":"user","uuid":"u","slug":"red-fox"}` + "\n"
+		s.must(errors.Join(
+			appendTo(filepath.Join(machine, "plans", "red-fox.md"), "KEPT"),
+			appendTo(sessionFile(machine, s.status(h.Thread("old")).State.SessionID), namesPlan), appendTo(sessionFile(machine, "s1"), namesPlan),
+		))
+		s.fakes.Script = script{}.run // which has the session s1, as a fork has its own
 		s.must(h.Thread("fork").Resume(s.ctx, bridge.Resume{SessionID: s.status(h.Thread("old")).State.SessionID, Fork: true}))
 		s.run(h.Thread("fork"), "hello")
-		if s.must(h.Thread("fork").Delete(s.ctx)); len(s.filesWith("KEPT", machine)) != 1 {
-			t.Error("the other thread's file is gone")
+		if s.must(h.Thread("fork").Delete(s.ctx)); len(s.filesWith("KEPT", machine)) != 2 {
+			t.Error("the other thread's file or plan is gone")
 		}
 	})
 }
@@ -318,4 +365,53 @@ func TestNoPromptIsDoubledOrLostHoweverFarTheFileIsAhead(t *testing.T) {
 			})
 		}
 	}
+}
+
+func TestDeleteSparesTheOnlyCopyOfAnOlderThreadsConversation(t *testing.T) {
+	onFakeClock(t, func(t *testing.T, s *site) {
+		machine := t.TempDir()
+		first := s.hostAt(machine)
+		s.run(first.Thread("old"), "hello #1")
+		s.must(first.Close())
+		s.exec(`DELETE FROM claudeturns_conversations`) // as for a thread of the first schema
+		s.exec(`DELETE FROM claudeturns_settings`)
+		h := s.hostAt(machine)
+		session := s.status(h.Thread("old")).State.SessionID
+		s.must(h.Thread("new").Resume(s.ctx, bridge.Resume{SessionID: session}))
+		s.run(h.Thread("new"), "hello")
+		s.must(h.Thread("new").Delete(s.ctx))
+		s.remembers(h.Thread("old"), "#1")
+	})
+}
+
+func TestDeleteSparesASessionThatAnotherThreadHasBeenToldToResume(t *testing.T) {
+	onFakeClock(t, func(t *testing.T, s *site) {
+		h := s.hostAt(t.TempDir())
+		s.run(h.Thread("old"), "hello #1")
+		s.must(h.Thread("new").Resume(s.ctx, bridge.Resume{SessionID: s.status(h.Thread("old")).State.SessionID}))
+		s.must(h.Thread("old").Delete(s.ctx))
+		s.remembers(h.Thread("new"), "#1")
+	})
+}
+
+func TestDeleteOutlastsASlowConfigure(t *testing.T) {
+	onFakeClock(t, func(t *testing.T, s *site) {
+		h := s.host(host.Options{Configure: func(context.Context, string) (bridge.Options, error) {
+			time.Sleep(lease + time.Second)
+			return bridge.Options{Transport: s.fakes}, nil
+		}})
+		s.run(h.Thread("t"), "hello")
+		s.must(h.Thread("t").Delete(s.ctx))
+	})
+}
+
+func TestAnEmptyMirrorLineStopsNoThread(t *testing.T) {
+	onFakeClock(t, func(t *testing.T, s *site) {
+		thread := s.host(host.Options{}).Thread("t")
+		s.send(thread, "work 5")
+		pass(time.Second)
+		s.fakes.Latest().Print(`{"type":"transcript_mirror","filePath":"/projects/p/s1.jsonl","entries":[]}`)
+		pass(time.Minute)
+		s.has("t", "work completed")
+	})
 }

@@ -65,6 +65,57 @@ func TestTheModelIsToldThatADeployHasRefusedNoCall(t *testing.T) {
 	})
 }
 
+func TestADeployTakesNoDenialBack(t *testing.T) {
+	onFakeClock(t, func(t *testing.T, s *site) {
+		first := s.host(named)
+		s.askAboutACall(first.Thread("t"))
+		s.must(first.Thread("t").Answer(s.ctx, "r1", dialect.Answer{}))
+		closed := meanwhile(first.Close)
+		pass(0)
+		s.fakes.Latest().Print(fakecli.Aborted)
+		s.must(<-closed)
+		s.host(named)
+		if s.expect("t", "hello cut exit Please completed"); strings.Contains(s.latestHeard(), "not from the user") {
+			t.Errorf("the model was told %s", s.latestHeard())
+		}
+	})
+}
+
+func TestADeployGivesBackAFirstAttemptToo(t *testing.T) {
+	t.Parallel()
+	for attempts, want := range map[int]string{1: "work cut exit", 2: "work cut exit work cut exit work cut exit"} {
+		t.Run(fmt.Sprint(attempts), func(t *testing.T) {
+			onFakeClock(t, func(_ *testing.T, s *site) {
+				opts := named
+				opts.Retry.Attempts, opts.Retry.Continuation = attempts, "work 3600"
+				h := s.host(opts)
+				s.send(h.Thread("t"), "work 3600")
+				pass(soon)
+				s.must(h.Close())
+				for range 4 {
+					h = s.host(opts)
+					pass(soon)
+					s.kill(h)
+				}
+				s.has("t", want)
+			})
+		})
+	}
+}
+
+func TestAModelThatIsClearedWithNoCLIIsNotResumed(t *testing.T) {
+	onFakeClock(t, func(t *testing.T, s *site) {
+		thread := s.host(host.Options{}).Thread("t")
+		s.must(thread.UpdateSettings(s.ctx, func(s *host.Settings) { s.Model = "haiku" }))
+		s.run(thread, "hello")
+		pass(idleAfter + lease)
+		s.must(thread.UpdateSettings(s.ctx, func(s *host.Settings) { s.Model = "" }))
+		if s.run(thread, "hello"); !strings.Contains(s.latestHeard(), `"subtype":"set_model"}`) {
+			t.Errorf("the next CLI was told %s", s.latestHeard())
+		}
+	})
+}
+
 func TestAWakeThatIsCutBeforeItsFirstWordIsOwed(t *testing.T) {
 	eachEnd(t, func(_ *testing.T, s *site, end func(*host.Host)) {
 		h := s.host(named)
@@ -157,6 +208,27 @@ func TestRetryNowGoesOnWithAnAgentThatABudgetHasStopped(t *testing.T) {
 		s.must(err)
 		if s.expect("t", "agent completed exit Please completed"); !strings.Contains(s.latestHeard(), "because the budget was spent") {
 			t.Errorf("the model was told %s", s.latestHeard())
+		}
+	})
+}
+
+func TestADeployThatSignalsTheCLITooUsesNoAttempt(t *testing.T) {
+	onFakeClock(t, func(t *testing.T, s *site) {
+		opts := host.Options{}
+		opts.Retry.Continuation = "work 3600"
+		h := s.host(opts)
+		s.send(h.Thread("t"), "work 3600")
+		for range 7 {
+			pass(soon)
+			down := meanwhile(func() error { return h.Shutdown(s.ctx) })
+			if pass(0); !s.fakes.Latest().HasExited() {
+				s.fakes.Latest().Exit(143)
+			}
+			s.must(<-down)
+			h = s.host(opts)
+		}
+		if pass(soon); s.status(h.Thread("t")).Done {
+			t.Errorf("it was given up: %s", outline(s.events("t")))
 		}
 	})
 }

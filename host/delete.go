@@ -22,7 +22,7 @@ func (t *Thread) Delete(ctx context.Context) error {
 	}
 	var id int64
 	err := h.whileStopped(ctx, t.name, evenInUse, func(lease *sqlstore.Lease) error {
-		if err := t.removeFiles(ctx, lease.ID); err != nil { // first, since only the store knows them
+		if err := t.removeFiles(ctx, lease); err != nil { // first, since only the store knows them
 			return fmt.Errorf("delete the CLI's files of thread %q: %w", t.name, err)
 		}
 		id = lease.ID
@@ -35,12 +35,15 @@ func (t *Thread) Delete(ctx context.Context) error {
 	return h.store.Purge(ctx, id)
 }
 
-func (t *Thread) removeFiles(ctx context.Context, id int64) error {
+func (t *Thread) removeFiles(ctx context.Context, lease *sqlstore.Lease) error {
 	settings, err := readSettings(ctx, t.host.store, t.name)
+	if err == nil {
+		err = t.host.awaitFormerCLI(ctx, lease, settings)
+	}
 	if err != nil {
 		return err
 	}
-	sessions, err := t.sessions(ctx, id)
+	sessions, err := t.sessions(ctx, lease.ID)
 	if sessions = append(sessions, settings.Forked...); err != nil || len(sessions) == 0 {
 		return err
 	}
@@ -51,7 +54,7 @@ func (t *Thread) removeFiles(ctx context.Context, id int64) error {
 	for _, place := range places {
 		var doomed, spared []string
 		for _, session := range sessions {
-			switch isShared, err := t.host.isUsedByOthers(ctx, id, session, place); {
+			switch isShared, err := t.host.isUsedByOthers(ctx, lease.ID, settings, session, place); {
 			case err != nil:
 				return err
 			case isShared:
@@ -68,7 +71,12 @@ func (t *Thread) removeFiles(ctx context.Context, id int64) error {
 }
 
 // isUsedByOthers reports that a thread but the one with the id has that session, and keeps its files in that place.
-func (h *Host) isUsedByOthers(ctx context.Context, id int64, session string, place clifiles.Place) (bool, error) {
+func (h *Host) isUsedByOthers(ctx context.Context, id int64, own storedSettings, session string, place clifiles.Place) (bool, error) {
+	if own.predatesMirror() && place.Config != "" {
+		if isNamed, err := h.store.IsNamedWithNoMirror(ctx, id, session); isNamed || err != nil {
+			return isNamed, err
+		}
+	}
 	others, err := h.store.OthersWithSession(ctx, id, session)
 	if err != nil {
 		return false, err

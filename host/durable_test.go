@@ -16,6 +16,7 @@ import (
 	"github.com/claudeturns/claudeturns/host/internal/scratch"
 	"github.com/claudeturns/claudeturns/internal/fakecli"
 	"github.com/claudeturns/claudeturns/translator/bridge"
+	"github.com/claudeturns/claudeturns/turns"
 	"github.com/claudeturns/claudeturns/turns/retry"
 )
 
@@ -158,6 +159,29 @@ func TestATurnThatAPersonHasStoppedStaysStopped(t *testing.T) {
 		id := s.send(first.Thread("t"), "hello")
 		s.fakes.Next().Print(fakecli.Lifecycle(id, "started"), fakecli.Init, fakecli.Say("So"))
 		s.must(first.Thread("t").Interrupt(s.ctx))
+		end(first)
+		s.host(named)
+		pass(lease)
+		s.has("t", "hello interrupted exit")
+	})
+}
+
+// askAboutACall starts a turn whose CLI asks for a permission, and then prints nothing more.
+func (s *site) askAboutACall(t *host.Thread) {
+	s.fakes.Script = nil
+	id := s.send(t, "hello")
+	s.fakes.Next().Print(fakecli.Lifecycle(id, "started"), fakecli.Init,
+		`{"type":"assistant","message":{"content":[{"type":"tool_use","id":"c","name":"Bash","input":{"command":"make"}}]}}`,
+		`{"type":"control_request","request_id":"r1","request":{"subtype":"can_use_tool","tool_name":"Bash","tool_use_id":"c","input":{}}}`)
+	s.await(t, is(turns.TypeRequestOpened))
+	s.fakes.Script = script{}.run
+}
+
+func TestATurnThatADenialHasStoppedStaysStopped(t *testing.T) {
+	eachEnd(t, func(_ *testing.T, s *site, end func(*host.Host)) {
+		first := s.host(named)
+		s.askAboutACall(first.Thread("t"))
+		s.must(first.Thread("t").Answer(s.ctx, "r1", dialect.Answer{Interrupt: true}))
 		end(first)
 		s.host(named)
 		pass(lease)

@@ -6,3 +6,6 @@ func (h *Host) StopWatchdog(thread string) {
 	defer h.mu.Unlock()
 	h.owners[thread].writer.watchdog.Stop()
 }
+
+// AwaitNoFormerCLI is for a host process whose test has seen the CLIs of the one before it end.
+func AwaitNoFormerCLI() { longestEndOfCLI = 0 }

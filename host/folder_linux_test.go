@@ -54,4 +54,10 @@ func TestAThreadStaysInItsFolder(t *testing.T) {
 	runsIn(second, bridge.Options{Path: program, Dir: second}, "where-it-is-missing")
 	s.set(s.host(host.Options{}).Thread("t"), func(s *host.Settings) { s.Dir = chosen })
 	runsIn(chosen, bridge.Options{Path: program, Dir: second}, "as-chosen")
+	s.must(os.RemoveAll(chosen))
+	opts := bridge.Options{Path: program, Dir: second, Args: []string{"cli that says where"}, Env: []string{"HOME=" + t.TempDir()}}
+	s.run(s.host(host.Options{Configure: func(context.Context, string) (bridge.Options, error) { return opts, nil }}).Thread("t"), "nowhere")
+	if _, err := os.Stat(filepath.Join(second, "nowhere")); err == nil {
+		t.Error("another folder has stood in for one that was chosen")
+	}
 }

@@ -20,21 +20,25 @@ import (
 // as a lease, or [ErrNoThread] if the thread is deleted or the cursor is beyond its end.
 func (t *Thread) Follow(ctx context.Context, after int64) iter.Seq2[turns.Event, error] {
 	return func(yield func(turns.Event, error) bool) {
-		h := t.host
-		f := h.feeds.join(t.name, max(after, 0))
-		defer h.feeds.leave(f)
-		err := h.persist(ctx, func() error { return h.refreshForNewcomer(ctx, f.feed) })
-		for wantsMore := true; err == nil; {
-			var page []entry
-			if page, err = h.nextPage(ctx, f); err == nil {
-				wantsMore, err = f.yieldPage(page, yield)
-			}
-			if !wantsMore {
-				return
-			}
+		if err := t.follow(ctx, after, yield); err != nil {
+			yield(turns.Event{}, t.host.explainEnd(ctx, err))
 		}
-		yield(turns.Event{}, h.explainEnd(ctx, err))
 	}
+}
+
+// follow returns nil if the caller wants no more. It has left the feed by then, so the handling of an error holds up no poll.
+func (t *Thread) follow(ctx context.Context, after int64, yield func(turns.Event, error) bool) error {
+	h := t.host
+	f := h.feeds.join(t.name, max(after, 0))
+	defer h.feeds.leave(f)
+	err := h.persist(ctx, func() error { return h.refreshForNewcomer(ctx, f.feed) })
+	for wantsMore := true; wantsMore && err == nil; {
+		var page []entry
+		if page, err = h.nextPage(ctx, f); err == nil {
+			wantsMore, err = f.yieldPage(page, yield)
+		}
+	}
+	return err
 }
 
 // explainEnd prefers the reasons that make a read fail to that failure.

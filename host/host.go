@@ -43,6 +43,7 @@ type Host struct {
 	feeds          feeds
 	writers        writers
 	counts         counts
+	openedAt       time.Time
 
 	// background is the context of Open, without its end.
 	background context.Context
@@ -73,7 +74,7 @@ func Open(ctx context.Context, threads *store.Store, opts Options) (*Host, error
 	h := &Host{
 		store: all.ForOwners(patience), readers: all.ForReaders(patience), sweepNow: make(chan struct{}, 1),
 		opts: opts, scheduler: schedule.New(opts.Schedule), slots: bridge.NewSlots(opts.MaxCLIs),
-		background: context.WithoutCancel(ctx), closed: make(chan struct{}), owners: map[string]*owner{},
+		background: context.WithoutCancel(ctx), closed: make(chan struct{}), owners: map[string]*owner{}, openedAt: time.Now(),
 	}
 	h.closeOnce = sync.OnceValue(h.close)
 	leftOpen, err := h.store.OwnedBy(ctx, opts.Name)
@@ -221,6 +222,7 @@ func (h *Host) whileStopped(ctx context.Context, name string, which stopping, ch
 	if lease.TakenFrom != h.opts.Name {
 		h.reportTakeOver(name, lease.TakenFrom)
 	}
+	defer h.keepRenewed(name, lease)() // Configure may take its time
 	if err = change(lease); err != nil {
 		_ = lease.Abandon(ctx) // or else it lapses
 	}

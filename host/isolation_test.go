@@ -205,3 +205,26 @@ func TestInputsThatWaitCostNoQueries(t *testing.T) {
 		}
 	})
 }
+
+func TestAFollowerOfABadNameDelaysNoOther(t *testing.T) {
+	onFakeClock(t, func(t *testing.T, s *site) {
+		runs, reads := s.host(host.Options{Name: "a"}), s.host(host.Options{Name: "b"})
+		go func() {
+			for range reads.Thread("").Follow(s.ctx, 0) {
+				time.Sleep(30 * time.Second) // as in a write to a client that has stalled
+			}
+		}()
+		first := meanwhile(func() error {
+			for _, err := range reads.Thread("t").Follow(s.ctx, 0) {
+				return err
+			}
+			return nil
+		})
+		pass(time.Second)
+		s.run(runs.Thread("t"), "hello")
+		began := time.Now()
+		s.must(<-first)
+		s.between("the first event came", time.Since(began), 0, soon)
+		pass(time.Minute)
+	})
+}

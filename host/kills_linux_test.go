@@ -70,6 +70,7 @@ func busyOptions(home string) host.Options {
 // runBusyHost prints "THREAD MARK" for each input that is acknowledged, and "THREAD JSON" for each event that is published.
 func runBusyHost(database scratch.Database, home, round string) {
 	ctx, _ := signal.NotifyContext(context.Background(), syscall.SIGTERM)
+	host.AwaitNoFormerCLI() // or else 50 kills would take two minutes
 	h := openOrExit(database, busyOptions(home))
 	var senders sync.WaitGroup
 	for name, prompts := range busyThreads {

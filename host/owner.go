@@ -91,7 +91,7 @@ func (o *owner) acquire() (*sqlstore.Lease, error) {
 // store the lease is left to lapse, which is what makes a host close the thread's open turn.
 func (o *owner) hold() error {
 	w := o.writer
-	r, err := o.host.reopen(w.life, o.name, w.lease.ID, w.write)
+	r, err := o.host.reopen(w.life, o.name, w.lease, w.write)
 	if err != nil {
 		_ = w.end((*sqlstore.Lease).Abandon) // or else it lapses
 		return err

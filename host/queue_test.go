@@ -139,3 +139,29 @@ func TestAnInterruptEndsARetryThatTheCLIHasNotStarted(t *testing.T) {
 		}
 	})
 }
+
+func TestAnInputThatHasWaitedForASlotOutlastsAFailedStart(t *testing.T) {
+	onFakeClock(t, func(t *testing.T, s *site) {
+		opts := s.lateUntil(time.Now().Add(time.Hour+10*time.Second), new(int))
+		h := s.host(opts)
+		s.ask(h.Thread("other"))
+		s.send(h.Thread("t"), "hello")
+		pass(time.Hour)
+		s.allow(h.Thread("other"))
+		pass(10 * time.Minute)
+		if got := outline(s.events("t")); !strings.Contains(got, "completed") {
+			t.Errorf("it has %q, and Done is %t", got, s.status(h.Thread("t")).Done)
+		}
+	})
+}
+
+func TestARetryOutlastsAFailedStart(t *testing.T) {
+	onFakeClock(t, func(t *testing.T, s *site) {
+		first := s.host(named)
+		s.run(first.Thread("t"), "limit 600")
+		s.must(first.Close())
+		s.host(s.lateUntil(time.Now().Add(11*time.Minute), new(int)))
+		pass(time.Hour)
+		s.has("t", "limit usage_limit exit Please exit completed exit")
+	})
+}

@@ -11,7 +11,6 @@ import (
 
 	"github.com/claudeturns/claudeturns/host/internal/sqlstore"
 	"github.com/claudeturns/claudeturns/internal/thread"
-	"github.com/claudeturns/claudeturns/translator/bridge"
 	"github.com/claudeturns/claudeturns/turns"
 )
 
@@ -49,7 +48,7 @@ func (t *Thread) Settings(ctx context.Context) (Settings, error) {
 }
 
 // UpdateSettings calls change with the thread's settings, and stores the result. It creates the thread, and starts no CLI.
-// One that runs is told of a new model or mode, and may refuse it. Do not call the thread from change.
+// One that runs is told of a new model or mode, and may refuse it: the other changes then hold. Do not call the thread from change.
 func (t *Thread) UpdateSettings(ctx context.Context, change func(*Settings)) error {
 	if err := t.updateSettingsIfUnused(ctx, change); !errors.Is(err, errInUse) {
 		return err
@@ -60,7 +59,7 @@ func (t *Thread) UpdateSettings(ctx context.Context, change func(*Settings)) err
 // updateSettingsIfUnused lets the thread go, so that Configure sees them at its next call.
 func (t *Thread) updateSettingsIfUnused(ctx context.Context, change func(*Settings)) error {
 	return t.host.whileStopped(ctx, t.name, onlyUnused, func(lease *sqlstore.Lease) error {
-		r, err := t.host.reopen(ctx, t.name, lease.ID, t.host.writerOnce(ctx, t.name, lease))
+		r, err := t.host.reopen(ctx, t.name, lease, t.host.writerOnce(ctx, t.name, lease))
 		if err != nil {
 			return err
 		}
@@ -97,10 +96,18 @@ func (o *owner) updateSettings(ctx context.Context, change func(*Settings)) erro
 		return err
 	}
 	o.hasSettings.Store(true)
-	if err := o.session.Set(ctx, bridge.Settings(after.ofCore())); err != nil {
+	if err := o.changeSettings(func(s *storedSettings) { s.update(before, after) }); err != nil {
 		return err
 	}
-	return o.changeSettings(func(s *storedSettings) { s.update(before, after) })
+	next := o.session.Settings() // a call or the CLI may have changed the model or the mode meanwhile
+	if after.Model != before.Model {
+		next.Model = after.Model
+	}
+	if after.Mode != before.Mode {
+		next.Mode = after.Mode
+	}
+	next.Budget = after.Budget
+	return o.session.Set(ctx, next)
 }
 
 // changeSettings stores them if they have changed.

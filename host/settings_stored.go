@@ -30,6 +30,8 @@ type storedSettings struct {
 	Places []clifiles.Place `json:"places,omitempty"`
 	// Forked has the sessions of other threads that were put in those places, for its CLI to fork.
 	Forked []string `json:"forked,omitempty"`
+	// HasTakenFileIn says that one of its sessions began with no mirror.
+	HasTakenFileIn bool `json:"has_taken_file_in,omitempty"`
 }
 
 func readSettings(ctx context.Context, from *sqlstore.Store, name string) (s storedSettings, err error) {
@@ -94,6 +96,9 @@ func (s *storedSettings) notePlace(place clifiles.Place) {
 		s.Places = s.Places[max(len(s.Places)-most, 0):]
 	}
 }
+
+// predatesMirror reports that a session's file may be the only copy of some other thread's conversation.
+func (s storedSettings) predatesMirror() bool { return s.HasTakenFileIn || len(s.Places) == 0 }
 
 func (s *storedSettings) noteForked(session string) {
 	if !slices.Contains(s.Forked, session) {

@@ -14,6 +14,7 @@ import (
 	"github.com/claudeturns/claudeturns/host"
 	"github.com/claudeturns/claudeturns/internal/fakecli"
 	"github.com/claudeturns/claudeturns/translator/bridge"
+	"github.com/claudeturns/claudeturns/turns"
 )
 
 func (s *site) set(t *host.Thread, change func(*host.Settings)) {
@@ -177,6 +178,43 @@ func TestUpdatesOfTheSettingsFailNoInput(t *testing.T) {
 		}
 		if failed > 0 {
 			t.Errorf("%d of 12 sends failed: %v", failed, last)
+		}
+	})
+}
+
+func TestAnUpdateOfTheTitleUndoesNoMode(t *testing.T) {
+	onFakeClock(t, func(t *testing.T, s *site) {
+		thread := s.host(host.Options{}).Thread("t")
+		s.ask(thread)
+		s.must(thread.SetMode(s.ctx, "acceptEdits"))
+		set := meanwhile(func() error {
+			return thread.UpdateSettings(s.ctx, func(s *host.Settings) { time.Sleep(time.Millisecond); s.Title = "x" })
+		})
+		pass(0)
+		s.must(thread.SetMode(s.ctx, "plan"))
+		s.must(<-set)
+		if got := s.settings(thread).Mode; got != "plan" {
+			t.Errorf("the mode is %q, after %d calls", got, len(s.notes("set_permission_mode")))
+		}
+	})
+}
+
+func TestARefusedModeLeavesTheOtherChanges(t *testing.T) {
+	onFakeClock(t, func(t *testing.T, s *site) {
+		thread := s.host(host.Options{}).Thread("t")
+		s.set(thread, func(s *host.Settings) { s.Budget = turns.Dollar })
+		s.fakes.Script = nil
+		s.send(thread, "hello")
+		cli := s.fakes.Next()
+		cli.Reply("initialize", "{}")
+		cli.Reply("get_usage", "{}")
+		cli.Expect("hello")
+		result := meanwhile(func() error {
+			return thread.UpdateSettings(s.ctx, func(s *host.Settings) { s.Mode, s.Budget, s.Title = "bypassPermissions", 0, "x" })
+		})
+		cli.Refuse("set_permission_mode", "not now")
+		if err, got := <-result, s.settings(thread); err == nil || got.Mode != "" || got.Budget != 0 || got.Title != "x" {
+			t.Errorf("it gives %v, and leaves %+v", err, got)
 		}
 	})
 }

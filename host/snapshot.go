@@ -86,8 +86,8 @@ type reopened struct {
 	isNew    bool
 }
 
-// reopen restores the thread with an id, closes what a crash left open, and stores that.
-func (h *Host) reopen(ctx context.Context, name string, id int64, write func(sqlstore.Batch) error) (r reopened, err error) {
+// reopen restores the thread of a lease, closes what a crash left open, and stores that.
+func (h *Host) reopen(ctx context.Context, name string, lease *sqlstore.Lease, write func(sqlstore.Batch) error) (r reopened, err error) {
 	if r.thread, r.isNew, err = h.restore(ctx, name); err != nil || r.isNew {
 		return r, err
 	}
@@ -95,9 +95,14 @@ func (h *Host) reopen(ctx context.Context, name string, id int64, write func(sql
 		return r, err
 	}
 	t := r.thread
+	if t.WasCut() {
+		if err := h.awaitFormerCLI(ctx, lease, r.settings); err != nil {
+			return r, err
+		}
+	}
 	var lastRows []dialect.Mirror
 	if t.WasCut() && t.HasUnsavedInputs() {
-		if lastRows, err = h.lastRows(ctx, id, t.State().SessionID, r.settings); err != nil {
+		if lastRows, err = h.lastRows(ctx, lease.ID, t.State().SessionID, r.settings); err != nil {
 			return r, err
 		}
 	}

@@ -155,13 +155,17 @@ func (t *Thread) Resume(ctx context.Context, from bridge.Resume) error {
 	}
 	return t.host.whileStopped(ctx, t.name, evenInUse, func(lease *sqlstore.Lease) error {
 		write := t.host.writerOnce(ctx, t.name, lease)
-		r, err := t.host.reopen(ctx, t.name, lease.ID, write)
+		r, err := t.host.reopen(ctx, t.name, lease, write)
 		if err != nil {
 			return err
 		}
 		r.thread.Advance(time.Now())
 		r.thread.ResumeFrom(thread.Resume(from))
-		if err := write(t.host.batchOf(r.thread, r.thread.TakeStep().Events())); err != nil {
+		batch := t.host.batchOf(r.thread, r.thread.TakeStep().Events())
+		if batch.Mirror, err = t.host.copyToResume(ctx, lease.ID, from); err != nil {
+			return err
+		}
+		if err := write(batch); err != nil {
 			return err
 		}
 		return lease.Release(ctx)

@@ -128,6 +128,17 @@ func (w *writer) append(b sqlstore.Batch) error {
 	return w.fail(failure)
 }
 
+// keepRenewed puts a lease among those that the host renews, and leaves all writing under it to the caller.
+func (h *Host) keepRenewed(name string, lease *sqlstore.Lease) (stop func()) {
+	w := h.newWriter(name, lease)
+	unlock := w.lock()
+	return func() {
+		w.watchdog.Stop()
+		w.kill()
+		unlock()
+	}
+}
+
 // writerOnce is for a short change under a lease, which is not tried again.
 func (h *Host) writerOnce(ctx context.Context, name string, lease *sqlstore.Lease) func(sqlstore.Batch) error {
 	return func(b sqlstore.Batch) error {

@@ -2,7 +2,7 @@ thread=internal/thread
 tests=(./host -run 'CutTurn|Outlives|AtTheCap|ToTheCap|OwnEnd|StaysStopped|StartsNothing|InTheOrder')
 mutate 'an exit drops the queued inputs' $thread/process.go 't.keepPendingAtExit(gone)' ''
 mutate 'a kill drops the queued inputs' $thread/cut_work.go 't.keepPending(t.cut.MayBlame)' ''
-mutate 'an input may end any number of hosts' $thread/handover.go '|| t.planner.Resend(id))' '|| true)'
+mutate 'an input may end any number of hosts' $thread/handover.go '&& !t.planner.Resend(id)' '&& false'
 mutate 'a shutdown lets the queue run' $thread/handover.go 't.sendOwn(&Call{request: dialect.WithdrawCall(id)})' '_ = id'
 mutate 'an agent that was cut is forgotten' $thread/cut_work.go 't.planner.NoteCutWork(t.stamp())' ''
 mutate 'a large input is in each snapshot' $thread/snapshot.go 't.abridge(&saved)' ''
@@ -24,3 +24,7 @@ mutate 'a wake that is cut is forgotten' $thread/cut_work.go 'stop.inWake || sli
 mutate 'a branch is made again without its prompt' $thread/mirror.go 't.conversation.noteSaved()' ''
 mutate 'cut work goes on after a prompt for now' $thread/deferred.go ' && !t.inputs.hasUrgent() && t.planner' ' && t.planner'
 mutate 'a CLI that does not come up is tried each second' $thread/failed_starts.go 'shortestStartWait), longestStartWait))' 'shortestStartWait), shortestStartWait))'
+
+tests=(./host -run 'Dying|Denial|FirstAttempt')
+mutate 'a dying CLI writes beside the next' host/conversation.go 'lease.TakenFrom != h.opts.Name ||' 'true ||'
+mutate 'a denial that stops a turn is retried' translator/agent_lines.go 't.tracker.NoteTurnStopped()' ''

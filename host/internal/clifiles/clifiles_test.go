@@ -90,6 +90,20 @@ func TestAFileAndItsMirrorComeToAgree(t *testing.T) {
 	}
 }
 
+func TestAGapInTheMirrorHidesNothingBeforeIt(t *testing.T) {
+	const chain = `{"parentUuid":"before the mirror","uuid":"A"}
+{"type":"note"}
+{"parentUuid":%q,"uuid":"C"}
+{"parentUuid":"A","uuid":"branch"}
+{"parentUuid":null,"uuid":"compaction"}
+`
+	p := Place{Config: t.TempDir()}
+	sync(t, p, []dialect.Mirror{{Project: "p", Session: "s", Rows: fmt.Appendf(nil, chain, "B")}})
+	if got := read(p, "p/s.jsonl"); got != fmt.Sprintf(chain, "A") {
+		t.Errorf("the file has\n%s", got)
+	}
+}
+
 func TestASubagentMovesWithItsMetadata(t *testing.T) {
 	here, elsewhere := Place{Config: t.TempDir()}, Place{Config: t.TempDir()}
 	files := map[string]string{"p/s.jsonl": rowsOf("A"), "p/s/subagents/agent-1.jsonl": rowsOf("B"), "p/s/subagents/agent-1.meta.json": `{"agentType":"x"}`}

@@ -93,6 +93,22 @@ func (all rows) beyond(stored rows) (more rows, isWhole bool) {
 	return more, false
 }
 
+// linked gives each message whose parent is missing the message before it as one. A CLI reads back along
+// that chain, and forgets all before a gap. The mirror has one if another process wrote to the file, as a dying CLI may.
+func (all rows) linked() rows {
+	keys, linked, before := all.keys(), slices.Clone(all), ""
+	for i, r := range all {
+		if !r.isMessage() {
+			continue
+		}
+		if parent := gjson.GetBytes(r.line, "parentUuid"); parent.Str != "" && !keys[parent.Str] && before != "" {
+			linked[i].line = slices.Concat(r.line[:parent.Index], []byte(before), r.line[parent.Index+len(parent.Raw):])
+		}
+		before = gjson.GetBytes(r.line, "uuid").Raw
+	}
+	return linked
+}
+
 // chunks keeps each within what a database takes with ease, but for a single larger row.
 func (all rows) chunks() (chunks [][]byte) {
 	const size = 1 << 20

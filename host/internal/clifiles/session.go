@@ -141,7 +141,7 @@ func restoreFile(path string, stored rows) error {
 		content []byte
 		meta    map[string]json.RawMessage
 	)
-	for _, r := range stored {
+	for _, r := range stored.linked() {
 		if r.kind == metaType {
 			_ = json.Unmarshal(r.line, &meta) // it is a valid object
 		} else {

@@ -20,7 +20,7 @@ func insertMirror(ctx context.Context, c connection, thread, lastPart int64, par
 }
 
 // Conversation returns a session's mirror as the thread with an id has it, in order. If that has none, it is
-// the latest other thread's, and isOwn is false.
+// the latest other thread's, or empty if nobody has one. In both cases isOwn is false.
 func (s *Store) Conversation(ctx context.Context, thread int64, session string) (parts []dialect.Mirror, isOwn bool, err error) {
 	if checkName(session) != nil { // no CLI has such a session
 		return nil, false, nil //nolint:nilerr // and so none is stored
@@ -60,4 +60,16 @@ func (s *Store) OthersWithSession(ctx context.Context, thread int64, session str
 		return rows.Scan(&names[len(names)-1])
 	}, `SELECT name FROM claudeturns_threads WHERE id <> $1 AND id IN (SELECT thread FROM claudeturns_conversations WHERE session = $2)`, thread, session)
 	return names, err
+}
+
+// IsNamedWithNoMirror reports that a thread, but for the one with an id, goes on with a session and has mirrored nothing
+// yet. It reads the snapshot of every such thread, so it is slow.
+func (s *Store) IsNamedWithNoMirror(ctx context.Context, thread int64, session string) (isNamed bool, err error) {
+	err = s.forLargeRows().query(ctx, func(*sql.Rows) error {
+		isNamed = true
+		return nil
+	}, `SELECT 1 FROM claudeturns_snapshots AS s
+		WHERE thread <> $1 AND NOT EXISTS (SELECT 1 FROM claudeturns_conversations WHERE thread = s.thread) AND {place of $2 in snapshot} > 0
+		LIMIT 1`, thread, []byte(`"`+session+`"`))
+	return isNamed, err
 }
