@@ -395,7 +395,7 @@ func TestDeleteSparesASessionThatAnotherThreadHasBeenToldToResume(t *testing.T) 
 }
 
 func TestDeleteOutlastsASlowConfigure(t *testing.T) {
-	onFakeClock(t, func(t *testing.T, s *site) {
+	onFakeClock(t, func(_ *testing.T, s *site) {
 		h := s.host(host.Options{Configure: func(context.Context, string) (bridge.Options, error) {
 			time.Sleep(lease + time.Second)
 			return bridge.Options{Transport: s.fakes}, nil
@@ -406,7 +406,7 @@ func TestDeleteOutlastsASlowConfigure(t *testing.T) {
 }
 
 func TestAnEmptyMirrorLineStopsNoThread(t *testing.T) {
-	onFakeClock(t, func(t *testing.T, s *site) {
+	onFakeClock(t, func(_ *testing.T, s *site) {
 		thread := s.host(host.Options{}).Thread("t")
 		s.send(thread, "work 5")
 		pass(time.Second)

@@ -3,6 +3,7 @@ package host_test
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"runtime"
 	"strings"
@@ -14,6 +15,7 @@ import (
 
 	"github.com/claudeturns/claudeturns/host"
 	"github.com/claudeturns/claudeturns/host/internal/scratch"
+	"github.com/claudeturns/claudeturns/host/store"
 	"github.com/claudeturns/claudeturns/turns"
 )
 
@@ -210,7 +212,10 @@ func TestAFollowerOfABadNameDelaysNoOther(t *testing.T) {
 	onFakeClock(t, func(t *testing.T, s *site) {
 		runs, reads := s.host(host.Options{Name: "a"}), s.host(host.Options{Name: "b"})
 		go func() {
-			for range reads.Thread("").Follow(s.ctx, 0) {
+			for _, err := range reads.Thread("").Follow(s.ctx, 0) {
+				if !errors.Is(err, store.ErrBadName) {
+					t.Errorf("it gives %v", err)
+				}
 				time.Sleep(30 * time.Second) // as in a write to a client that has stalled
 			}
 		}()

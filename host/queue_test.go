@@ -156,7 +156,7 @@ func TestAnInputThatHasWaitedForASlotOutlastsAFailedStart(t *testing.T) {
 }
 
 func TestARetryOutlastsAFailedStart(t *testing.T) {
-	onFakeClock(t, func(t *testing.T, s *site) {
+	onFakeClock(t, func(_ *testing.T, s *site) {
 		first := s.host(named)
 		s.run(first.Thread("t"), "limit 600")
 		s.must(first.Close())
