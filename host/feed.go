@@ -103,6 +103,15 @@ func (f *feed) seen(before, end position) {
 	f.moveOn(end)
 }
 
+// reaches takes the last event of a page, which may be newer than any that a writer or a poll has reported yet.
+func (f *feed) reaches(last position) {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	if last.id == f.at.id {
+		f.moveOn(last)
+	}
+}
+
 // moveOn is called with the lock held. A later thread of the same name has a higher id.
 func (f *feed) moveOn(end position) {
 	if end.id > f.at.id {

@@ -108,10 +108,14 @@ func (h *Host) readPage(ctx context.Context, f *follower) ([]entry, error) {
 	if err == nil && len(page) == 0 {
 		err = fmt.Errorf("thread %q has lost its events after %d", feed.name, at.seq)
 	}
-	if err == nil && isNearEnd {
+	if err != nil {
+		return nil, err
+	}
+	feed.reaches(position{at.id, page[len(page)-1].Seq})
+	if isNearEnd {
 		feed.add(at, page)
 	}
-	return page, err
+	return page, nil
 }
 
 // refreshForNewcomer lets those who come together share one query, which has begun after each of them came.

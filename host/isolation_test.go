@@ -233,3 +233,30 @@ func TestAFollowerOfABadNameDelaysNoOther(t *testing.T) {
 		pass(time.Minute)
 	})
 }
+
+func TestAFollowerMayReadPastTheEndThatItsHostKnows(t *testing.T) {
+	onFakeClock(t, func(t *testing.T, s *site) {
+		runs, reads := s.host(host.Options{Name: "a"}).Thread("t"), s.host(host.Options{Name: "b"}).Thread("t")
+		follow := func(mayGoOn <-chan struct{}) error {
+			for _, err := range reads.Follow(s.ctx, 0) {
+				if <-mayGoOn; err != nil {
+					return err
+				}
+			}
+			return nil
+		}
+		always, later := make(chan struct{}), make(chan struct{})
+		close(always)
+		s.run(runs, "hello")
+		meanwhile(func() error { return follow(always) })
+		slow := meanwhile(func() error { return follow(later) })
+		for _, wait := range []time.Duration{time.Second, lease, time.Second} { // which leaves the slow one behind the shared tail
+			pass(wait)
+			s.run(runs, "hello")
+		}
+		close(later) // before the next poll
+		if pass(0); len(slow) > 0 {
+			t.Errorf("it has ended: %v", <-slow)
+		}
+	})
+}
