@@ -43,10 +43,7 @@ func (s *Store) Conversation(ctx context.Context, thread int64, session string) 
 
 // Sessions returns the ids of those that the thread with an id has mirrored.
 func (s *Store) Sessions(ctx context.Context, thread int64) (sessions []string, err error) {
-	err = s.query(ctx, func(rows *sql.Rows) error {
-		sessions = append(sessions, "")
-		return rows.Scan(&sessions[len(sessions)-1])
-	}, `SELECT DISTINCT session FROM claudeturns_conversations WHERE thread = $1`, thread)
+	err = s.query(ctx, onto(&sessions), `SELECT DISTINCT session FROM claudeturns_conversations WHERE thread = $1`, thread)
 	return sessions, err
 }
 
@@ -55,10 +52,7 @@ func (s *Store) OthersWithSession(ctx context.Context, thread int64, session str
 	if checkName(session) != nil {
 		return nil, nil //nolint:nilerr // no CLI has such a session
 	}
-	err = s.query(ctx, func(rows *sql.Rows) error {
-		names = append(names, "")
-		return rows.Scan(&names[len(names)-1])
-	}, `SELECT name FROM claudeturns_threads WHERE id <> $1 AND id IN (SELECT thread FROM claudeturns_conversations WHERE session = $2)`, thread, session)
+	err = s.query(ctx, onto(&names), `SELECT name FROM claudeturns_threads WHERE id <> $1 AND id IN (SELECT thread FROM claudeturns_conversations WHERE session = $2)`, thread, session)
 	return names, err
 }
 

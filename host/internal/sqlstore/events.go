@@ -21,10 +21,7 @@ func (s *Store) Find(ctx context.Context, thread string, q turns.Query) ([]turns
 	}
 	var lines [][]byte
 	statement, args := selectEvents(thread, q)
-	err := s.query(ctx, func(rows *sql.Rows) error {
-		lines = append(lines, nil)
-		return rows.Scan(&lines[len(lines)-1])
-	}, statement, args...)
+	err := s.query(ctx, onto(&lines), statement, args...)
 	page := slices.Grow([]turns.Event(nil), len(lines))[:len(lines)]
 	for i := 0; i < len(lines) && err == nil; i++ { // not while it holds a connection
 		err = page[i].UnmarshalJSON(lines[i])

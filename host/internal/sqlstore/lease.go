@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"crypto/rand"
-	"database/sql"
 	"encoding/json"
 	"fmt"
 	"maps"
@@ -109,10 +108,7 @@ func (s *Store) Renew(ctx context.Context, owner string, term time.Duration, lea
 	)
 	err := s.transact(ctx, s.pool.leases, term/2, func(ctx context.Context, c connection) error {
 		until = time.Now().Add(term)
-		return c.eachRow(ctx, func(rows *sql.Rows) error {
-			renewed = append(renewed, "")
-			return rows.Scan(&renewed[len(renewed)-1])
-		}, `UPDATE claudeturns_threads SET lease_ends = {now} + $3 WHERE id IN (
+		return c.eachRow(ctx, onto(&renewed), `UPDATE claudeturns_threads SET lease_ends = {now} + $3 WHERE id IN (
 				SELECT id FROM claudeturns_threads
 				WHERE owner <> '' AND owner = $2 AND lease_ends > {now} AND lease IN (SELECT value FROM {strings of $1}) {unless locked})
 			RETURNING lease`, string(tokens), owner, term.Milliseconds())

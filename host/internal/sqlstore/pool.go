@@ -188,3 +188,11 @@ func (c connection) eachRow(ctx context.Context, scan func(*sql.Rows) error, sta
 func into(destinations ...any) func(*sql.Rows) error {
 	return func(rows *sql.Rows) error { return rows.Scan(destinations...) }
 }
+
+// onto appends the only column of each row to a list.
+func onto[T string | []byte | int64](list *[]T) func(*sql.Rows) error {
+	return func(rows *sql.Rows) error {
+		*list = append(*list, *new(T))
+		return rows.Scan(&(*list)[len(*list)-1])
+	}
+}

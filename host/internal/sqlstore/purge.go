@@ -20,10 +20,7 @@ var errLogInUse = errors.New("a reader keeps SQLite's log from being emptied")
 
 // Unpurged returns the ids of some threads that were deleted at least so long ago, and are not purged yet.
 func (s *Store) Unpurged(ctx context.Context, age time.Duration) (threads []int64, err error) {
-	err = s.query(ctx, func(rows *sql.Rows) error {
-		threads = append(threads, 0)
-		return rows.Scan(&threads[len(threads)-1])
-	}, `SELECT thread FROM claudeturns_deleted WHERE deleted_at <= {now} - $1 ORDER BY thread DESC LIMIT 100`, age.Milliseconds())
+	err = s.query(ctx, onto(&threads), `SELECT thread FROM claudeturns_deleted WHERE deleted_at <= {now} - $1 ORDER BY thread DESC LIMIT 100`, age.Milliseconds())
 	return threads, err
 }
 
