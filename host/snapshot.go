@@ -94,14 +94,14 @@ func (h *Host) reopen(ctx context.Context, name string, lease *sqlstore.Lease, w
 	if r.settings, err = readSettings(ctx, h.store, name); err != nil {
 		return r, err
 	}
-	t := r.thread
-	if t.WasCut() {
+	t, wasCut := r.thread, r.thread.WasCut()
+	if wasCut {
 		if err := h.awaitFormerCLI(ctx, lease, r.settings); err != nil {
 			return r, err
 		}
 	}
 	var lastRows []dialect.Mirror
-	if t.WasCut() && t.HasUnsavedInputs() {
+	if wasCut && t.HasUnsavedInputs() {
 		if lastRows, err = h.lastRows(ctx, lease.ID, t.State().SessionID, r.settings); err != nil {
 			return r, err
 		}
@@ -110,7 +110,6 @@ func (h *Host) reopen(ctx context.Context, name string, lease *sqlstore.Lease, w
 	for _, part := range lastRows {
 		t.TakeIn(part)
 	}
-	wasCut := t.WasCut()
 	if t.CloseWhatWasCut(); wasCut && t.Progress(h.query()).NoRetry == retry.AttemptsUsed {
 		h.opts.Log.Warn("claudeturns: gave up work that has used its attempts", "thread", name)
 	}

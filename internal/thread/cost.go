@@ -37,13 +37,6 @@ func (w *costWatch) noteReply(c *Call, now time.Time) {
 	}
 }
 
-func (w *costWatch) deadline() time.Time {
-	if w.dueAt.IsZero() || !w.isAnswered {
-		return time.Time{}
-	}
-	return w.dueAt
-}
-
 func (t *Thread) askForCost() {
 	w := &t.cli.cost
 	if w.call != nil {
@@ -77,17 +70,14 @@ func followsCallOfModel(e turns.Event) bool {
 }
 
 func (t *Thread) askForCostIfDue() {
-	if t.cli == nil || t.cli.ending || t.closing {
-		return
-	}
-	if at := t.cli.cost.deadline(); !at.IsZero() && !t.now.Before(at) {
+	if at := t.costDeadline(); !t.closing && !at.IsZero() && !t.now.Before(at) {
 		t.askForCost()
 	}
 }
 
 func (t *Thread) costDeadline() time.Time {
-	if t.cli == nil || t.cli.ending {
+	if t.cli == nil || t.cli.ending || !t.cli.cost.isAnswered {
 		return time.Time{}
 	}
-	return t.cli.cost.deadline()
+	return t.cli.cost.dueAt
 }
