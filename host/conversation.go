@@ -70,7 +70,7 @@ func (o *owner) syncConversation(ctx context.Context, place clifiles.Place, resu
 		isOwn  bool
 	)
 	err := o.host.persist(ctx, func() (err error) {
-		stored, isOwn, err = o.host.store.Conversation(ctx, o.writer.lease.ID, resume.SessionID)
+		stored, isOwn, err = o.host.conversationOf(ctx, o.writer.lease.ID, resume.SessionID)
 		return err
 	})
 	if err != nil {
@@ -107,16 +107,26 @@ func (o *owner) syncConversation(ctx context.Context, place clifiles.Place, resu
 	return files.Restore(whole)
 }
 
-// copyToResume returns another thread's conversation, for a thread that is to go on with it. That one may be deleted before this one runs.
-func (h *Host) copyToResume(ctx context.Context, id int64, from bridge.Resume) ([]dialect.Mirror, error) {
-	if from.Fork {
-		return nil, nil
+// conversationOf returns what is stored of a session that the thread with an id resumes, and whether that is its own.
+func (h *Host) conversationOf(ctx context.Context, id int64, session string) (stored []dialect.Mirror, isOwn bool, err error) {
+	if stored, isOwn, err = h.store.Conversation(ctx, id, session); err == nil && len(stored) == 0 {
+		stored, err = h.store.ForkSource(ctx, id, session)
 	}
-	stored, isOwn, err := h.store.Conversation(ctx, id, from.SessionID)
-	if isOwn {
-		return nil, err
+	return stored, isOwn, err
+}
+
+// copyToResume puts another thread's conversation in the batch, since that thread may be deleted before this one runs.
+func (h *Host) copyToResume(ctx context.Context, id int64, from bridge.Resume, batch *sqlstore.Batch) error {
+	stored, isOwn, err := h.conversationOf(ctx, id, from.SessionID)
+	batch.SetsForkSource = true
+	switch {
+	case isOwn:
+	case from.Fork:
+		batch.ForkSource = stored
+	default:
+		batch.Mirror = stored
 	}
-	return stored, err
+	return err
 }
 
 // lastRows returns what the CLI of a host that died has saved on this machine, beyond what that host stored. Without

@@ -34,7 +34,9 @@ func (s *site) remembers(t *host.Thread, want string) {
 	s.t.Helper()
 	s.run(t, "hello")
 	items, err := t.Find(s.ctx, turns.Query{Types: []turns.Type{turns.TypeItemCompleted}, Descending: true, Limit: 1})
-	s.must(err)
+	if s.must(err); len(items) == 0 {
+		s.t.Fatal("the model has not answered")
+	}
 	if got := strings.TrimSpace(strings.TrimPrefix(items[0].Body.(*turns.ItemCompleted).Item.Text, "heard")); got != want {
 		s.t.Errorf("the model has %q, want %q", got, want)
 	}
@@ -391,6 +393,35 @@ func TestDeleteSparesASessionThatAnotherThreadHasBeenToldToResume(t *testing.T) 
 		s.must(h.Thread("new").Resume(s.ctx, bridge.Resume{SessionID: s.status(h.Thread("old")).State.SessionID}))
 		s.must(h.Thread("old").Delete(s.ctx))
 		s.remembers(h.Thread("new"), "#1")
+	})
+}
+
+func TestAForkOutlivesADeleteOfItsSource(t *testing.T) {
+	onFakeClock(t, func(t *testing.T, s *site) {
+		h := s.hostAt(t.TempDir())
+		s.run(h.Thread("source"), "hello #1")
+		fork := bridge.Resume{SessionID: s.status(h.Thread("source")).State.SessionID, Fork: true}
+		for _, name := range []string{"early", "late", "told twice", "deleted", "diverted"} {
+			s.must(h.Thread(name).Resume(s.ctx, fork))
+		}
+		s.run(h.Thread("source"), "hello #2")
+		s.must(h.Close())
+
+		h = s.hostAt(t.TempDir())
+		s.remembers(h.Thread("early"), "#1 #2") // no copy hides the source itself
+		s.must(h.Thread("source").Delete(s.ctx))
+		s.must(h.Close())
+
+		h = s.hostAt(t.TempDir())
+		s.remembers(h.Thread("late"), "#1")
+		s.must(h.Thread("told twice").Resume(s.ctx, fork))
+		s.remembers(h.Thread("told twice"), "#1")
+		s.must(h.Thread("deleted").Delete(s.ctx))
+		s.must(h.Thread("diverted").Resume(s.ctx, bridge.Resume{SessionID: s.status(h.Thread("early")).State.SessionID}))
+		var rows int
+		if s.row(`SELECT count(*) FROM claudeturns_fork_sources`, &rows); rows != 0 {
+			t.Errorf("no fork is left to make, and %d rows of the deleted thread are kept", rows)
+		}
 	})
 }
 

@@ -46,6 +46,10 @@ func (s *fakeSession) answer(cli *fakecli.CLI, prompt fakecli.Line, work func() 
 			cli.Write(fakecli.With(fakecli.NoConversation, fmt.Sprintf(`"session_id":%q`, s.id)))
 			cli.Exit(1)
 			return
+		} else if slices.Contains(cli.Args, "--fork-session") {
+			source, _ := os.ReadFile(sessionFile(s.configDir, s.id))
+			s.id = rand.Text()
+			s.save(cli, rand.Text(), strings.Join(marksIn(string(source)), " "))
 		}
 	}
 	cli.Write(fakecli.Lifecycle(prompt.ID, "started"), fakecli.With(fakecli.InitOf(s.id), `"claude_code_version":"2.1.358"`))

@@ -127,6 +127,7 @@ func (h *Host) batchOf(t *thread.Thread, events []turns.Event) sqlstore.Batch {
 	due := t.Due(h.query())
 	return sqlstore.Batch{
 		Events: events, Snapshot: t.Snapshot().Encode(), RetryAt: due.RetryAt, WaitingSince: due.WaitingSince, WaitingInputs: due.WaitingInputs,
+		SetsForkSource: !t.HasResume(), // to none
 	}
 }
 

@@ -162,7 +162,7 @@ func (t *Thread) Resume(ctx context.Context, from bridge.Resume) error {
 		r.thread.Advance(time.Now())
 		r.thread.ResumeFrom(thread.Resume(from))
 		batch := t.host.batchOf(r.thread, r.thread.TakeStep().Events())
-		if batch.Mirror, err = t.host.copyToResume(ctx, lease.ID, from); err != nil {
+		if err := t.host.copyToResume(ctx, lease.ID, from, &batch); err != nil {
 			return err
 		}
 		if err := write(batch); err != nil {

@@ -35,6 +35,8 @@ type writer struct {
 	// snapshot is the latest that it has stored, and isWaiting says that its work lacks only a CLI.
 	snapshot  []byte
 	isWaiting bool
+	// hasNoForkSource says that it has removed the store's copy, of which a thread has no need once its fork is made.
+	hasNoForkSource bool
 	// failure wraps ErrStopped, once the lease is lost.
 	failure error
 }
@@ -86,6 +88,9 @@ func (w *writer) store(_ context.Context, b bridge.Batch) error {
 		if !bytes.Equal(data, w.snapshot) || isWaiting != w.isWaiting {
 			batch.Snapshot, batch.RetryAt, batch.WaitingSince, batch.WaitingInputs = data, b.RetryAt, b.WaitingSince, b.WaitingInputs
 			w.snapshot, w.isWaiting = data, isWaiting
+			if !w.hasNoForkSource && !thread.Snapshot(*b.Snapshot).HasResume() {
+				batch.SetsForkSource, w.hasNoForkSource = true, true
+			}
 		}
 	}
 	if len(b.Events)+len(b.Mirror) == 0 && batch.Snapshot == nil && w.holdsLease() {

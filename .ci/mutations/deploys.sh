@@ -11,6 +11,8 @@ tests=(./host -run 'Remembers|Conversation|Mirror|TakenIn|Delete')
 mutate 'the conversation is not put back' host/conversation.go 'return files.Restore(whole)' 'return nil'
 mutate 'a prompt that was saved is sent again' $thread/mirror.go 't.planner.NoteSaved(id)' ''
 mutate 'the last rows are not taken in' host/snapshot.go 't.TakeIn(part)' '_ = part'
+mutate 'a fork needs its source' host/conversation.go 'batch.ForkSource = stored' ''
+mutate 'a fork keeps its source for good' host/writer.go 'batch.SetsForkSource, w.hasNoForkSource = true, true' ''
 mutate "the CLI's files outlive their thread" host/delete.go 'place.Remove(doomed, spared)' 'place.Remove(doomed[:0], spared)'
 
 tests=(./translator/bridge -run 'Budget|Cost')

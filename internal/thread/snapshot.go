@@ -19,6 +19,12 @@ type Snapshot struct {
 	Session    json.RawMessage `json:"session,omitempty"`
 }
 
+// HasResume is [Thread.HasResume] as of the snapshot.
+func (s Snapshot) HasResume() bool {
+	saved, err := decodeSession(s.Session)
+	return err == nil && saved.Resume != Resume{}
+}
+
 // Parts is a snapshot that has been read. The zero value is a new thread with no retries.
 type Parts struct {
 	Translator *translator.Translator

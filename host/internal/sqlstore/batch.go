@@ -17,6 +17,10 @@ type Batch struct {
 	Inputs []dialect.Input
 	// Mirror goes on with the thread's conversations.
 	Mirror []dialect.Mirror
+	// ForkSource is a copy of the conversation that the thread is yet to fork. It is kept apart, since it gets no
+	// further rows. With SetsForkSource it replaces the thread's, also if it is empty.
+	ForkSource     []dialect.Mirror
+	SetsForkSource bool
 	// Snapshot and Settings, if not empty, replace the thread's. The store does not look into them.
 	Snapshot, Settings []byte
 
@@ -78,8 +82,13 @@ func (l *Lease) storeTheRest(ctx context.Context, c connection, b Batch, inputs 
 	if err := insertInputs(ctx, c, l.ID, inputs); err != nil {
 		return err
 	}
-	if err := insertMirror(ctx, c, l.ID, l.parts, b.Mirror); err != nil {
+	if err := insertMirror(ctx, c, "claudeturns_conversations", l.ID, l.parts, b.Mirror); err != nil {
 		return err
+	}
+	if b.SetsForkSource {
+		if err := replaceForkSource(ctx, c, l.ID, b.ForkSource); err != nil {
+			return err
+		}
 	}
 	if len(b.Settings) > 0 {
 		err := c.exec(ctx, `

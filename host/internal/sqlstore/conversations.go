@@ -7,10 +7,10 @@ import (
 	"github.com/claudeturns/claudeturns/dialect"
 )
 
-func insertMirror(ctx context.Context, c connection, thread, lastPart int64, parts []dialect.Mirror) error {
+func insertMirror(ctx context.Context, c connection, table string, thread, lastPart int64, parts []dialect.Mirror) error {
 	for i, m := range parts {
 		err := c.exec(ctx, `
-			INSERT INTO claudeturns_conversations (thread, part, project, session, file, lines) VALUES ($1, $2, $3, $4, $5, $6)
+			INSERT INTO `+table+` (thread, part, project, session, file, lines) VALUES ($1, $2, $3, $4, $5, $6)
 			ON CONFLICT DO NOTHING`, thread, lastPart+1+int64(i), m.Project, m.Session, m.File, m.Rows)
 		if err != nil {
 			return err
@@ -39,6 +39,27 @@ func (s *Store) Conversation(ctx context.Context, thread int64, session string) 
 		return nil, false, failedTo("read conversation", session, err)
 	}
 	return parts, from == thread, nil
+}
+
+func replaceForkSource(ctx context.Context, c connection, thread int64, parts []dialect.Mirror) error {
+	if err := c.exec(ctx, `DELETE FROM claudeturns_fork_sources WHERE thread = $1`, thread); err != nil {
+		return err
+	}
+	return insertMirror(ctx, c, "claudeturns_fork_sources", thread, 0, parts)
+}
+
+// ForkSource returns the [Batch.ForkSource] of the thread with an id, if that is of the session.
+func (s *Store) ForkSource(ctx context.Context, thread int64, session string) (parts []dialect.Mirror, err error) {
+	if checkName(session) != nil {
+		return nil, nil //nolint:nilerr // no CLI has such a session
+	}
+	err = s.forLargeRows().query(ctx, func(rows *sql.Rows) error {
+		m := dialect.Mirror{Session: session}
+		err := rows.Scan(&m.Project, &m.File, &m.Rows)
+		parts = append(parts, m)
+		return err
+	}, `SELECT project, file, lines FROM claudeturns_fork_sources WHERE thread = $1 AND session = $2 ORDER BY part`, thread, session)
+	return parts, failedTo("read conversation", session, err)
 }
 
 // Sessions returns the ids of those that the thread with an id has mirrored.

@@ -51,6 +51,14 @@ var migrations = [][]string{{
 		lines {bytes} NOT NULL,
 		PRIMARY KEY (thread, part))`,
 	`CREATE INDEX claudeturns_conversations_by_session ON claudeturns_conversations (session, thread)`,
+	`CREATE TABLE claudeturns_fork_sources (
+		thread BIGINT NOT NULL,
+		part BIGINT NOT NULL,
+		project TEXT NOT NULL,
+		session TEXT NOT NULL,
+		file TEXT NOT NULL,
+		lines {bytes} NOT NULL,
+		PRIMARY KEY (thread, part))`,
 	`CREATE TABLE claudeturns_deleted (thread BIGINT PRIMARY KEY, deleted_at BIGINT NOT NULL)`,
 }}
 
