@@ -65,12 +65,17 @@ func (l launcher) Start(ctx context.Context, args []string) (*bridge.Process, er
 // syncConversation stores what only the files have, and then writes what only the store has. The conversation
 // that a thread forks stays another's.
 func (o *owner) syncConversation(ctx context.Context, place clifiles.Place, resume thread.Resume) error {
+	unlock, err := o.host.sessionLocks.lock(ctx, resume.SessionID)
+	if err != nil {
+		return err
+	}
+	defer unlock()
 	var (
 		stored []dialect.Mirror
-		isOwn  bool
+		holder int64
 	)
-	err := o.host.persist(ctx, func() (err error) {
-		stored, isOwn, err = o.host.conversationOf(ctx, o.writer.lease.ID, resume.SessionID)
+	err = o.host.persist(ctx, func() (err error) {
+		stored, holder, err = o.host.store.Conversation(ctx, o.writer.lease.ID, resume.SessionID)
 		return err
 	})
 	if err != nil {
@@ -84,22 +89,21 @@ func (o *owner) syncConversation(ctx context.Context, place clifiles.Place, resu
 	if err != nil {
 		return fmt.Errorf("read the conversation: %w", err)
 	}
-	whole, isAnothers := slices.Concat(stored, unstored), !isOwn && len(stored) > 0
-	var toStore []dialect.Mirror
+	whole := slices.Concat(stored, unstored)
+	var batch sqlstore.Batch
 	switch {
-	case isOwn:
-		toStore = unstored
-	case !resume.Fork:
-		toStore = whole
+	case holder == o.writer.lease.ID:
+		batch.Mirror = unstored
+	case resume.Fork:
+		batch.Fork = &sqlstore.Fork{Session: resume.SessionID, Source: holder}
+	default:
+		batch.Mirror = whole
 	}
 	err = o.changeSettings(func(s *storedSettings) {
-		s.HasTakenFileIn = s.HasTakenFileIn || len(stored) == 0 && len(toStore) > 0
-		if isAnothers && resume.Fork {
-			s.noteForked(resume.SessionID)
-		}
+		s.HasTakenFileIn = s.HasTakenFileIn || len(stored) == 0 && len(batch.Mirror) > 0
 	})
-	if err == nil && len(toStore) > 0 {
-		err = o.writer.write(sqlstore.Batch{Mirror: toStore})
+	if err == nil && (len(batch.Mirror) > 0 || batch.Fork != nil) {
+		err = o.writer.write(batch)
 	}
 	if err != nil {
 		return err
@@ -107,22 +111,15 @@ func (o *owner) syncConversation(ctx context.Context, place clifiles.Place, resu
 	return files.Restore(whole)
 }
 
-// conversationOf returns what is stored of a session that the thread with an id resumes, and whether that is its own.
-func (h *Host) conversationOf(ctx context.Context, id int64, session string) (stored []dialect.Mirror, isOwn bool, err error) {
-	if stored, isOwn, err = h.store.Conversation(ctx, id, session); err == nil && len(stored) == 0 {
-		stored, err = h.store.ForkSource(ctx, id, session)
-	}
-	return stored, isOwn, err
-}
-
-// copyToResume puts another thread's conversation in the batch, since that thread may be deleted before this one runs.
+// copyToResume puts another thread's conversation in the batch, since that thread may be deleted before this one runs. The
+// copy for a fork is kept apart, so that it hides nothing that the source goes on to say, and only until the fork is made.
 func (h *Host) copyToResume(ctx context.Context, id int64, from bridge.Resume, batch *sqlstore.Batch) error {
-	stored, isOwn, err := h.conversationOf(ctx, id, from.SessionID)
-	batch.SetsForkSource = true
+	stored, holder, err := h.store.Conversation(ctx, id, from.SessionID)
+	batch.DropsForkCopy = true // of an earlier Resume
 	switch {
-	case isOwn:
+	case holder == id:
 	case from.Fork:
-		batch.ForkSource = stored
+		batch.Fork = &sqlstore.Fork{Session: from.SessionID, Source: holder, Copy: stored}
 	default:
 		batch.Mirror = stored
 	}
@@ -135,8 +132,8 @@ func (h *Host) lastRows(ctx context.Context, id int64, session string, settings 
 	if session == "" || len(settings.Places) == 0 {
 		return nil, nil
 	}
-	stored, isOwn, err := h.store.Conversation(ctx, id, session)
-	if err != nil || !isOwn && len(stored) > 0 {
+	stored, holder, err := h.store.Conversation(ctx, id, session)
+	if err != nil || holder != id && len(stored) > 0 {
 		return nil, err
 	}
 	files, err := settings.Places[len(settings.Places)-1].Find(session, stored)

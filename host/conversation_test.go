@@ -270,25 +270,6 @@ func TestAThreadGoesOnWithItsOwnCopyOfASharedConversation(t *testing.T) {
 	})
 }
 
-func TestDeletingAForkLeavesTheConversationThatItCameFrom(t *testing.T) {
-	onFakeClock(t, func(t *testing.T, s *site) {
-		machine := t.TempDir()
-		h := s.hostAt(machine)
-		s.run(h.Thread("old"), "hello KEPT")
-		namesPlan := `{"type":"user","uuid":"u","slug":"red-fox"}` + "\n"
-		s.must(errors.Join(
-			appendTo(filepath.Join(machine, "plans", "red-fox.md"), "KEPT"),
-			appendTo(sessionFile(machine, s.status(h.Thread("old")).State.SessionID), namesPlan), appendTo(sessionFile(machine, "s1"), namesPlan),
-		))
-		s.fakes.Script = script{}.run // which has the session s1, as a fork has its own
-		s.must(h.Thread("fork").Resume(s.ctx, bridge.Resume{SessionID: s.status(h.Thread("old")).State.SessionID, Fork: true}))
-		s.run(h.Thread("fork"), "hello")
-		if s.must(h.Thread("fork").Delete(s.ctx)); len(s.filesWith("KEPT", machine)) != 2 {
-			t.Error("the other thread's file or plan is gone")
-		}
-	})
-}
-
 func TestDeleteSparesTheFilesOfAThreadWithTheSameSession(t *testing.T) {
 	onFakeClock(t, func(t *testing.T, s *site) {
 		machine := t.TempDir()
@@ -304,28 +285,6 @@ func TestDeleteSparesTheFilesOfAThreadWithTheSameSession(t *testing.T) {
 			if _, err := os.Stat(path); err != nil {
 				t.Errorf("the other thread, whose CLI runs, has lost a file: %v", err)
 			}
-		}
-	})
-}
-
-func TestDeleteLeavesNoWordsAfterAFork(t *testing.T) {
-	onFakeClock(t, func(t *testing.T, s *site) {
-		root := t.TempDir()
-		configDir := func(name string) string { return filepath.Join(root, name) } // a sandbox for each thread
-		h := s.host(host.Options{ConfigDir: configDir, Configure: func(_ context.Context, name string) (bridge.Options, error) {
-			run := remembering(configDir(name))
-			if name == "fork" {
-				run = script{}.run // it reports the new session s1
-			}
-			return bridge.Options{Transport: &fakecli.Transport{T: t, Script: run}}, nil
-		}})
-		s.run(h.Thread("parent"), "hello SECRET")
-		s.must(h.Thread("fork").Resume(s.ctx, bridge.Resume{SessionID: s.status(h.Thread("parent")).State.SessionID, Fork: true}))
-		s.run(h.Thread("fork"), "hello")
-		s.must(h.Thread("fork").Delete(s.ctx))
-		s.must(h.Thread("parent").Delete(s.ctx))
-		if left := s.filesWith("SECRET", root); len(left) > 0 {
-			t.Errorf("both are deleted, and the words are in %q", left)
 		}
 	})
 }
@@ -393,35 +352,6 @@ func TestDeleteSparesASessionThatAnotherThreadHasBeenToldToResume(t *testing.T) 
 		s.must(h.Thread("new").Resume(s.ctx, bridge.Resume{SessionID: s.status(h.Thread("old")).State.SessionID}))
 		s.must(h.Thread("old").Delete(s.ctx))
 		s.remembers(h.Thread("new"), "#1")
-	})
-}
-
-func TestAForkOutlivesADeleteOfItsSource(t *testing.T) {
-	onFakeClock(t, func(t *testing.T, s *site) {
-		h := s.hostAt(t.TempDir())
-		s.run(h.Thread("source"), "hello #1")
-		fork := bridge.Resume{SessionID: s.status(h.Thread("source")).State.SessionID, Fork: true}
-		for _, name := range []string{"early", "late", "told twice", "deleted", "diverted"} {
-			s.must(h.Thread(name).Resume(s.ctx, fork))
-		}
-		s.run(h.Thread("source"), "hello #2")
-		s.must(h.Close())
-
-		h = s.hostAt(t.TempDir())
-		s.remembers(h.Thread("early"), "#1 #2") // no copy hides the source itself
-		s.must(h.Thread("source").Delete(s.ctx))
-		s.must(h.Close())
-
-		h = s.hostAt(t.TempDir())
-		s.remembers(h.Thread("late"), "#1")
-		s.must(h.Thread("told twice").Resume(s.ctx, fork))
-		s.remembers(h.Thread("told twice"), "#1")
-		s.must(h.Thread("deleted").Delete(s.ctx))
-		s.must(h.Thread("diverted").Resume(s.ctx, bridge.Resume{SessionID: s.status(h.Thread("early")).State.SessionID}))
-		var rows int
-		if s.row(`SELECT count(*) FROM claudeturns_fork_sources`, &rows); rows != 0 {
-			t.Errorf("no fork is left to make, and %d rows of the deleted thread are kept", rows)
-		}
 	})
 }
 

@@ -5,14 +5,12 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/claudeturns/claudeturns/host/internal/clifiles"
 	"github.com/claudeturns/claudeturns/host/internal/sqlstore"
-	"github.com/claudeturns/claudeturns/internal/thread"
 	"github.com/claudeturns/claudeturns/turns"
 )
 
 // Delete stops the thread's CLI, and removes all that is stored of it, and the CLI's own files of its sessions on this
-// host. Its followers end, and its name is free. The working folder stays.
+// host, but for what a fork needs. Its followers end, and its name is free. The working folder stays.
 //
 // If the context ends while a long thread's rows are being removed, the thread is gone, and some host removes the rest.
 func (t *Thread) Delete(ctx context.Context) error {
@@ -43,51 +41,17 @@ func (t *Thread) removeFiles(ctx context.Context, lease *sqlstore.Lease) error {
 	if err != nil {
 		return err
 	}
-	sessions, err := t.sessions(ctx, lease.ID)
-	if sessions = append(sessions, settings.Forked...); err != nil || len(sessions) == 0 {
+	own, err := t.sessions(ctx, lease.ID)
+	if err != nil {
 		return err
 	}
-	places := settings.Places
-	if len(places) == 0 {
-		places = t.configuredPlaces(ctx, settings)
-	}
-	for _, place := range places {
-		var doomed, spared []string
-		for _, session := range sessions {
-			switch isShared, err := t.host.isUsedByOthers(ctx, lease.ID, settings, session, place); {
-			case err != nil:
-				return err
-			case isShared:
-				spared = append(spared, session)
-			default:
-				doomed = append(doomed, session)
-			}
-		}
-		if err := place.Remove(doomed, spared); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-// isUsedByOthers reports that a thread but the one with the id has that session, and keeps its files in that place.
-func (h *Host) isUsedByOthers(ctx context.Context, id int64, own storedSettings, session string, place clifiles.Place) (bool, error) {
-	if own.predatesMirror() && place.Config != "" {
-		if isNamed, err := h.store.IsNamedWithNoMirror(ctx, id, session); isNamed || err != nil {
-			return isNamed, err
-		}
-	}
-	others, err := h.store.OthersWithSession(ctx, id, session)
+	living, deleted, err := t.host.store.Forked(ctx, lease.ID)
 	if err != nil {
-		return false, err
+		return err
 	}
-	for _, name := range others {
-		settings, err := readSettings(ctx, h.store, name)
-		if err != nil || slices.ContainsFunc(settings.Places, func(other clifiles.Place) bool { return other.Config == place.Config }) {
-			return err == nil, err
-		}
-	}
-	return false, nil
+	forked := slices.Concat(living, deleted)
+	r := removal{host: t.host, leaving: lease.ID, mayLackMirror: settings.predatesMirror() || len(forked) > 0}
+	return r.run(ctx, slices.Concat(own, forked), t.name, settings)
 }
 
 // sessions lists the ids of all that the thread has had: it gets a new one at each /clear and fork.
@@ -104,19 +68,6 @@ func (t *Thread) sessions(ctx context.Context, id int64) ([]string, error) {
 		}
 	}
 	return slices.Compact(slices.Sorted(slices.Values(sessions))), err
-}
-
-// configuredPlaces is for a thread that has not run since there are settings. If Configure fails, as it may for a
-// thread that the program has forgotten, nobody can know where its files are.
-func (t *Thread) configuredPlaces(ctx context.Context, settings storedSettings) []clifiles.Place {
-	h := t.host
-	opts, err := h.opts.configure(ctx, t.name, settings.with(thread.Settings{}))
-	if err != nil {
-		h.opts.Log.Warn("claudeturns: the CLI's files of a deleted thread may be left", "thread", t.name, "error", err)
-		return nil
-	}
-	h.closeRecording(t.name, opts.Record)
-	return []clifiles.Place{h.placeOf(t.name, transportOf(opts))}
 }
 
 // finishDeleting leaves a Delete that is under way to do its own work.

@@ -42,6 +42,7 @@ type Host struct {
 	slots          *bridge.Slots
 	feeds          feeds
 	writers        writers
+	sessionLocks   sessionLocks
 	counts         counts
 	openedAt       time.Time
 

@@ -23,6 +23,8 @@ type fakeSession struct {
 	// lag is the time between two steps, in which a kill can fall.
 	lag time.Duration
 	id  string
+	// slug is the field that names its plan, as a fork inherits it.
+	slug []byte
 	// saving is held from a row's writing to its mirror, which a SIGTERM does not come between.
 	saving sync.Mutex
 }
@@ -48,7 +50,7 @@ func (s *fakeSession) answer(cli *fakecli.CLI, prompt fakecli.Line, work func() 
 			return
 		} else if slices.Contains(cli.Args, "--fork-session") {
 			source, _ := os.ReadFile(sessionFile(s.configDir, s.id))
-			s.id = rand.Text()
+			s.id, s.slug = rand.Text(), slugField.Find(source)
 			s.save(cli, rand.Text(), strings.Join(marksIn(string(source)), " "))
 		}
 	}
@@ -67,7 +69,7 @@ func (s *fakeSession) save(cli *fakecli.CLI, id, text string) {
 	defer s.saving.Unlock()
 	path := sessionFile(s.configDir, s.id)
 	quoted, _ := json.Marshal(text)
-	row := fmt.Sprintf(`{"parentUuid":null,"type":"user","uuid":%q,"text":%s}`, id, quoted)
+	row := fmt.Sprintf(`{"parentUuid":null,"type":"user","uuid":%q,"text":%s%s}`, id, quoted, s.slug)
 	if cli.HasExited() || appendTo(path, row+"\n") != nil {
 		cli.Exit(1)
 	}
@@ -88,6 +90,6 @@ func appendTo(path, text string) error {
 	return errors.Join(err, file.Close())
 }
 
-var mark = regexp.MustCompile(`#\w+`)
+var mark, slugField = regexp.MustCompile(`#\w+`), regexp.MustCompile(`,"slug":"[^"]*"`)
 
 func marksIn(text string) []string { return mark.FindAllString(text, -1) }

@@ -28,8 +28,6 @@ type storedSettings struct {
 	Data        json.RawMessage `json:"data,omitempty"`
 	// Places are where its CLIs have kept their files, the latest last.
 	Places []clifiles.Place `json:"places,omitempty"`
-	// Forked has the sessions of other threads that were put in those places, for its CLI to fork.
-	Forked []string `json:"forked,omitempty"`
 	// HasTakenFileIn says that one of its sessions began with no mirror.
 	HasTakenFileIn bool `json:"has_taken_file_in,omitempty"`
 }
@@ -99,12 +97,6 @@ func (s *storedSettings) notePlace(place clifiles.Place) {
 
 // predatesMirror reports that a session's file may be the only copy of some other thread's conversation.
 func (s storedSettings) predatesMirror() bool { return s.HasTakenFileIn || len(s.Places) == 0 }
-
-func (s *storedSettings) noteForked(session string) {
-	if !slices.Contains(s.Forked, session) {
-		s.Forked = append(s.Forked, session)
-	}
-}
 
 // adoptFirstFolder is for a thread from before there were settings, whose Configure names no folder of its own.
 func (o *owner) adoptFirstFolder(ctx context.Context, transport bridge.Transport) error {

@@ -94,7 +94,7 @@ func (h *Host) reopen(ctx context.Context, name string, lease *sqlstore.Lease, w
 	if r.settings, err = readSettings(ctx, h.store, name); err != nil {
 		return r, err
 	}
-	t, wasCut := r.thread, r.thread.WasCut()
+	t, wasCut, hadResume := r.thread, r.thread.WasCut(), r.thread.HasResume()
 	if wasCut {
 		if err := h.awaitFormerCLI(ctx, lease, r.settings); err != nil {
 			return r, err
@@ -118,7 +118,7 @@ func (h *Host) reopen(ctx context.Context, name string, lease *sqlstore.Lease, w
 		return r, nil
 	}
 	batch := h.batchOf(t, step.Events())
-	batch.Mirror = lastRows
+	batch.Mirror, batch.DropsForkCopy = lastRows, hadResume && !t.HasResume()
 	return r, write(batch)
 }
 
@@ -127,7 +127,6 @@ func (h *Host) batchOf(t *thread.Thread, events []turns.Event) sqlstore.Batch {
 	due := t.Due(h.query())
 	return sqlstore.Batch{
 		Events: events, Snapshot: t.Snapshot().Encode(), RetryAt: due.RetryAt, WaitingSince: due.WaitingSince, WaitingInputs: due.WaitingInputs,
-		SetsForkSource: !t.HasResume(), // to none
 	}
 }
 

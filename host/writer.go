@@ -11,7 +11,6 @@ import (
 	"github.com/claudeturns/claudeturns/host/internal/sqlstore"
 	"github.com/claudeturns/claudeturns/internal/thread"
 	"github.com/claudeturns/claudeturns/translator/bridge"
-	"github.com/claudeturns/claudeturns/turns"
 )
 
 // retryPause is the time between two tries of a store that fails.
@@ -35,8 +34,8 @@ type writer struct {
 	// snapshot is the latest that it has stored, and isWaiting says that its work lacks only a CLI.
 	snapshot  []byte
 	isWaiting bool
-	// hasNoForkSource says that it has removed the store's copy, of which a thread has no need once its fork is made.
-	hasNoForkSource bool
+	// hasResume is as of that snapshot.
+	hasResume bool
 	// failure wraps ErrStopped, once the lease is lost.
 	failure error
 }
@@ -87,9 +86,11 @@ func (w *writer) store(_ context.Context, b bridge.Batch) error {
 		data, isWaiting := thread.Snapshot(*b.Snapshot).Encode(), !b.WaitingSince.IsZero()
 		if !bytes.Equal(data, w.snapshot) || isWaiting != w.isWaiting {
 			batch.Snapshot, batch.RetryAt, batch.WaitingSince, batch.WaitingInputs = data, b.RetryAt, b.WaitingSince, b.WaitingInputs
+			isFirst := w.snapshot == nil
 			w.snapshot, w.isWaiting = data, isWaiting
-			if !w.hasNoForkSource && !thread.Snapshot(*b.Snapshot).HasResume() {
-				batch.SetsForkSource, w.hasNoForkSource = true, true
+			if isFirst || w.hasResume { // a running thread gets no new one
+				hasResume := thread.Snapshot(*b.Snapshot).HasResume()
+				batch.DropsForkCopy, w.hasResume = w.hasResume && !hasResume, hasResume
 			}
 		}
 	}
@@ -121,7 +122,7 @@ func (w *writer) append(b sqlstore.Batch) error {
 		switch {
 		case err == nil:
 			w.host.counts.lastWrite.Store(int64(time.Since(start)))
-			w.host.publish(w.name, w.lease.ID, b.Events)
+			w.host.afterWrite(w.life, w.name, w.lease.ID, b)
 			return nil
 		case errors.Is(err, sqlstore.ErrLeaseLost):
 			return w.fail(err)
@@ -149,17 +150,22 @@ func (h *Host) writerOnce(ctx context.Context, name string, lease *sqlstore.Leas
 	return func(b sqlstore.Batch) error {
 		err := lease.Append(ctx, b)
 		if err == nil {
-			h.publish(name, lease.ID, b.Events)
+			h.afterWrite(ctx, name, lease.ID, b)
 		}
 		return err
 	}
 }
 
-// publish takes events that have been stored.
-func (h *Host) publish(name string, id int64, events []turns.Event) {
-	h.feeds.stored(name, id, events)
-	for _, e := range events {
+// afterWrite publishes a batch that has been stored, and removes the files that it has made needless.
+func (h *Host) afterWrite(ctx context.Context, name string, id int64, b sqlstore.Batch) {
+	h.feeds.stored(name, id, b.Events)
+	for _, e := range b.Events {
 		h.report(name, e)
+	}
+	if b.DropsForkCopy {
+		if err := h.removeDeletedSources(ctx, name, id); err != nil {
+			h.opts.Log.Warn("claudeturns: the CLI's files of a deleted thread stay until its fork is deleted", "thread", name, "error", err)
+		}
 	}
 }
 

@@ -11,9 +11,13 @@ tests=(./host -run 'Remembers|Conversation|Mirror|TakenIn|Delete')
 mutate 'the conversation is not put back' host/conversation.go 'return files.Restore(whole)' 'return nil'
 mutate 'a prompt that was saved is sent again' $thread/mirror.go 't.planner.NoteSaved(id)' ''
 mutate 'the last rows are not taken in' host/snapshot.go 't.TakeIn(part)' '_ = part'
-mutate 'a fork needs its source' host/conversation.go 'batch.ForkSource = stored' ''
-mutate 'a fork keeps its source for good' host/writer.go 'batch.SetsForkSource, w.hasNoForkSource = true, true' ''
-mutate "the CLI's files outlive their thread" host/delete.go 'place.Remove(doomed, spared)' 'place.Remove(doomed[:0], spared)'
+mutate "the CLI's files outlive their thread" host/removal.go 'place.Remove(doomed, ' 'place.Remove(doomed[:0], '
+
+tests=(./host -run Fork)
+mutate 'a fork needs its source' host/conversation.go ', Copy: stored' ''
+mutate 'a fork keeps its source for good' host/writer.go 'w.hasResume && !hasResume' 'false'
+mutate "a fork's source is removed as it starts" host/removal.go 'isAwaited = true' ''
+mutate 'a fork counts as made before its mirror' $thread/conversation.go ' && (mayBeSaved || !c.branches)' ''
 
 tests=(./translator/bridge -run 'Budget|Cost')
 mutate 'each CLI gets the whole budget' $thread/budget.go 't.budget()-t.tr.State().Cost' 't.budget()'

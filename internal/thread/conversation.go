@@ -138,7 +138,8 @@ func (c *conversation) resuming(id string) []string {
 	return slices.Concat(c.otherArgs, []string{flagResume + "=" + id})
 }
 
-func (c *conversation) observe(e turns.Event) {
+// observe takes an event as a sign that the CLI has saved a branch only if mayBeSaved.
+func (c *conversation) observe(e turns.Event, mayBeSaved bool) {
 	var isSaved bool
 	switch b := e.Body.(type) {
 	case *turns.SessionUpdated:
@@ -153,7 +154,7 @@ func (c *conversation) observe(e turns.Event) {
 		}
 		isSaved = b.Checkpoint != "" || b.Status == turns.StatusCompleted
 	}
-	if isSaved {
+	if isSaved && (mayBeSaved || !c.branches) {
 		c.noteSaved()
 	}
 }
@@ -188,6 +189,11 @@ func (t *Thread) ResumeFrom(from Resume) {
 
 // HasResume reports that the thread has been told to resume a conversation, and no CLI has saved that yet.
 func (t *Thread) HasResume() bool { return t.conversation.unsavedResume() != Resume{} }
+
+// IsToResume is [Thread.HasResume] for one session.
+func (t *Thread) IsToResume(session string) bool {
+	return t.conversation.unsavedResume().SessionID == session
+}
 
 func (c *conversation) isGone() bool { return c.resumes && c.sessionID == "" }
 

@@ -90,6 +90,14 @@ func (t *Thread) checkForOldCLI(line string) {
 	}
 }
 
+// mayHaveSavedMessage is false while the mirror shows that the CLI has saved none, and for what closes the work of a CLI that is gone.
+func (t *Thread) mayHaveSavedMessage() bool {
+	if t.missed.awaitsMirror {
+		return t.cli != nil && t.cli.hasMirroredMessage
+	}
+	return !t.cut.HasCLI
+}
+
 // isUnborn reports that the CLI has begun a conversation, and that there would be none to resume if it ended now.
 func (t *Thread) isUnborn(c *cli, lostByThen []lost) bool {
 	if t.missed.awaitsMirror {

@@ -136,7 +136,7 @@ func (t *Thread) stamp() time.Time { return t.now.UTC().Truncate(time.Millisecon
 // emit lets each part of the thread see the events, before their reader can change them.
 func (t *Thread) emit(entry Entry) {
 	for _, e := range entry.Events {
-		t.conversation.observe(e)
+		t.conversation.observe(e, t.mayHaveSavedMessage())
 		t.settings.observe(e, &t.inputs, t.cli != nil && t.cli.restoring > 0)
 		t.missed.observe(e, &t.inputs, t.now)
 		wasOwed := t.observeForRetry(e)

@@ -141,7 +141,7 @@ func TestNoNameLeadsOutOfItsFolder(t *testing.T) {
 	}
 	write(t, filepath.Join(p.Config, "projects/p/s.jsonl"), "")
 	for _, session := range []string{"", ".", "..", "../p", "*"} {
-		if must(t, p.Remove([]string{session}, nil)); len(filesUnder(t, root)) != 1 {
+		if must(t, p.Remove([]string{session}, nil, func(string) bool { return false })); len(filesUnder(t, root)) != 1 {
 			t.Fatalf("%q removes another's file", session)
 		}
 	}
@@ -159,7 +159,7 @@ func TestRemoveTakesAllOfASessionAndNothingElse(t *testing.T) {
 		}
 	}
 	write(t, filepath.Join(root, "projects/s2"), "a file among the folders")
-	must(t, p.Remove([]string{"s"}, nil))
+	must(t, p.Remove([]string{"s"}, nil, func(string) bool { return false }))
 	if left := filesUnder(t, root); len(left) != 12 || slices.ContainsFunc(left, func(path string) bool { return !strings.Contains(path, "s2") }) {
 		t.Errorf("it leaves %q", left)
 	}

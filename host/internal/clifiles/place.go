@@ -73,7 +73,8 @@ func isAbsent(err error) bool {
 
 // Remove removes all that the CLI keeps of some sessions: their conversations, their subagents', large outputs, earlier
 // versions of files, plans, tasks and logs. A plan stays if one of the spared sessions names it too, as the parent of a fork does.
-func (p Place) Remove(sessions, spared []string) error {
+// A plan or a large output also stays if isMentioned is true of the text by which a row would name it.
+func (p Place) Remove(sessions, spared []string, isMentioned func(text string) bool) error {
 	var sparedPlans []string
 	projects, _ := entries(p.projects(), "") // removing reports it
 	for _, session := range slices.DeleteFunc(slices.Clone(spared), func(id string) bool { return !isName(id) }) {
@@ -83,12 +84,12 @@ func (p Place) Remove(sessions, spared []string) error {
 	}
 	var failures []error
 	for _, session := range sessions {
-		failures = append(failures, p.remove(session, sparedPlans))
+		failures = append(failures, p.remove(session, sparedPlans, isMentioned))
 	}
 	return errors.Join(failures...)
 }
 
-func (p Place) remove(session string, sparedPlans []string) error {
+func (p Place) remove(session string, sparedPlans []string, isMentioned func(string) bool) error {
 	if !isName(session) || p.Config == "" {
 		return nil
 	}
@@ -104,11 +105,18 @@ func (p Place) remove(session string, sparedPlans []string) error {
 	for _, project := range list(p.projects(), "") {
 		main := filepath.Join(project, session+mainSuffix)
 		for _, slug := range slugsIn(main) { // first, since only that file names them
-			if plans := filepath.Join(p.Config, "plans"); !slices.Contains(sparedPlans, slug) {
+			if plans := filepath.Join(p.Config, "plans"); !slices.Contains(sparedPlans, slug) && !isMentioned(`"slug":"`+slug+`"`) {
 				doomed = slices.Concat(doomed, []string{filepath.Join(plans, slug+".md")}, list(plans, slug+"-agent-"))
 			}
 		}
-		doomed = append(doomed, filepath.Join(project, session), main)
+		folder, outputs := filepath.Join(project, session), filepath.Join(project, session, "tool-results")
+		all := list(outputs, "")
+		if unneeded := slices.DeleteFunc(slices.Clone(all), func(path string) bool { return isMentioned(filepath.Base(path)) }); len(unneeded) < len(all) {
+			doomed = slices.Concat(doomed, unneeded, slices.DeleteFunc(list(folder, ""), func(path string) bool { return path == outputs }))
+		} else {
+			doomed = append(doomed, folder)
+		}
+		doomed = append(doomed, main)
 	}
 	for _, folder := range []string{"file-history", "tasks", "session-env", "image-cache"} {
 		doomed = append(doomed, filepath.Join(p.Config, folder, session))

@@ -17,10 +17,9 @@ type Batch struct {
 	Inputs []dialect.Input
 	// Mirror goes on with the thread's conversations.
 	Mirror []dialect.Mirror
-	// ForkSource is a copy of the conversation that the thread is yet to fork. It is kept apart, since it gets no
-	// further rows. With SetsForkSource it replaces the thread's, also if it is empty.
-	ForkSource     []dialect.Mirror
-	SetsForkSource bool
+	// DropsForkCopy removes the [Fork.Copy] that the thread has, if any. Fork, if not nil, is stored after that.
+	DropsForkCopy bool
+	Fork          *Fork
 	// Snapshot and Settings, if not empty, replace the thread's. The store does not look into them.
 	Snapshot, Settings []byte
 
@@ -85,8 +84,13 @@ func (l *Lease) storeTheRest(ctx context.Context, c connection, b Batch, inputs 
 	if err := insertMirror(ctx, c, "claudeturns_conversations", l.ID, l.parts, b.Mirror); err != nil {
 		return err
 	}
-	if b.SetsForkSource {
-		if err := replaceForkSource(ctx, c, l.ID, b.ForkSource); err != nil {
+	if b.DropsForkCopy {
+		if err := c.exec(ctx, `DELETE FROM claudeturns_fork_copies WHERE thread = $1`, l.ID); err != nil {
+			return err
+		}
+	}
+	if b.Fork != nil {
+		if err := insertFork(ctx, c, l.ID, *b.Fork); err != nil {
 			return err
 		}
 	}

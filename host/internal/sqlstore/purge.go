@@ -28,7 +28,8 @@ func (s *Store) Unpurged(ctx context.Context, age time.Duration) (threads []int6
 func (s *Store) Purge(ctx context.Context, threads ...int64) error {
 	for _, thread := range threads {
 		for _, table := range [][2]string{
-			{"events", "seq"}, {"conversations", "part"}, {"fork_sources", "part"}, {"inputs", "id"}, {"snapshots", "thread"}, {"settings", "thread"},
+			{"events", "seq"}, {"conversations", "part"}, {"fork_copies", "part"}, {"forks", "session"},
+			{"inputs", "id"}, {"snapshots", "thread"}, {"settings", "thread"},
 		} {
 			if err := s.purgeTable(ctx, thread, "claudeturns_"+table[0], table[1]); err != nil {
 				return fmt.Errorf("remove a deleted thread's %s: %w", table[0], err)

@@ -30,7 +30,7 @@ func TestDeletingLeavesNoRow(t *testing.T) {
 		must(t, old.Append(t.Context(), batchOfAll(seq+1, "gone")))
 	}
 	must(t, old.Delete(t.Context()))
-	if parts, isOwn, err := s.Conversation(t.Context(), old.ID, "s"); count(t, s) != 0 || isOwn || len(parts) != 1 {
+	if parts, holder, err := s.Conversation(t.Context(), old.ID, "s"); count(t, s) != 0 || holder == old.ID || len(parts) != 1 {
 		t.Errorf("before the purge it has %d events, and its conversation %d parts (%v)", count(t, s), len(parts), err)
 	}
 	left, err := s.Unpurged(t.Context(), 0)

@@ -51,7 +51,9 @@ var migrations = [][]string{{
 		lines {bytes} NOT NULL,
 		PRIMARY KEY (thread, part))`,
 	`CREATE INDEX claudeturns_conversations_by_session ON claudeturns_conversations (session, thread)`,
-	`CREATE TABLE claudeturns_fork_sources (
+	`CREATE TABLE claudeturns_forks (thread BIGINT NOT NULL, session TEXT NOT NULL, source BIGINT NOT NULL, PRIMARY KEY (thread, session))`,
+	`CREATE INDEX claudeturns_forks_by_session ON claudeturns_forks (session)`,
+	`CREATE TABLE claudeturns_fork_copies (
 		thread BIGINT NOT NULL,
 		part BIGINT NOT NULL,
 		project TEXT NOT NULL,
