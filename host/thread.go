@@ -142,8 +142,8 @@ func (t *Thread) Wait(ctx context.Context) (Status, error) {
 // [bridge.Resume]. It stops the CLI that runs, with its turn, and ends a pending retry. Inputs that wait
 // run in that conversation. The thread's events stay, and go on. To fork into a new thread, call it on that one with the other's SessionID.
 //
-// A fork begins with what its source has when the fork's first CLI starts. If the source is deleted before that, it has at
-// least what the source has now.
+// A fork begins with what its source has when the fork's first CLI starts. If the source is deleted before that, it begins
+// with the source's last files if the machine has them, or else with what the source has now.
 //
 // An unknown checkpoint fails each prompt, until you call Resume again for that session with a good checkpoint, or none.
 func (t *Thread) Resume(ctx context.Context, from bridge.Resume) error {
