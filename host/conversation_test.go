@@ -172,7 +172,10 @@ func TestAnOutageAsACLIStartsFailsNoTurn(t *testing.T) {
 			time.AfterFunc(shortOutage, func() { s.links[h].Set(scratch.Healthy) })
 			return machine
 		}})
-		s.remembers(h.Thread("t"), "#1")
+		start := time.Now()
+		if s.remembers(h.Thread("t"), "#1"); time.Since(start) < shortOutage {
+			t.Error("no read has failed")
+		}
 	})
 }
 

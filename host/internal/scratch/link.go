@@ -111,7 +111,7 @@ func (l *Link) admit(ctx context.Context, statement string) (string, error) {
 			return "", ctx.Err()
 		}
 	}
-	if fault == Down || fault == ConversationsFail && strings.Contains(statement, "lines FROM claudeturns_conversations") {
+	if fault == Down || fault == ConversationsFail && strings.Contains(statement, "part FROM claudeturns_conversations") {
 		return "", ErrFault
 	}
 	now := float64(time.Now().UnixMilli()) / 1000
