@@ -34,3 +34,6 @@ mutate 'a CLI that does not come up is tried each second' $thread/failed_starts.
 tests=(./host -run 'Dying|Denial|FirstAttempt')
 mutate 'a dying CLI writes beside the next' host/conversation.go 'lease.TakenFrom != h.opts.Name ||' 'true ||'
 mutate 'a denial that stops a turn is retried' translator/agent_lines.go 't.tracker.NoteTurnStopped()' ''
+
+tests=(./host/internal/sqlstore -run Silences)
+mutate 'idle connections are closed twice at once' host/internal/sqlstore/pool.go 'true); isUnderWay {' 'true); isUnderWay && false {'

@@ -6,6 +6,7 @@ import (
 	"database/sql"
 	"errors"
 	"fmt"
+	"sync"
 	"time"
 )
 
@@ -44,8 +45,18 @@ func newPool(db *sql.DB, e engine) *pool {
 	return p
 }
 
+// closingIdle has each *sql.DB whose idle connections are being closed, by whichever store.
+var closingIdle sync.Map
+
 // closeIdle follows a silence. After a fail-over each old connection would cost as long again, while a new one works.
+//
+// Only one may run at a time. If a second raised the limit meanwhile, database/sql could close a connection
+// that has just been returned, keep it in the pool, and panic at its next use.
 func (p *pool) closeIdle() {
+	if _, isUnderWay := closingIdle.LoadOrStore(p.db, true); isUnderWay {
+		return
+	}
+	defer closingIdle.Delete(p.db)
 	p.db.SetMaxIdleConns(0)
 	p.db.SetMaxIdleConns(cmp.Or(p.db.Stats().MaxOpenConnections, defaultConnections))
 }
