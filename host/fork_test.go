@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/claudeturns/claudeturns/host"
+	"github.com/claudeturns/claudeturns/host/internal/scratch"
 	"github.com/claudeturns/claudeturns/internal/fakecli"
 	"github.com/claudeturns/claudeturns/translator/bridge"
 )
@@ -62,6 +63,17 @@ func TestAForkOutlivesADeleteOfItsSource(t *testing.T) {
 			s.remembers(h.Thread(name), "#1 #2")
 		}
 		s.expectCopies(0)
+	})
+}
+
+func TestAForkWhoseSourceCannotBeCopiedIsRefused(t *testing.T) {
+	onFakeClock(t, func(t *testing.T, s *site) {
+		h := s.hostAt(t.TempDir())
+		s.run(h.Thread("source"), "hello #1")
+		s.fault(h, scratch.ConversationsFail)
+		if err := h.Thread("fork").Resume(s.ctx, s.forkOf(h, "source")); !errors.Is(err, scratch.ErrFault) {
+			t.Errorf("Resume returns %v", err)
+		}
 	})
 }
 
