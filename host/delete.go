@@ -54,7 +54,7 @@ func (t *Thread) removeFiles(ctx context.Context, lease *sqlstore.Lease) error {
 	return r.run(ctx, slices.Concat(own, forked), t.name, settings)
 }
 
-// sessions lists the ids of all that the thread has had: it gets a new one at each /clear and fork.
+// sessions lists the ids of all that the thread has had, some more than once: it gets a new one at each /clear and fork.
 func (t *Thread) sessions(ctx context.Context, id int64) ([]string, error) {
 	sessions, err := t.host.store.Sessions(ctx, id)
 	q := turns.Query{Types: []turns.Type{turns.TypeSessionUpdated}, Limit: 64}
@@ -67,7 +67,7 @@ func (t *Thread) sessions(ctx context.Context, id int64) ([]string, error) {
 			sessions, q.After = append(sessions, e.Body.(*turns.SessionUpdated).SessionID), e.Seq
 		}
 	}
-	return slices.Compact(slices.Sorted(slices.Values(sessions))), err
+	return sessions, err
 }
 
 // finishDeleting leaves a Delete that is under way to do its own work.

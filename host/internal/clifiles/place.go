@@ -109,13 +109,8 @@ func (p Place) remove(session string, sparedPlans []string, isMentioned func(str
 				doomed = slices.Concat(doomed, []string{filepath.Join(plans, slug+".md")}, list(plans, slug+"-agent-"))
 			}
 		}
-		folder, outputs := filepath.Join(project, session), filepath.Join(project, session, "tool-results")
-		all := list(outputs, "")
-		if unneeded := slices.DeleteFunc(slices.Clone(all), func(path string) bool { return isMentioned(filepath.Base(path)) }); len(unneeded) < len(all) {
-			doomed = slices.Concat(doomed, unneeded, slices.DeleteFunc(list(folder, ""), func(path string) bool { return path == outputs }))
-		} else {
-			doomed = append(doomed, folder)
-		}
+		unneeded, err := allButMentionedOutputs(filepath.Join(project, session), isMentioned)
+		doomed, failures = append(doomed, unneeded...), append(failures, err)
 		doomed = append(doomed, main)
 	}
 	for _, folder := range []string{"file-history", "tasks", "session-env", "image-cache"} {
@@ -131,6 +126,19 @@ func (p Place) remove(session string, sparedPlans []string, isMentioned func(str
 		}
 	}
 	return errors.Join(failures...)
+}
+
+// allButMentionedOutputs returns what to remove of a session's folder. That is the folder itself if no large output stays.
+func allButMentionedOutputs(folder string, isMentioned func(string) bool) ([]string, error) {
+	outputs := filepath.Join(folder, "tool-results")
+	all, err := entries(outputs, "")
+	unneeded := slices.DeleteFunc(slices.Clone(all), func(path string) bool { return isMentioned(filepath.Base(path)) })
+	if len(unneeded) == len(all) {
+		return []string{folder}, err
+	}
+	beside, besideErr := entries(folder, "")
+	beside = slices.DeleteFunc(beside, func(path string) bool { return path == outputs })
+	return slices.Concat(unneeded, beside), errors.Join(err, besideErr)
 }
 
 // ownTemp has the output of background work. It is empty if that is not known.
