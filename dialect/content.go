@@ -91,7 +91,7 @@ func decodeUser(o object) Body {
 			u.Results[i].detail = value{}
 		}
 	}
-	markChangedInputs(u.Results, o.get("tool_result_meta"))
+	addNotes(u.Results, o.get("tool_result_meta"))
 	// An echo is what a person typed, whatever it says.
 	u.Interrupted = strings.HasPrefix(text, "[Request interrupted by user") && !o.is("isReplay")
 	u.InToolUse = u.Interrupted && strings.Contains(text, "for tool use")
@@ -108,20 +108,6 @@ func decodeUser(o object) Body {
 		return &Echo{ID: u.UUID}
 	}
 	return nil
-}
-
-func markChangedInputs(results []ToolResult, notes value) {
-	if !notes.mentions("input_changed") {
-		return
-	}
-	changed := map[string]bool{}
-	for element := range notes.elements {
-		note := element.object()
-		changed[note.peek("id")] = note.is("input_changed")
-	}
-	for i := range results {
-		results[i].inputChanged = changed[results[i].CallID]
-	}
 }
 
 // isEcho leaves out what the CLI queued for itself, which it prints the same way.

@@ -153,13 +153,12 @@ func updatedInput(answer object) []byte {
 	return answer.get("updatedInput").raw()
 }
 
-// Amend writes the input that the answer lets a call run with into the call's item.
-// The item keeps its kind.
-func (r *Response) Amend(call *turns.Item) {
-	input, bad := parse(r.Input, 0)
-	if bad == nil && input.isObject() && call.Tool != nil {
-		server := call.Tool.Server
-		call.Tool = decodeToolCall(call.Tool.Name, call.Tool.CallID, input).Tool
-		call.Tool.Server = server
+// Amend notes in a call that the answer has denied it, or gives it the input that the answer lets it run with.
+func (r *Response) Amend(call *turns.Tool) {
+	call.Denied = r.Outcome == turns.OutcomeDenied
+	if input, bad := parse(r.Input, 0); bad == nil && input.isObject() {
+		server := call.Server
+		*call = *decodeToolCall(call.Name, call.CallID, input).Tool
+		call.Server = server
 	}
 }

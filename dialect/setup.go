@@ -26,6 +26,8 @@ type Setup struct {
 	Schema json.RawMessage
 	// SpareAgents lets background agents outlive an interrupt.
 	SpareAgents bool
+	// SubagentText makes the CLI print a foreground subagent's messages and thinking, as it does a background one's.
+	SubagentText bool
 	// Hooks and Servers are the host's own hooks, and the names of its MCP servers. The
 	// CLI then waits for an answer to each [HookRequest] and [MCPRequest].
 	Hooks   []HookMatcher
@@ -71,6 +73,7 @@ type setupFields struct {
 	Agents             map[string]Agent           `json:"agents,omitempty"`
 	Schema             json.RawMessage            `json:"jsonSchema,omitempty"`
 	SpareAgents        bool                       `json:"perTaskStopAffordance,omitempty"`
+	SubagentText       bool                       `json:"forwardSubagentText,omitempty"`
 	Hooks              map[string][]matcherFields `json:"hooks,omitempty"`
 	Servers            []string                   `json:"sdkMcpServers,omitempty"`
 }
@@ -97,7 +100,7 @@ func SetupCall(setup Setup) (Call, error) {
 	}
 	fields := setupFields{
 		AppendSystemPrompt: setup.AppendSystemPrompt, Agents: setup.Agents, Schema: setup.Schema,
-		SpareAgents: setup.SpareAgents, Hooks: hookFields(setup.Hooks), Servers: setup.Servers,
+		SpareAgents: setup.SpareAgents, SubagentText: setup.SubagentText, Hooks: hookFields(setup.Hooks), Servers: setup.Servers,
 	}
 	if setup.SystemPrompt != "" {
 		fields.SystemPrompt = []string{setup.SystemPrompt}
@@ -135,9 +138,10 @@ func (s Setup) AroundAbort() (before, after Call) {
 
 func (s Setup) replacingHooks(hooks []HookMatcher) Call {
 	fields, _ := json.Marshal(struct { // it holds only strings and numbers
-		SpareAgents bool                       `json:"perTaskStopAffordance,omitempty"`
-		Hooks       map[string][]matcherFields `json:"hooks"`
-	}{s.SpareAgents, hookFields(hooks)})
+		SpareAgents  bool                       `json:"perTaskStopAffordance,omitempty"`
+		SubagentText bool                       `json:"forwardSubagentText,omitempty"`
+		Hooks        map[string][]matcherFields `json:"hooks"`
+	}{s.SpareAgents, s.SubagentText, hookFields(hooks)})
 	return Call{"initialize", fields}
 }
 

@@ -24,12 +24,12 @@ func TestToolKinds(t *testing.T) {
 	}{
 		{"Bash", `{"command":"ls","description":"List"}`, turns.KindCommand, turns.Tool{Command: "ls", Description: "List"}},
 		{"Read", `{"file_path":"f"}`, turns.KindFileRead, turns.Tool{Path: "f"}},
-		{"Write", `{"file_path":"f","content":""}`, turns.KindFileChange, turns.Tool{Path: "f", Edits: []turns.Edit{{}}}},
+		{"Write", `{"file_path":"f","content":""}`, turns.KindFileChange, turns.Tool{Path: "f", Edits: []turns.Edit{{OldUnknown: true}}}},
 		{"Edit", `{"file_path":"f","old_string":"a","new_string":"b","replace_all":true}`, turns.KindFileChange,
 			turns.Tool{Path: "f", Edits: []turns.Edit{{Old: "a", New: "b", All: true}}}},
 		{"MultiEdit", `{"file_path":"f","edits":[{"old_string":"a","new_string":"b"},{"old_string":"c","new_string":""}]}`, turns.KindFileChange,
 			turns.Tool{Path: "f", Edits: []turns.Edit{{Old: "a", New: "b"}, {Old: "c"}}}},
-		{"NotebookEdit", `{"notebook_path":"n","new_source":"x"}`, turns.KindFileChange, turns.Tool{Path: "n", Edits: []turns.Edit{{New: "x"}}}},
+		{"NotebookEdit", `{"notebook_path":"n","new_source":"x"}`, turns.KindFileChange, turns.Tool{Path: "n", Edits: []turns.Edit{{New: "x", OldUnknown: true}}}},
 		{"Grep", `{"pattern":"a","path":"src"}`, turns.KindSearch, turns.Tool{Query: "a", Path: "src"}},
 		{"Glob", `{"pattern":"*.go"}`, turns.KindSearch, turns.Tool{Query: "*.go"}},
 		{"WebSearch", `{"query":"q"}`, turns.KindWebSearch, turns.Tool{Query: "q"}},
@@ -96,5 +96,57 @@ func TestBlocksOfAMessage(t *testing.T) {
 	if len(a.Items) != 2 || a.Items[0].Kind != turns.KindReasoning || a.Items[1].Kind != turns.KindWebSearch ||
 		len(a.Results) != 1 || a.Results[0].CallID != "s" || a.UnknownBlock != "hologram" {
 		t.Errorf("got %+v", a)
+	}
+}
+
+func TestWhatAResultSaysOfItsFile(t *testing.T) {
+	const patch = `"structuredPatch":[{"oldStart":7,"oldLines":1,"newStart":8,"newLines":2,"lines":["-b","+B","+"]},5]`
+	hunks := []turns.Hunk{{OldStart: 7, OldLines: 1, NewStart: 8, NewLines: 2, Lines: []string{"-b", "+B", "+"}}}
+	for name, c := range map[string]struct {
+		tool, output, rest string
+		old                turns.Edit
+		hunks              []turns.Hunk
+	}{
+		"an overwrite":           {"Write", "Saved.", `"tool_use_result":{"originalFile":"b",` + patch + `}`, turns.Edit{Old: "b"}, hunks},
+		"of an empty file":       {"Write", "Saved.", `"tool_use_result":{"type":"update","originalFile":""}`, turns.Edit{}, nil},
+		"of a long file, saved":  {"Write", "Saved.", `"tool_use_result":{"originalFile":null,` + patch + `}`, turns.Edit{OldUnknown: true}, hunks},
+		"a new file":             {"Write", "Saved.", `"tool_use_result":{"type":"create","originalFile":null}`, turns.Edit{}, nil},
+		"a subagent's overwrite": {"Write", "Saved.", `"tool_result_meta":[{"id":"c","write_kind":"update"}]`, turns.Edit{OldUnknown: true}, nil},
+		"a subagent's new file":  {"Write", "Saved.", `"tool_result_meta":[{"id":"c","write_kind":"create"}]`, turns.Edit{}, nil},
+		"and on an older CLI":    {"Write", "File created successfully at: f", `"uuid":"u"`, turns.Edit{}, nil},
+		"a subagent's cell":      {"NotebookEdit", "Saved.", `"uuid":"u"`, turns.Edit{OldUnknown: true}, nil},
+		"an edit":                {"Edit", "Saved.", `"tool_use_result":{"originalFile":"all",` + patch + `}`, turns.Edit{Old: "b"}, hunks},
+	} {
+		item := call(t, c.tool, `{"file_path":"f","notebook_path":"n","content":"","old_string":"b","new_string":""}`)
+		line := `{"type":"user","message":{"content":[{"type":"tool_result","tool_use_id":"c","content":"` + c.output + `"}]},` + c.rest + `}`
+		body[*dialect.User](t, line).Results[0].Complete(&item)
+		if item.Tool.Edits[0] != c.old || !cmp.Equal(item.Tool.Hunks, c.hunks) {
+			t.Errorf("%s: got %+v and %+v", name, item.Tool.Edits, item.Tool.Hunks)
+		}
+	}
+}
+
+func TestWhichResultsAreDenials(t *testing.T) {
+	for _, c := range []struct {
+		output, note   string
+		failed, denied bool
+	}{
+		{"Not today.", `"id":"c","permission_decision":{"decision":"reject","source":"user_reject"}`, true, true},
+		{"Not today.", `"permission_decision":{"decision":"reject"}`, true, true},
+		{"Not today.", `"id":"c","non_execution_kind":"permission-rule"`, true, true},
+		{"Not today.", `"id":"other","permission_decision":{"decision":"reject"}`, true, false},
+		{"Stopped.", `"id":"c","permission_decision":{"decision":"reject","source":"user_abort"}`, true, false},
+		{"Stopped.", `"id":"c","non_execution_kind":"user-rejected"`, true, false},
+		{"Claude requested permissions to write to f, but you haven't granted it yet.", "", true, true},
+		{"Permission to use Bash with command rm has been denied.", "", true, true},
+		{"Permission to use Bash has been denied.", "", false, false},
+		{"Exit code 1\\nPermission to use it denied", "", true, false},
+	} {
+		item := call(t, "Bash", `{"command":"x"}`)
+		line := fmt.Sprintf(`{"type":"user","message":{"content":[{"type":"tool_result","tool_use_id":"c","content":"%s","is_error":%t}]},"tool_result_meta":[{%s}]}`,
+			c.output, c.failed, c.note)
+		if body[*dialect.User](t, line).Results[0].Complete(&item); item.Tool.Denied != c.denied {
+			t.Errorf("%+v: denied is %t", c, item.Tool.Denied)
+		}
 	}
 }

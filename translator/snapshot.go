@@ -50,7 +50,7 @@ type snapshotBody struct {
 	content.Snapshot
 	Tasks    tasks.Snapshot      `json:"tasks"`
 	Requests []*requests.Request `json:"requests"`
-	Plan     content.Plans       `json:"plan"`
+	Plan     content.Unshown     `json:"plan"`
 	Usage    usage.Reading       `json:"usage"`
 	Limits   usage.KnownLimits   `json:"limits"`
 }

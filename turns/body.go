@@ -194,7 +194,7 @@ type DrainSuppressed struct {
 	Source    DrainSource `json:"source"`
 	Kind      DrainKind   `json:"kind"`
 	TaskID    string      `json:"task_id,omitempty"`
-	// Item is what would have been shown. It has no id.
+	// Item is what would have been shown. It has no id. A result has its whole call, as that would have completed.
 	Item *Item `json:"item,omitempty"`
 	// Text describes what has no item, such as a notice or a task.
 	Text  string `json:"text,omitempty"`

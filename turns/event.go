@@ -69,6 +69,16 @@ const (
 	TypeDiagnostic         Type = "diagnostic"          // [Diagnostic]
 )
 
+// Types lists all that this release knows.
+func Types() []Type {
+	return []Type{
+		TypeSessionUpdated, TypeProcessExited, TypeInputAccepted, TypeInputJoined, TypeInputDropped, TypeInterruptRequested,
+		TypeTurnStarted, TypeTurnCompleted, TypeItemStarted, TypeItemDelta, TypeItemCompleted, TypePlanUpdated,
+		TypeTaskStarted, TypeTaskUpdated, TypeTaskCompleted, TypeRequestOpened, TypeRequestResolved, TypeUsageUpdated,
+		TypeLimitsUpdated, TypeProviderError, TypeNotice, TypeDrainSuppressed, TypeDiagnostic,
+	}
+}
+
 // Known reports whether this release has a body for the type.
 func (t Type) Known() bool { return newBody(t) != nil }
 

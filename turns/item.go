@@ -41,7 +41,7 @@ const (
 	KindReasoning  ItemKind = "reasoning"   // Item.Text
 	KindCommand    ItemKind = "command"     // Command, Description, ExitCode
 	KindFileRead   ItemKind = "file_read"   // Path
-	KindFileChange ItemKind = "file_change" // Path, Edits
+	KindFileChange ItemKind = "file_change" // Path, Edits, Hunks
 	KindSearch     ItemKind = "search"      // Query, Path
 	KindWebSearch  ItemKind = "web_search"  // Query, Links
 	KindWebFetch   ItemKind = "web_fetch"   // URL, Query
@@ -63,8 +63,11 @@ type Tool struct {
 	ExitCode *int   `json:"exit_code,omitempty"`
 	Path     string `json:"path,omitempty"`
 	Edits    []Edit `json:"edits,omitempty"`
-	Query    string `json:"query,omitempty"`
-	URL      string `json:"url,omitempty"`
+	// Hunks is what a call that has returned did to its file, if the provider says. It is truer than Edits:
+	// it covers every occurrence, and is known for a file whose old text is not.
+	Hunks []Hunk `json:"hunks,omitempty"`
+	Query string `json:"query,omitempty"`
+	URL   string `json:"url,omitempty"`
 	// Agent is the type of subagent, and Prompt what it was asked.
 	Agent  string `json:"agent,omitempty"`
 	Prompt string `json:"prompt,omitempty"`
@@ -80,6 +83,9 @@ type Tool struct {
 	// the model gave. A completed call has the input that ran if the host gave it, and
 	// otherwise the model's: the provider does not print what a hook script changed.
 	InputChanged bool `json:"input_changed,omitempty"`
+	// Denied says that the call did not run, since a person, a rule or a hook refused it. Its item has failed,
+	// or was interrupted if the denial also stopped the turn.
+	Denied bool `json:"denied,omitempty"`
 }
 
 // Link is a web page.
@@ -88,13 +94,25 @@ type Link struct {
 	URL   string `json:"url"`
 }
 
-// Edit is one replacement in a file. For a whole file or notebook cell, Old is
-// known only once the call has returned.
+// Edit is one replacement in a file.
 type Edit struct {
 	Old string `json:"old"`
 	New string `json:"new"`
 	// All says that every occurrence of Old is replaced.
 	All bool `json:"all,omitempty"`
+	// OldUnknown says that New takes the place of a whole file or notebook cell whose text is not recorded, so
+	// an empty Old does not mean a new one. That is so until the call has returned, and for a subagent's overwrite.
+	OldUnknown bool `json:"old_unknown,omitempty"`
+}
+
+// Hunk is one changed stretch of a file, as in a unified diff. Lines count from 1.
+type Hunk struct {
+	OldStart int `json:"old_start"`
+	OldLines int `json:"old_lines"`
+	NewStart int `json:"new_start"`
+	NewLines int `json:"new_lines"`
+	// Lines each begin with " ", "-" or "+", or with a backslash for a remark, and have no newline.
+	Lines []string `json:"lines,omitempty"`
 }
 
 // Question is one question to the user.

@@ -5,6 +5,8 @@ import (
 	"encoding/json"
 	"math"
 	"os"
+	"regexp"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -81,5 +83,19 @@ func TestMoney(t *testing.T) {
 		if err := json.Unmarshal([]byte(text), new(turns.Money)); err == nil {
 			t.Errorf("%s was read as money", text)
 		}
+	}
+}
+
+func TestTypesListsEachKnownTypeOnce(t *testing.T) {
+	source, err := os.ReadFile("event.go")
+	if err != nil {
+		t.Fatal(err)
+	}
+	var declared []turns.Type
+	for _, found := range regexp.MustCompile(`Type = "(.*)"`).FindAllSubmatch(source, -1) {
+		declared = append(declared, turns.Type(found[1]))
+	}
+	if !slices.Equal(turns.Types(), declared) {
+		t.Errorf("got %v, want %v", turns.Types(), declared)
 	}
 }

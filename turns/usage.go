@@ -19,6 +19,11 @@ type Usage struct {
 // Total returns the sum of all four counts.
 func (u Usage) Total() int64 { return u.Input + u.Output + u.CacheRead + u.CacheWrite }
 
+// Plus returns the tokens of both.
+func (u Usage) Plus(v Usage) Usage {
+	return Usage{Input: u.Input + v.Input, Output: u.Output + v.Output, CacheRead: u.CacheRead + v.CacheRead, CacheWrite: u.CacheWrite + v.CacheWrite}
+}
+
 // Money is an amount in billionths of a US dollar, so that sums are exact. In
 // JSON it is a number of dollars.
 type Money int64

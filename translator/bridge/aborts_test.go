@@ -82,7 +82,7 @@ func TestTheQueueIsDroppedOneInputAtATime(t *testing.T) {
 
 func (s stage) expectAbortWithHookOff(p *fakecli.CLI, abort string) {
 	s.t.Helper()
-	p.Expect(`"perTaskStopAffordance":true,"hooks":{"Stop":[{"hookCallbackIds":["hook-0"],"timeout":2073600}]}}`)
+	p.Expect(`"perTaskStopAffordance":true,"forwardSubagentText":true,"hooks":{"Stop":[{"hookCallbackIds":["hook-0"],"timeout":2073600}]}}`)
 	p.Expect(abort)
 	p.Expect(`"perTaskStopAffordance":true`, "hook-0", "claudeturns-hold")
 }

@@ -19,7 +19,7 @@ import (
 // This file is about the cost and the budget of a durable session.
 
 func durable(args ...string) bridge.Options {
-	return bridge.Options{Store: new(memoryStore).store, Retry: new(retry.Planner), AllowWakes: true, Args: args}
+	return bridge.Options{Store: new(memoryStore).store, Retry: new(retry.Planner), AllowWakes: true, QuietSubagents: true, Args: args}
 }
 
 func spent(dollars float64) string {

@@ -56,6 +56,8 @@ type Options struct {
 	AllowWakes bool
 	// SpareAgents lets background agents outlive an interrupt. See [Interruption].
 	SpareAgents bool
+	// QuietSubagents leaves a foreground subagent's messages and thinking out of the events. Its calls stay.
+	QuietSubagents bool
 	// RefuseOther answers each request of the kind "other", such as an MCP server's form, with
 	// an error. Set it unless your loop answers those, or one of them will block its turn.
 	RefuseOther bool
@@ -149,7 +151,7 @@ func (o *Options) newThread(jitter func() float64) (*thread.Thread, error) {
 func (o *Options) setup() dialect.Setup {
 	setup := dialect.Setup{
 		SystemPrompt: o.SystemPrompt, AppendSystemPrompt: o.AppendSystemPrompt, Agents: maps.Clone(o.Agents),
-		Schema: bytes.Clone(o.Schema), SpareAgents: o.SpareAgents, Servers: slices.Sorted(maps.Keys(o.Servers)),
+		Schema: bytes.Clone(o.Schema), SpareAgents: o.SpareAgents, SubagentText: !o.QuietSubagents, Servers: slices.Sorted(maps.Keys(o.Servers)),
 	}
 	for i, hook := range o.Hooks {
 		setup.Hooks = append(setup.Hooks, dialect.HookMatcher{

@@ -18,7 +18,7 @@ import (
 // shell is a CLI in a few lines of sh. In a script, "say" prints its argument as a message.
 func shell(script string) bridge.Options {
 	const say = `say() { echo '{"type":"assistant","message":{"content":"'$1'"}}'; }; `
-	return bridge.Options{Path: "/bin/sh", Args: []string{"-c", say + script, "sh"}, AllowWakes: true} // it reads no setup
+	return bridge.Options{Path: "/bin/sh", Args: []string{"-c", say + script, "sh"}, AllowWakes: true, QuietSubagents: true} // it reads no setup
 }
 
 const answerEachLine = `while read -r line; do echo '` + fakecli.Init + `'; say $$; echo '` + fakecli.Done + `'; done`

@@ -25,7 +25,7 @@ type stage struct {
 // onStage allows wakes, so that a CLI reads no setup that the test has not asked for.
 func onStage(t *testing.T, opts bridge.Options, test func(*testing.T, stage)) {
 	t.Helper()
-	opts.AllowWakes = true
+	opts.AllowWakes, opts.QuietSubagents = true, true
 	onHoldingStage(t, opts, test)
 }
 
@@ -37,7 +37,7 @@ func onHoldingStage(t *testing.T, opts bridge.Options, test func(*testing.T, sta
 
 func openStage(t *testing.T, opts bridge.Options) stage {
 	t.Helper()
-	opts.AllowWakes = true
+	opts.AllowWakes, opts.QuietSubagents = true, true
 	return openHoldingStage(t, opts)
 }
 

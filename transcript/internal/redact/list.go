@@ -23,8 +23,9 @@ const (
 	asVersion
 	asTime
 	asZone
-	asPrompt  // text, but a slash command stays one
-	asWording // text, unless the library acts on its wording
+	asPrompt   // text, but a slash command stays one
+	asDiffLine // text, after the mark that it begins with
+	asWording  // text, unless the library acts on its wording
 	// asPayload is for what a tool or a host defines: only toolFields are kept.
 	asPayload
 	// byModel and byWindow are for objects whose keys are names.
@@ -52,19 +53,20 @@ func setOf(words string) map[string]bool {
 
 // lineFields are those of the lines that the CLI prints and reads.
 var lineFields = listOf(map[rule]string{
-	asText: `params event delta content_block abandoned_blocks thinking partial_json source request response usage is_error
+	asText: `params event delta content_block abandoned_blocks thinking partial_json request response usage is_error
 		is_api_error_message api_error_params aborted origin prompt_ending deferred_tool_use permission_denials isReplay isSynthetic
 		shouldQuery client_composed tool_result_meta input_changed from to cwd mcp_servers rate_limit_info isUsingOverage overageInUse
 		usage_limit compact_metadata preserved_messages prevent_continuation prompt_submit_outcome prompt_kept is_backgrounded
 		skip_transcript ambient patch failure workflow_name workflow_progress title url decision_reason api_refusal_explanation
-		permission_suggestions updatedPermissions rules ruleContent directories interrupt hookSpecificOutput decision transcript_partial
+		permission_suggestions updatedPermissions rules ruleContent directories interrupt hookSpecificOutput permission_decision transcript_partial
 		suppress_always_allow_rule requires_user_interaction default_to_no`,
 	asID: `uuid uuids id session_id threadId providerThreadId parent_tool_use_id tool_use_id agent_id task_id run_id request_id
 		command_uuid message_uuid user_message_uuid user_message_uuids api_message_id supersedes retracted_message_uuids cancelled
 		callback_id output_file`,
 	asWord: `type subtype method jsonrpc role state status stop_reason terminal_reason startup_failure_reason api_error api_error_code
 		api_error_type error_code kind level trigger reason priority permissionMode mode behavior destination permissionDecision
-		media_type task_type compact_result rateLimitType overageStatus overageDisabledReason hook_event_name capabilities`,
+		media_type task_type compact_result rateLimitType overageStatus overageDisabledReason hook_event_name capabilities
+		decision source non_execution_kind write_kind`,
 	asName:    `name tool_name toolName last_tool_name server_name tools skills slash_commands commands`,
 	asModel:   `model original_model fallback_model`,
 	asVersion: `claude_code_version`,
@@ -85,10 +87,12 @@ var toolFields = listOf(map[rule]string{
 	asText: `command description timeout run_in_background file_path notebook_path path content offset limit old_string new_string
 		replace_all edits new_source old_source originalFile pattern glob query url prompt plan questions question header multiSelect
 		options label todos activeForm subject task tasks success stdout stderr interrupted returnCodeInterpretation isAsync results
-		title text`,
-	asID:   `id taskId task_id tool_use_id agentId backgroundTaskId outputFile`,
-	asWord: `type status`,
-	asName: `subagent_type skill`,
+		title text structuredPatch`,
+	asCount:    `oldStart oldLines newStart newLines`,
+	asDiffLine: `lines`,
+	asID:       `id taskId task_id tool_use_id agentId backgroundTaskId outputFile`,
+	asWord:     `type status edit_mode`,
+	asName:     `subagent_type skill`,
 })
 
 // eventFields are those of events.
@@ -96,20 +100,21 @@ var eventFields = listOf(map[rule]string{
 	asText: `text cwd catalog servers attachments verbatim withdrawn undelivered local item message excerpt usage partial error reset_clock
 		will_retry duplicate overage in_use fallback description command path edits old new all query url prompt output plan links title
 		questions options descriptions multiple header input_changed steps summary step paused output_file ambient workflow phases
-		suggestions rules pattern directories warning only_once default_no context_only may_hold`,
-	asID:      `task task_id running_tasks call_id message_uuid checkpoint replaces request session_id`,
-	asWord:    `type kind subtype status initiator category code source outcome reason media_type permission_mode mode behavior destination priority`,
-	asName:    `name tool tools last_tool server agent skills commands`,
-	asModel:   `model from to`,
-	asVersion: `provider_version`,
-	asTime:    `at resets_at`,
-	asZone:    `zone`,
-	asPayload: `structured_output raw response`,
-	byModel:   `models`,
-	byWindow:  `windows`,
+		suggestions rules pattern directories warning only_once default_no context_only may_hold hunks old_unknown denied`,
+	asDiffLine: `lines`,
+	asID:       `task task_id running_tasks call_id message_uuid checkpoint replaces request session_id`,
+	asWord:     `type kind subtype status initiator category code source outcome reason media_type permission_mode mode behavior destination priority`,
+	asName:     `name tool tools last_tool server agent skills commands`,
+	asModel:    `model from to`,
+	asVersion:  `provider_version`,
+	asTime:     `at resets_at`,
+	asZone:     `zone`,
+	asPayload:  `structured_output raw response`,
+	byModel:    `models`,
+	byWindow:   `windows`,
 	asCount: `seq size line input_tokens output_tokens cache_read_tokens cache_write_tokens tokens tool_calls duration_ms cost_usd
 		total_cost_usd drain_cost_usd context_used context_window http_status retry_after_ms month day hour minute attempt utilization
-		exit_code agents ended`,
+		exit_code agents ended old_start old_lines new_start new_lines`,
 	asOwnID: `turn turns after_turn spawned_by input inputs requeued retry_of id item_id parent`,
 })
 
@@ -132,6 +137,7 @@ var protocolWords = setOf(`2.0 sdk/message thread/identity error system assistan
 	local_agent remote_agent local_bash local_workflow workflow_phase workflow_agent
 	allowed allowed_warning rejected five_hour seven_day seven_day_opus seven_day_sonnet overage
 	interrupt_requeue_taken_v1 initialize interrupt cancel_async_message can_use_tool hook_callback mcp_message elicitation set_model set_permission_mode stop_task
+	accept reject user_abort permission-rule create update insert
 	allow deny ask defer default acceptEdits plan dontAsk bypassPermissions addRules replaceRules removeRules setMode addDirectories
 	removeDirectories session localSettings projectSettings userSettings cliArg
 	PreToolUse PostToolUse PermissionRequest UserPromptSubmit Stop SubagentStop SessionStart PreCompact

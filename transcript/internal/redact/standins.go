@@ -47,6 +47,8 @@ func (r *Redactor) standIn(how rule, s string) string {
 		return zone(s)
 	case how == asPrompt:
 		return r.prompt(s)
+	case how == asDiffLine && strings.ContainsAny(s[:1], ` +-\`):
+		return s[:1] + r.text(s[1:])
 	}
 	return r.text(s)
 }

@@ -74,6 +74,9 @@ func (m *meaning) addResults(results []dialect.ToolResult) {
 		command, delegation := turns.Item{Kind: turns.KindCommand}, turns.Item{Kind: turns.KindDelegation}
 		result.Complete(&command)
 		result.Complete(&delegation)
+		write := turns.Item{Kind: turns.KindFileChange, Tool: &turns.Tool{Name: "Write", Edits: make([]turns.Edit, 1)}}
+		result.Complete(&write)
+		m.addFlags(write.Tool.Denied, write.Tool.Edits[0].OldUnknown)
 		m.addFailure(delegation.Error)
 		m.facts += string(command.Status)
 		if code := command.Tool.ExitCode; code != nil {
@@ -137,6 +140,7 @@ func (r *Redactor) wordings(original string, want meaning) iter.Seq[string] {
 		"Command running in background", "Task not found", "Operation stopped by hook", "<task-notification></task-notification>",
 		"Not enough messages to compact.", "API Error: Request was aborted.", "Compaction canceled.", "[ede_diagnostic]", "No conversation found",
 		"UserPromptSubmit operation blocked by hook:\nThe SDK host reconnected before its prompt hook answered",
+		"File created successfully", "Permission to use it has been denied.",
 	}
 	if found := createdStep.FindStringSubmatch(original); found != nil {
 		all = append(all, "Task #"+r.id(found[1])+" created")

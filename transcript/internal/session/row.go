@@ -116,6 +116,10 @@ func (r *Row) set(key string, value jsonwalk.Value) {
 		r.message = value.JSON
 	case "toolUseResult":
 		r.detail = value.JSON
+	case "permissionDecision":
+		if !strings.Contains(value.JSON, `"accept"`) {
+			r.carried = append(r.carried, dialect.Field{Key: "tool_result_meta", JSON: `[{"permission_decision":` + value.JSON + `}]`})
+		}
 	default:
 		if name := streamName(key); name != "" {
 			r.carried = append(r.carried, dialect.Field{Key: name, JSON: value.JSON})

@@ -20,9 +20,10 @@ type Ledger struct {
 	// open holds calls and compactions. Streaming text is in stream.
 	open table.Table[OpenItem]
 	// count numbers every item, so that no id repeats whatever ids the CLI uses.
-	count  int64
-	stream stream
-	plans  Plans
+	count      int64
+	stream     stream
+	plans      Plans
+	suppressed suppressedCalls
 }
 
 // OpenItem is a call or a compaction that has not completed, and its row in a snapshot.
@@ -109,21 +110,6 @@ func (l *Ledger) ShowText(out output.Writer, by Owner, item turns.Item) {
 	out.EmitIn(by.Scope, &turns.ItemCompleted{Item: item})
 }
 
-// SuppressMessage gives at least one event, even for a message with no content. repeated says
-// that the message's failure is reported elsewhere too.
-func (l *Ledger) SuppressMessage(out output.Writer, a *dialect.Assistant, failure *turns.Error, repeated bool) {
-	switch {
-	case failure != nil:
-		out.Suppress(turns.DrainSuppressed{Kind: turns.DrainError, Error: failure, Duplicate: repeated})
-	case len(a.Items) == 0:
-		out.Suppress(turns.DrainSuppressed{Kind: turns.DrainMessage})
-	}
-	for i := range a.Items {
-		l.plans.noteSuppressedCall(a.Items[i].Tool, !out.FromSubagent)
-		out.Suppress(turns.DrainSuppressed{Kind: turns.DrainMessage, Item: &a.Items[i]})
-	}
-}
-
 // Call returns the item of an open call, or nil.
 func (l *Ledger) Call(id string) *OpenItem { return l.open.Get(callPrefix + id) }
 
@@ -138,10 +124,12 @@ func (l *Ledger) startCall(out output.Writer, by Owner, item turns.Item) {
 	}
 }
 
-// AmendCall gives an open call the input that the host's answer lets it run with, if it names one.
+// AmendCall notes in a call what the host's answer does to it, whether or not it is shown.
 func (l *Ledger) AmendCall(id string, answer *dialect.Response) {
-	if call := l.Call(id); call != nil && answer.Input != nil {
-		answer.Amend(&call.Item)
+	if call := l.Call(id); call != nil && call.Item.Tool != nil {
+		answer.Amend(call.Item.Tool)
+	} else if i := l.suppressed.index(id); i >= 0 {
+		answer.Amend(&l.suppressed[i].Tool)
 	}
 }
 
@@ -159,14 +147,6 @@ func (l *Ledger) CompleteCall(out output.Writer, call *OpenItem, r dialect.ToolR
 	if updated != nil {
 		out.EmitIn(call.In, updated)
 	}
-}
-
-// SuppressResult reports the result of a call that is not open. It may still change a plan.
-func (l *Ledger) SuppressResult(out output.Writer, r dialect.ToolResult) {
-	item := turns.Item{Kind: turns.KindTool}
-	r.Complete(&item)
-	out.Suppress(turns.DrainSuppressed{Kind: turns.DrainToolResult, Item: &item})
-	l.plans.applySuppressedResult(r)
 }
 
 // StartCompaction reports false if one is shown already.
@@ -207,7 +187,7 @@ func (l *Ledger) CloseItems(out output.Writer, in output.Scope) (abandonedCalls 
 		left.Item.Status = turns.StatusInterrupted
 		if tool := left.Item.Tool; tool != nil {
 			abandonedCalls = append(abandonedCalls, tool.CallID)
-			l.plans.noteSuppressedCall(tool, left.Item.Parent == "") // its result may still come, as drain
+			l.suppressed.add(left.Item, left.Item.Parent == "") // its result may still come, as drain
 		}
 		l.complete(out, left)
 	}
@@ -219,6 +199,10 @@ func copyItem(item turns.Item) turns.Item {
 	if tool := item.Tool; tool != nil {
 		tool.Input, tool.Edits, tool.ExitCode = slices.Clone(tool.Input), slices.Clone(tool.Edits), output.Copy(tool.ExitCode)
 		tool.Questions, tool.Links = slices.Clone(tool.Questions), slices.Clone(tool.Links)
+		tool.Hunks = slices.Clone(tool.Hunks)
+		for i := range tool.Hunks {
+			tool.Hunks[i].Lines = slices.Clone(tool.Hunks[i].Lines)
+		}
 		for i := range tool.Questions {
 			q := &tool.Questions[i]
 			q.Options, q.Descriptions = slices.Clone(q.Options), slices.Clone(q.Descriptions)

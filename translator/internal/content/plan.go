@@ -13,21 +13,14 @@ import (
 // maxSteps bounds a plan, because every change to it gives all of its steps.
 const maxSteps = 1000
 
-// Plans is the ledger of the task list, whose tools each give one step, and its part of a snapshot.
+// Plans is the ledger of the task list, whose tools each give one step.
 // A to-do list comes whole every time. Drain changes both, so the ledger follows it too.
 type Plans struct {
 	Steps []turns.Step `json:"steps,omitempty"`
-	// SuppressedCalls holds the calls in drain whose result may change a plan.
-	SuppressedCalls []suppressedCall `json:"calls,omitempty"`
 	// StepsUnshown says that drain has changed the steps since they were last shown.
 	StepsUnshown bool `json:"steps_unshown,omitempty"`
 	// UnshownTodo is the main agent's to-do list, if drain wrote the latest.
 	UnshownTodo *turns.PlanUpdated `json:"unshown_todo,omitempty"`
-}
-
-type suppressedCall struct {
-	Tool        turns.Tool `json:"tool"`
-	ByMainAgent bool       `json:"root,omitempty"`
 }
 
 // apply returns the plan after a change, or nil if the change means nothing here.
@@ -66,20 +59,8 @@ func (p *Plans) event() *turns.PlanUpdated {
 	return &turns.PlanUpdated{Steps: append([]turns.Step{}, p.Steps...)}
 }
 
-func (p *Plans) noteSuppressedCall(call *turns.Tool, byMainAgent bool) {
-	if call != nil && dialect.ChangesPlan(call) && len(p.SuppressedCalls) < maxSteps {
-		p.SuppressedCalls = slices.DeleteFunc(p.SuppressedCalls, func(c suppressedCall) bool { return c.Tool.CallID == call.CallID })
-		p.SuppressedCalls = append(p.SuppressedCalls, suppressedCall{turns.Tool{Name: call.Name, CallID: call.CallID, Input: slices.Clone(call.Input)}, byMainAgent})
-	}
-}
-
-func (p *Plans) applySuppressedResult(r dialect.ToolResult) {
-	i := slices.IndexFunc(p.SuppressedCalls, func(c suppressedCall) bool { return c.Tool.CallID == r.CallID })
-	if i < 0 {
-		return
-	}
-	call := p.SuppressedCalls[i]
-	p.SuppressedCalls = slices.Delete(p.SuppressedCalls, i, i+1)
+// applyFromDrain takes the result of a call that is not shown.
+func (p *Plans) applyFromDrain(call suppressedCall, r dialect.ToolResult) {
 	change := r.Plan(&call.Tool)
 	if change == nil {
 		return
@@ -105,6 +86,3 @@ func (l *Ledger) ShowPlansFromDrain(out output.Writer) {
 
 // ClearPlans is for a conversation that starts anew.
 func (l *Ledger) ClearPlans() { l.plans = Plans{} }
-
-// ForgetProcess stops waiting for the results of calls in drain.
-func (l *Ledger) ForgetProcess() { l.plans.SuppressedCalls = nil }

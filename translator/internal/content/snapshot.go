@@ -11,7 +11,7 @@ import (
 	"github.com/claudeturns/claudeturns/turns"
 )
 
-// Snapshot is the ledger's part of a snapshot, but for its [Plans].
+// Snapshot is the ledger's part of a snapshot, but for what is [Unshown].
 type Snapshot struct {
 	Items struct {
 		Open  []*OpenItem `json:"open"`
@@ -20,15 +20,21 @@ type Snapshot struct {
 	Stream stream `json:"stream"`
 }
 
+// Unshown is the part of a snapshot that drain changes too.
+type Unshown struct {
+	Plans
+	Calls suppressedCalls `json:"calls,omitempty"`
+}
+
 // Snapshot shares memory with the ledger.
-func (l *Ledger) Snapshot() (s Snapshot, p Plans) {
+func (l *Ledger) Snapshot() (s Snapshot, u Unshown) {
 	s.Items.Open, s.Items.Count, s.Stream = l.open.All(), l.count, l.stream
-	return s, l.plans
+	return s, Unshown{l.plans, l.suppressed}
 }
 
 // Restore is the inverse of [Ledger.Snapshot]. Each item must be in the open turn or in an open task.
-func (l *Ledger) Restore(s Snapshot, p Plans, turnID string, isOpenTask func(id string) bool) error {
-	l.count, l.stream, l.plans = s.Items.Count, s.Stream, p
+func (l *Ledger) Restore(s Snapshot, u Unshown, turnID string, isOpenTask func(id string) bool) error {
+	l.count, l.stream, l.plans, l.suppressed = s.Items.Count, s.Stream, u.Plans, u.Calls
 	for _, b := range l.stream.Blocks {
 		if b == nil || turnID == "" {
 			return errors.New("streamed text is null, or has no turn")
@@ -67,7 +73,7 @@ func (l *Ledger) Recover(e, previous turns.Event) {
 	case *turns.PlanUpdated:
 		l.plans.recoverShown(b, writesTodo(previous))
 	case *turns.DrainSuppressed:
-		l.plans.recoverSuppressed(b)
+		l.recoverSuppressed(b)
 	}
 }
 
@@ -92,14 +98,15 @@ func (p *Plans) recoverShown(b *turns.PlanUpdated, isTodo bool) {
 	}
 }
 
-func (p *Plans) recoverSuppressed(b *turns.DrainSuppressed) {
+func (l *Ledger) recoverSuppressed(b *turns.DrainSuppressed) {
 	if b.Item == nil || b.Item.Tool == nil {
 		return
 	}
 	switch call := b.Item.Tool; b.Kind {
 	case turns.DrainMessage:
-		p.noteSuppressedCall(call, b.Source == turns.SourceWake)
+		l.suppressed.add(*b.Item, b.Source == turns.SourceWake)
 	case turns.DrainToolResult:
-		p.applySuppressedResult(dialect.ToolResult{CallID: call.CallID, Output: call.Output, Failed: b.Item.Status != turns.StatusCompleted})
+		result := dialect.ToolResult{CallID: call.CallID, Output: call.Output, Failed: b.Item.Status != turns.StatusCompleted}
+		l.plans.applyFromDrain(l.suppressed.take(call.CallID), result)
 	}
 }
