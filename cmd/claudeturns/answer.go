@@ -4,8 +4,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/claudeturns/claudeturns/cmd/claudeturns/internal/show"
 	"github.com/claudeturns/claudeturns/cmd/claudeturns/internal/text"
-	"github.com/claudeturns/claudeturns/cmd/claudeturns/internal/view"
 	"github.com/claudeturns/claudeturns/translator/bridge"
 	"github.com/claudeturns/claudeturns/turns"
 )
@@ -65,7 +65,7 @@ func (p *answerPrinter) endTurn(end *turns.TurnCompleted) {
 	}
 	switch {
 	case end.Status != turns.StatusCompleted:
-		p.note(text.Join(": ", "The turn ended as "+string(end.Status), view.ErrorText(end.Error)) + "\n")
+		p.note(text.Join(": ", "The turn ended as "+string(end.Status), show.ErrorText(end.Error)) + "\n")
 	case end.StructuredOutput != nil:
 		p.structured = end.StructuredOutput
 	case texts != nil:

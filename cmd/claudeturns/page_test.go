@@ -56,6 +56,7 @@ func TestThePageShowsTheRun(t *testing.T) {
 			`class="bar bad" href="#turn1"`, `<b>task 1</b><div><a class="bar action" href="#task2"`, "7 events, no turn", `<details class="drain" id="drain3" open>`,
 			"The limit resets at 2026-12-25 09:49:59 UTC.", "$0.0012 ($0.0008 in drain)",
 		},
+		"live/hooks":                    {`<em class="warning">denied</em>`},
 		"cli-2.1.358/tools_files":       {`<span class="bad">-two</span><span class="good">&#43;three</span>`, "<code>new.txt</code>"},
 		"cli-2.1.358/nested_foreground": {`<div class="nested">` + "\n" + `<details class="call">`},
 		"live/limit_drain_retry":        {"3 events, no turn", "Long waits between turns are drawn shorter.", "(retry) Please continue."},
@@ -70,7 +71,7 @@ func TestThePageShowsTheRun(t *testing.T) {
 }
 
 func TestALongDiffIsCut(t *testing.T) {
-	write := `{"type":"assistant","message":{"content":[{"type":"tool_use","id":"c","name":"Write","input":{"file_path":"/a","content":"` +
+	write := `{"type":"assistant","message":{"content":[{"type":"tool_use","id":"c","name":"Edit","input":{"file_path":"/a","old_string":"","new_string":"` +
 		strings.Repeat(`12345678\n`, 2005) + `"}}]}}`
 	if !strings.Contains(pageOf(t, write, "-"), "… 5 more lines") || strings.Contains(pageOf(t, write, "-", "--full"), "more lines") {
 		t.Error("it should be cut, but not with --full")

@@ -39,7 +39,7 @@ func pipeToCLI(t *testing.T, stdin io.Reader, result string) (sent []string, std
 	var start opening
 	err = a.openWith("Review @a.", &start)
 	if err == nil {
-		err = a.converse(bridge.Options{Transport: cli, AllowWakes: true}, "json", start)
+		err = a.converse(bridge.Options{Transport: cli, AllowWakes: true, QuietSubagents: true}, "json", start)
 	}
 	return sent, notes.String(), err
 }

@@ -10,8 +10,8 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/claudeturns/claudeturns/cmd/claudeturns/internal/show"
 	"github.com/claudeturns/claudeturns/cmd/claudeturns/internal/text"
-	"github.com/claudeturns/claudeturns/cmd/claudeturns/internal/view"
 	"github.com/claudeturns/claudeturns/dialect"
 	"github.com/claudeturns/claudeturns/turns"
 )
@@ -131,7 +131,7 @@ func (s *sheet) describe(d *dialogue) {
 		s.command(name, tool)
 	case len(tool.Edits) > 0:
 		s.say("", text.Strong, name+" wants to change "+oneLine(tool.Path)+":")
-		for _, line := range view.Diff(view.WithOldText(tool)) {
+		for _, line := range show.Diff(show.WithOldText(tool)) {
 			s.quote(line.Tone, strings.ReplaceAll(line.Text, "\t", "→   "))
 		}
 		if len(tool.Edits) == 1 {
@@ -200,7 +200,7 @@ func (s *sheet) choices(grants []turns.Suggestion) {
 	if len(grants) > 0 {
 		s.say("", text.Quiet, "a allows it, and for the rest of this run:")
 	}
-	for _, allowed := range view.Grants(grants) {
+	for _, allowed := range show.Grants(grants) {
 		s.say("  ", text.Warning, oneLine(allowed))
 	}
 }

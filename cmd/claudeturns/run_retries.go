@@ -5,7 +5,7 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/claudeturns/claudeturns/cmd/claudeturns/internal/view"
+	"github.com/claudeturns/claudeturns/cmd/claudeturns/internal/show"
 	"github.com/claudeturns/claudeturns/turns"
 	"github.com/claudeturns/claudeturns/turns/retry"
 )
@@ -61,7 +61,7 @@ func (c *conversation) noteForRetry(e turns.Event) {
 	case *turns.ProviderError: // the CLI may wait out a limit by itself
 		wait := time.Duration(min(b.Error.RetryAfterMS, c.timeout.length.Milliseconds())) * time.Millisecond
 		if at := cmp.Or(b.Error.ResetsAt, time.Now().Add(wait)); b.WillRetry && e.Turn != "" && c.timeout.endsBefore(at) {
-			c.stop(fmt.Errorf("%s; %w", view.ErrorText(&b.Error), c.timeout.beforeRetry(at)))
+			c.stop(fmt.Errorf("%s; %w", show.ErrorText(&b.Error), c.timeout.beforeRetry(at)))
 		}
 	case *turns.InputAccepted:
 		if b.RetryOf != "" && !c.retry.waits && !c.terminal.err {

@@ -9,8 +9,8 @@ import (
 
 	sdk "github.com/coder/acp-go-sdk"
 
+	"github.com/claudeturns/claudeturns/cmd/claudeturns/internal/show"
 	"github.com/claudeturns/claudeturns/cmd/claudeturns/internal/text"
-	"github.com/claudeturns/claudeturns/cmd/claudeturns/internal/view"
 	"github.com/claudeturns/claudeturns/turns"
 )
 
@@ -45,7 +45,7 @@ func (p *presenter) title(tool *turns.Tool) string {
 	if tool.Command != "" {
 		return text.Exact(tool.Command)
 	}
-	title := text.Join(" ", text.Brief(tool.Name, width), view.CallOf(tool, p.cwd).Brief(width))
+	title := text.Join(" ", text.Brief(tool.Name, width), show.ToolCall(tool, p.cwd).Brief(width))
 	if slices.ContainsFunc(tool.Edits, func(edit turns.Edit) bool { return edit.All }) { // a diff cannot say so
 		title += ", at every occurrence"
 	}
@@ -53,8 +53,12 @@ func (p *presenter) title(tool *turns.Tool) string {
 }
 
 // proposal is what a call is about to do, where its title cannot say.
-func (p *presenter) proposal(tool *turns.Tool, edits []turns.Edit) (content []sdk.ToolCallContent) {
-	for _, edit := range edits {
+func (p *presenter) proposal(tool *turns.Tool) (content []sdk.ToolCallContent) {
+	for _, edit := range editsOf(tool) {
+		if edit.OldUnknown { // a diff with no old text means a new file
+			content = slices.Concat(content, prose("It writes this in place of whatever was there:"), verbatim(edit.New))
+			continue
+		}
 		diff := sdk.ToolDiffContent(p.absolute(tool.Path), edit.New)
 		if edit.Old != "" {
 			diff.Diff.OldText = &edit.Old
@@ -62,6 +66,26 @@ func (p *presenter) proposal(tool *turns.Tool, edits []turns.Edit) (content []sd
 		content = append(content, diff)
 	}
 	return append(content, prose(tool.Plan)...)
+}
+
+// editsOf makes one of each hunk, where the call's own do not tell all that it has changed.
+func editsOf(tool *turns.Tool) (edits []turns.Edit) {
+	if len(tool.Hunks) == 0 || !slices.ContainsFunc(tool.Edits, func(edit turns.Edit) bool { return edit.All || edit.OldUnknown }) {
+		return tool.Edits
+	}
+	for _, hunk := range tool.Hunks {
+		var old, changed strings.Builder
+		for _, line := range hunk.Lines {
+			if strings.HasPrefix(line, " ") || strings.HasPrefix(line, "-") {
+				old.WriteString(line[1:] + "\n")
+			}
+			if strings.HasPrefix(line, " ") || strings.HasPrefix(line, "+") {
+				changed.WriteString(line[1:] + "\n")
+			}
+		}
+		edits = append(edits, turns.Edit{Old: old.String(), New: changed.String()})
+	}
+	return edits
 }
 
 func prose(words string) []sdk.ToolCallContent {
@@ -88,7 +112,7 @@ func (p *presenter) callStarted(item *turns.Item) []update {
 	p.open[item.ID], p.pending[item.ID] = true, true
 	call := &sdk.SessionUpdateToolCall{
 		ToolCallId: p.callID(item.ID), Title: p.title(item.Tool), Name: &item.Tool.Name, Kind: cmp.Or(toolKinds[item.Kind], sdk.ToolKindOther),
-		Status: sdk.ToolCallStatusPending, Content: p.proposal(item.Tool, item.Tool.Edits), RawInput: item.Tool.Input,
+		Status: sdk.ToolCallStatusPending, Content: p.proposal(item.Tool), RawInput: item.Tool.Input,
 	}
 	if item.Tool.Path != "" {
 		call.Locations = []sdk.ToolCallLocation{{Path: p.absolute(item.Tool.Path)}}
@@ -120,7 +144,7 @@ func (p *presenter) callEnded(item *turns.Item) []update {
 		return nil
 	}
 	delete(p.open, item.ID)
-	content, output := p.proposal(item.Tool, item.Tool.Edits), cmp.Or(view.ErrorText(item.Error), item.Tool.Output)
+	content, output := p.proposal(item.Tool), cmp.Or(show.ErrorText(item.Error), item.Tool.Output)
 	switch {
 	case item.Status != turns.StatusCompleted:
 		content = append(content, verbatim(output)...)
@@ -148,7 +172,7 @@ func (p *presenter) taskEnded(id string, task *turns.TaskInfo) []update {
 	if item == "" || p.open[item] {
 		return nil
 	}
-	return p.change(item, task.Status, prose(cmp.Or(view.ErrorText(task.Error), task.Summary, string(task.Status))))
+	return p.change(item, task.Status, prose(cmp.Or(show.ErrorText(task.Error), task.Summary, string(task.Status))))
 }
 
 const madeUp = "request-"

@@ -6,8 +6,8 @@ import (
 
 	sdk "github.com/coder/acp-go-sdk"
 
+	"github.com/claudeturns/claudeturns/cmd/claudeturns/internal/show"
 	"github.com/claudeturns/claudeturns/cmd/claudeturns/internal/text"
-	"github.com/claudeturns/claudeturns/cmd/claudeturns/internal/view"
 	"github.com/claudeturns/claudeturns/turns"
 )
 
@@ -38,7 +38,7 @@ type answer struct {
 
 // answerTo ends the message with why no retry follows, if it is told.
 func answerTo(failure *turns.Error, noRetry string) answer {
-	code, advice := codeInternal, view.Reset(failure, time.Local)
+	code, advice := codeInternal, show.Reset(failure, time.Local)
 	switch failure.Category {
 	case turns.CategoryMaxTurns:
 		return answer{reason: sdk.StopReasonMaxTurnRequests}

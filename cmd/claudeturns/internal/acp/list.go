@@ -14,6 +14,7 @@ import (
 
 	sdk "github.com/coder/acp-go-sdk"
 
+	"github.com/claudeturns/claudeturns/cmd/claudeturns/internal/show"
 	"github.com/claudeturns/claudeturns/cmd/claudeturns/internal/text"
 	"github.com/claudeturns/claudeturns/transcript"
 )
@@ -86,9 +87,9 @@ func (a *agent) listSessions(_ call, request sdk.ListSessionsRequest) (sdk.ListS
 			break
 		}
 		thread := outline(saved.path)
-		if dir := thread.Session.CWD; dir != "" && thread.Turns > 0 && (request.Cwd == nil || sameFolder(dir, *request.Cwd)) {
+		if dir := thread.Session.CWD; dir != "" && thread.Totals.Turns > 0 && (request.Cwd == nil || sameFolder(dir, *request.Cwd)) {
 			page.Sessions = append(page.Sessions, sdk.SessionInfo{
-				SessionId: sdk.SessionId(saved.id), Cwd: dir, Title: sdk.Ptr(text.Brief(thread.Title(), titleWidth)),
+				SessionId: sdk.SessionId(saved.id), Cwd: dir, Title: sdk.Ptr(text.Brief(show.Title(thread), titleWidth)),
 				UpdatedAt: sdk.Ptr(time.Unix(0, saved.written).UTC().Format(time.RFC3339)),
 			})
 		}

@@ -27,9 +27,7 @@ func (a *agent) reopen(c call, request openRequest, showHistory bool) (opened, e
 	}
 	shown := newPresenter(a.abilities())
 	if showHistory {
-		for _, e := range saved.history {
-			a.send(c.session, shown.ofHistory(e)...)
-		}
+		a.send(c.session, shown.ofHistory(&saved.history)...)
 	}
 	switch {
 	case running == nil:

@@ -10,8 +10,8 @@ import (
 
 	sdk "github.com/coder/acp-go-sdk"
 
+	"github.com/claudeturns/claudeturns/cmd/claudeturns/internal/show"
 	"github.com/claudeturns/claudeturns/cmd/claudeturns/internal/text"
-	"github.com/claudeturns/claudeturns/cmd/claudeturns/internal/view"
 	"github.com/claudeturns/claudeturns/dialect"
 	"github.com/claudeturns/claudeturns/turns"
 )
@@ -30,7 +30,7 @@ func (s *session) ask(request *turns.RequestOpened) {
 	if kind, ok := toolKinds[kindOf(request.Tool)]; ok {
 		call.Kind = sdk.PatchSet(kind)
 	}
-	if content := append(verbatim(text.Safe(request.Warning)), s.shown.proposal(request.Tool, view.WithOldText(request.Tool))...); content != nil {
+	if content := append(verbatim(text.Safe(request.Warning)), s.shown.proposal(show.WithOldText(request.Tool))...); content != nil {
 		call.Content = sdk.PatchSet(content)
 	}
 	put := s.askPermission
@@ -82,7 +82,7 @@ func planOffers() []offer {
 
 func toolOffers(request *turns.RequestOpened) []offer {
 	all := []offer{{sdk.PermissionOptionKindAllowOnce, "Allow", dialect.Answer{Allow: true}}}
-	if allowed := view.Grants(dialect.AlwaysGrants(request)); len(allowed) > 0 {
+	if allowed := show.Grants(dialect.AlwaysGrants(request)); len(allowed) > 0 {
 		name := "Always allow " + text.Exact(strings.Join(allowed, ", ")) + " in this session"
 		all = append(all, offer{sdk.PermissionOptionKindAllowAlways, name, dialect.Answer{Allow: true, Always: true}})
 	}

@@ -9,8 +9,8 @@ import (
 
 	sdk "github.com/coder/acp-go-sdk"
 
+	"github.com/claudeturns/claudeturns/cmd/claudeturns/internal/show"
 	"github.com/claudeturns/claudeturns/cmd/claudeturns/internal/text"
-	"github.com/claudeturns/claudeturns/cmd/claudeturns/internal/view"
 	"github.com/claudeturns/claudeturns/turns"
 )
 
@@ -69,8 +69,6 @@ type presenter struct {
 	// texts has the main agent's open messages and thoughts.
 	texts map[string]*streamed
 	calls
-	// prompts has the inputs of a history that are in no turn yet.
-	prompts map[string]*turns.InputAccepted
 	// warnedAfter is the last turn whose drain was said to have changed a file.
 	warnedAfter string
 }
@@ -82,7 +80,7 @@ type streamed struct {
 
 func newPresenter(client abilities) *presenter {
 	return &presenter{
-		client: client, prefix: strings.ToLower(rand.Text()[:8]) + "-", texts: map[string]*streamed{}, prompts: map[string]*turns.InputAccepted{},
+		client: client, prefix: strings.ToLower(rand.Text()[:8]) + "-", texts: map[string]*streamed{},
 		calls: calls{open: map[string]bool{}, pending: map[string]bool{}, tasks: map[string]string{}, requests: map[string]string{}},
 	}
 }
@@ -121,34 +119,12 @@ func (p *presenter) aside(words string) []update {
 	return p.sayApart(thoughtChunk, words)
 }
 
-// ofHistory also shows the prompts and the failures, which a client has of a live session anyway.
-func (p *presenter) ofHistory(e turns.Event) (updates []update) {
-	var inputs []string
-	switch b := e.Body.(type) {
-	case *turns.InputAccepted:
-		p.prompts[b.Input] = b
-	case *turns.TurnStarted:
-		inputs = b.Inputs
-	case *turns.InputJoined:
-		inputs = []string{b.Input}
-	case *turns.TurnCompleted:
-		return p.aside(view.ErrorText(b.Error))
-	}
-	for _, id := range inputs {
-		if in := p.prompts[id]; in != nil { // or else it was shown in a turn that put it back
-			updates = append(updates, p.say(userChunk, id, view.PromptText(in))...)
-		}
-		delete(p.prompts, id)
-	}
-	return append(updates, p.of(e)...)
-}
-
 func (p *presenter) of(e turns.Event) []update {
 	switch b := e.Body.(type) {
 	case *turns.SessionUpdated:
 		p.cwd = b.CWD
 	case *turns.ItemStarted:
-		return append(p.progressed(b.Item.Parent), p.itemStarted(e, &b.Item)...)
+		return append(p.progressed(b.Item.Parent), p.itemStarted(&b.Item, e.Task)...)
 	case *turns.ItemDelta:
 		if open := p.texts[b.ItemID]; open != nil {
 			open.bytes += len(b.Text)
@@ -173,18 +149,18 @@ func (p *presenter) of(e turns.Event) []update {
 	case *turns.Notice:
 		return p.providerNotice(b)
 	case *turns.ProviderError:
-		return p.notice(severityWarning, view.ErrorText(&b.Error))
+		return p.notice(severityWarning, show.ErrorText(&b.Error))
 	case *turns.DrainSuppressed:
-		return p.drain(b)
+		return p.suppressed(b.Item, b.AfterTurn)
 	}
 	return nil
 }
 
-func (p *presenter) itemStarted(e turns.Event, item *turns.Item) []update {
+func (p *presenter) itemStarted(item *turns.Item, task string) []update {
 	switch {
 	case item.Tool != nil:
 		return p.callStarted(item)
-	case item.Parent != "" || e.Task != "": // a subagent's words are not the agent's
+	case item.Parent != "" || task != "": // a subagent's words are not the agent's
 	case item.Kind == turns.KindCompaction:
 		return p.compaction(item)
 	case item.Kind == turns.KindReasoning:
@@ -256,11 +232,11 @@ func (p *presenter) providerNotice(b *turns.Notice) []update {
 	return p.notice(severityInfo, b.Text)
 }
 
-func (p *presenter) drain(b *turns.DrainSuppressed) []update {
-	item := b.Item
-	if item == nil || item.Kind != turns.KindFileChange || item.Status != turns.StatusCompleted || p.warnedAfter == b.AfterTurn {
+// suppressed warns once for each turn whose drain has changed a file.
+func (p *presenter) suppressed(item *turns.Item, afterTurn string) []update {
+	if item == nil || item.Kind != turns.KindFileChange || item.Status != turns.StatusCompleted || p.warnedAfter == afterTurn {
 		return nil
 	}
-	p.warnedAfter = b.AfterTurn
+	p.warnedAfter = afterTurn
 	return p.notice(severityWarning, "Background work changed a file after the prompt had ended.\n"+item.Tool.Path)
 }

@@ -7,8 +7,8 @@ import (
 
 	sdk "github.com/coder/acp-go-sdk"
 
+	"github.com/claudeturns/claudeturns/cmd/claudeturns/internal/show"
 	"github.com/claudeturns/claudeturns/cmd/claudeturns/internal/text"
-	"github.com/claudeturns/claudeturns/cmd/claudeturns/internal/view"
 	"github.com/claudeturns/claudeturns/translator/bridge"
 	"github.com/claudeturns/claudeturns/turns"
 	"github.com/claudeturns/claudeturns/turns/retry"
@@ -110,7 +110,7 @@ func (s *session) afterFailure(p *prompt, account bridge.Account, progress bridg
 	case p.announced != plan.Attempt:
 		p.announced = plan.Attempt
 		when := fmt.Sprintf("Attempt %d is at %s.", plan.Attempt, text.Instant(plan.At.Local()))
-		s.send(s.shown.aside(text.Join("\n", view.ErrorText(failure), when))...)
+		s.send(s.shown.aside(text.Join("\n", show.ErrorText(failure), when))...)
 	}
 	return a, false
 }
@@ -128,6 +128,6 @@ func (s *session) cancelIfUnwanted(retry *turns.InputAccepted) {
 // showIfUnheard shows the failure of a turn that no prompt's answer will tell of.
 func (s *session) showIfUnheard(end *turns.TurnCompleted) {
 	if end.Error != nil && len(end.Inputs) == 0 && !s.has(func(p *prompt) bool { return s.account(p).WakeError != nil }) {
-		s.send(s.shown.aside(view.ErrorText(end.Error))...)
+		s.send(s.shown.aside(show.ErrorText(end.Error))...)
 	}
 }

@@ -6,86 +6,87 @@ import (
 	"slices"
 	"time"
 
+	"github.com/claudeturns/claudeturns/cmd/claudeturns/internal/show"
 	"github.com/claudeturns/claudeturns/cmd/claudeturns/internal/text"
-	"github.com/claudeturns/claudeturns/cmd/claudeturns/internal/view"
 	"github.com/claudeturns/claudeturns/turns"
+	"github.com/claudeturns/claudeturns/turns/view"
 )
 
-// chart collects when things happened. A moment is the index of an event in steps.
+// chart says when things happened. A moment is the index of an event in steps.
 type chart struct {
-	steps    []step
-	turns    []*span
-	tasks    []*span
-	drain    []*span
-	running  map[*view.Task]*span
-	turnOpen bool
+	steps               []step
+	turns, tasks, drain []*span
 }
 
 type step struct {
-	at time.Time // never before the last
+	seq int64
+	at  time.Time // never before the last
 	// idle says that no turn was open since the step before.
 	idle bool
 }
 
-// span lasts from one moment to another. Until it has ended, it lasts to the end of the run.
+// span lasts from one moment to another.
 type span struct {
 	node     *node
 	from, to int
-	ended    bool
 	// events counts what a drain has suppressed.
 	events int
 }
 
-func (c *chart) advance(e view.Entry) {
-	next := step{at: e.At, idle: !c.turnOpen}
+// advance takes each event that shows anything.
+func (c *chart) advance(e turns.Event, isIdle bool) {
+	next := step{seq: e.Seq, at: e.At, idle: isIdle}
 	if n := len(c.steps); n > 0 && next.at.Before(c.steps[n-1].at) {
 		next.at = c.steps[n-1].at
 	}
-	if e.Kind != view.Nothing {
-		c.steps = append(c.steps, next)
-	}
+	c.steps = append(c.steps, next)
 }
 
 func (c *chart) now() int { return len(c.steps) - 1 }
 
-func (c *chart) startTurn(n *node) {
-	c.turns, c.turnOpen = append(c.turns, &span{node: n, from: c.now()}), true
-}
-
-func (c *chart) endTurn() {
-	if c.turnOpen {
-		c.end(c.turns[len(c.turns)-1])
+// moment is that of the event with a number. With zero, for what has not ended, it is the end of the run.
+func (c *chart) moment(seq int64) int {
+	if seq == 0 {
+		return c.now()
 	}
-	c.turnOpen = false
+	i, _ := slices.BinarySearchFunc(c.steps, seq, func(s step, seq int64) int { return cmp.Compare(s.seq, seq) })
+	return min(i, c.now())
 }
 
-func (c *chart) end(s *span) { s.to, s.ended = c.now(), true }
-
-func (c *chart) startTask(n *node) {
-	if c.running == nil {
-		c.running = map[*view.Task]*span{}
-	}
-	s := &span{node: n, from: c.now()}
-	c.tasks, c.running[n.Task] = append(c.tasks, s), s
-}
-
-func (c *chart) endTask(task *view.Task) {
-	if s := c.running[task]; s != nil {
-		c.end(s)
-	}
-}
-
-// suppress extends the drain that a node shows.
-func (c *chart) suppress(n *node) {
-	if len(c.drain) == 0 || c.drain[len(c.drain)-1].node != n {
-		from := c.now()
-		if !c.turnOpen && len(c.turns) > 0 {
-			from = c.turns[len(c.turns)-1].to
+// findSpans gives one to each turn, task and drain below a node.
+func (c *chart) findSpans(root *node) {
+	var lastEnd int64
+	for _, n := range root.Children {
+		switch n.Shape {
+		case "turn":
+			c.turns, lastEnd = append(c.turns, &span{node: n, from: c.moment(n.Turn.Seq), to: c.moment(n.Turn.EndSeq)}), n.Turn.EndSeq
+			c.addDrain(n, 0)
+		case "drain":
+			c.addDrain(n, lastEnd)
 		}
-		c.drain = append(c.drain, &span{node: n, from: from})
+		for _, task := range append([]*node{n}, n.Children...) {
+			if task.Shape == "task" {
+				c.tasks = append(c.tasks, &span{node: task, from: c.moment(task.Entry.Seq), to: c.moment(task.Entry.EndSeq)})
+			}
+		}
 	}
-	c.drain[len(c.drain)-1].events++
-	c.end(c.drain[len(c.drain)-1])
+}
+
+// addDrain spans what a node has of that. It begins at an event, or else with the first of it.
+func (c *chart) addDrain(n *node, from int64) {
+	s := &span{node: n}
+	for _, child := range n.Children {
+		if e := child.Entry; e.Source != "" {
+			from = cmp.Or(from, e.Seq)
+			s.from, s.to, s.events = c.moment(from), max(s.to, c.moment(max(e.Seq, e.EndSeq))), s.events+1
+			if e.EndSeq > 0 && e.Item.Status != turns.StatusInterrupted { // its result
+				s.events++
+			}
+		}
+	}
+	if s.events > 0 {
+		c.drain = append(c.drain, s)
+	}
 }
 
 // picture is the chart as the template draws it. Places are in percent of its width.
@@ -115,16 +116,14 @@ type tick struct {
 }
 
 // draw returns nil if there is nothing to see.
-func (c *chart) draw() *picture {
+func (c *chart) draw(root *node) *picture {
+	c.findSpans(root)
 	spans, last := slices.Concat(c.turns, c.tasks, c.drain), 0
 	if len(spans) == 0 {
 		return nil
 	}
 	for _, s := range spans {
-		if !s.ended {
-			c.end(s)
-		}
-		last = max(last, s.to)
+		last = max(last, s.from, s.to)
 	}
 	c.steps = c.steps[:last+1] // the wait for the process to exit shows nothing
 	p := new(picture)
@@ -138,14 +137,14 @@ func (c *chart) draw() *picture {
 	}
 	for _, s := range c.turns {
 		t := s.node.Turn
-		p.Main = append(p.Main, barOf(s, view.ToneOf(t.Status()), t.ID+" "+t.Verdict(), t.ID+" "+t.Verdict()+" · "+t.Prompt))
+		p.Main = append(p.Main, barOf(s, show.ToneOf(t.Status), t.ID+" "+show.Verdict(t), t.ID+" "+show.Verdict(t)+" · "+show.Prompts(t)))
 	}
 	for _, s := range c.tasks {
-		task, tone := s.node.Task, text.Action
-		if task.Info.Status == turns.StatusFailed {
+		task, tone := s.node.Entry.Task, text.Action
+		if task.Status == turns.StatusFailed {
 			tone = text.Bad
 		}
-		p.Tasks = append(p.Tasks, lane{task.Name, barOf(s, tone, task.Info.Description, string(task.Info.Status)+" · "+task.Info.Description)})
+		p.Tasks = append(p.Tasks, lane{s.node.Label, barOf(s, tone, task.Description, string(task.Status)+" · "+task.Description)})
 	}
 	for _, s := range c.drain {
 		label := "in " + cmp.Or(s.node.Turn, &view.Turn{}).ID

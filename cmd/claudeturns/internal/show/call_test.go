@@ -1,4 +1,4 @@
-package view
+package show
 
 import (
 	"strings"
@@ -28,11 +28,23 @@ func TestDiff(t *testing.T) {
 		`-a\r|+a: +1 -1 lines`:                           {{Old: "a\r\n", New: "a\n"}},
 	} {
 		var lines []string
-		for _, line := range Diff(edits) {
+		tool := &turns.Tool{Edits: edits}
+		for _, line := range Diff(tool) {
 			lines = append(lines, line.Text)
 		}
-		if got := strings.Join(lines, "|") + ": " + Changes(Diff(edits)); got != want {
+		if got := strings.Join(lines, "|") + ": " + Changes(tool, Diff(tool)); got != want {
 			t.Errorf("got %s, want %s", got, want)
 		}
+	}
+}
+
+func TestAnOverwriteIsNeverShownAsANewFile(t *testing.T) {
+	tool := &turns.Tool{Edits: []turns.Edit{{New: "a\nB\n", OldUnknown: true}}}
+	if diff := Diff(tool); !strings.Contains(diff[0].Text, "not recorded") || Changes(tool, diff) != "replaced by 2 lines; the old text is not recorded" {
+		t.Errorf("got %v, and %s", diff, Changes(tool, diff))
+	}
+	tool.Hunks = []turns.Hunk{{OldStart: 2, OldLines: 1, NewStart: 2, NewLines: 1, Lines: []string{"-b", "+B"}}}
+	if diff := Diff(tool); len(diff) != 3 || diff[0].Text != "@@ -2,1 +2,1 @@" || Changes(tool, diff) != "+1 -1 lines" {
+		t.Errorf("with a patch, got %v, and %s", diff, Changes(tool, diff))
 	}
 }

@@ -1,6 +1,8 @@
-package view
+package show
 
 import (
+	"errors"
+	"io/fs"
 	"os"
 	"path/filepath"
 
@@ -9,16 +11,24 @@ import (
 
 // This file has what a person needs to know to answer a request.
 
-// WithOldText fills in what a whole file would lose. A request does not say, so it reads the file.
-func WithOldText(tool *turns.Tool) []turns.Edit {
+// WithOldText returns the call with what a whole file would lose. A request does not say, so it reads the file.
+// If it cannot, the old text stays unknown.
+func WithOldText(tool *turns.Tool) *turns.Tool {
 	const maxBytes = 8 << 20
-	info, err := os.Stat(tool.Path)
-	isWholeFile := len(tool.Edits) == 1 && tool.Edits[0].Old == "" && filepath.Ext(tool.Path) != ".ipynb"
-	if !isWholeFile || err != nil || !info.Mode().IsRegular() || info.Size() > maxBytes {
-		return tool.Edits
+	if len(tool.Edits) != 1 || !tool.Edits[0].OldUnknown || filepath.Ext(tool.Path) == ".ipynb" {
+		return tool
 	}
-	old, _ := os.ReadFile(tool.Path) // without it, all of the new text is still shown
-	return []turns.Edit{{Old: string(old), New: tool.Edits[0].New}}
+	info, err := os.Stat(tool.Path)
+	if err == nil && (!info.Mode().IsRegular() || info.Size() > maxBytes) {
+		return tool
+	}
+	old, err := os.ReadFile(tool.Path)
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return tool
+	}
+	known := *tool
+	known.Edits = []turns.Edit{{Old: string(old), New: tool.Edits[0].New}}
+	return &known
 }
 
 // Grants says what the rules of an "always" allow.

@@ -1,4 +1,4 @@
-package view
+package show
 
 import (
 	"cmp"
@@ -8,68 +8,53 @@ import (
 
 	"github.com/claudeturns/claudeturns/cmd/claudeturns/internal/text"
 	"github.com/claudeturns/claudeturns/turns"
+	"github.com/claudeturns/claudeturns/turns/view"
 )
 
-// Turn is a turn without its items.
-type Turn struct {
-	ID string
-	// Prompt has those that it started with, or says that the CLI woke.
-	Prompt       string
-	Woken        bool
-	Began, Ended time.Time
-	// End is nil while it is open.
-	End *turns.TurnCompleted
+const noPrompt = "(prompt not recorded)"
+
+// PromptText marks a retry and what is attached.
+func PromptText(in *view.Prompt) string {
+	if in.Text == "" && in.Attachments == nil {
+		return noPrompt
+	}
+	var marks []string
+	if in.RetryOf != "" {
+		marks = append(marks, "(retry)")
+	}
+	for _, a := range in.Attachments {
+		marks = append(marks, "["+a.Kind+"]")
+	}
+	return text.Join(" ", append(marks, in.Text)...)
 }
 
-func (t *Thread) startTurn(e turns.Event, b *turns.TurnStarted) Entry {
+// Prompts gives those that a turn started with, or says that the CLI woke.
+func Prompts(t *view.Turn) string {
 	var prompts []string
-	for _, id := range b.Inputs {
-		if in := t.prompts[id]; t.firstPrompt == "" && in != nil && in.Command() == "" && (in.Text != "" || in.Attachments != nil) {
-			t.firstPrompt = PromptText(in)
-		}
-		prompts = append(prompts, PromptText(t.prompts[id]))
+	for _, prompt := range t.Prompts {
+		prompts = append(prompts, PromptText(prompt))
 	}
-	t.LastTurn = &Turn{ID: e.Turn, Prompt: cmp.Or(strings.Join(prompts, "\n"), "(woken by the CLI)"), Woken: prompts == nil, Began: e.At}
-	t.opening = cmp.Or(t.opening, t.LastTurn.Prompt)
-	return Entry{Kind: TurnStart}
+	return cmp.Or(strings.Join(prompts, "\n"), "(woken by the CLI)")
 }
 
-// Title is the first prompt that is no slash command, or else whatever began the thread.
-func (t *Thread) Title() string { return cmp.Or(t.firstPrompt, t.opening) }
-
-// HasTitle reports that no later event can change the title.
-func (t *Thread) HasTitle() bool { return t.firstPrompt != "" }
-
-func (t *Thread) endTurn(e turns.Event, b *turns.TurnCompleted) Entry {
-	t.LastTurn = cmp.Or(t.OpenTurn(), &Turn{ID: e.Turn}) // a file of events can start anywhere
-	t.LastTurn.End, t.LastTurn.Ended = b, e.At
-	for _, id := range b.Inputs {
-		delete(t.prompts, id)
+// Title is empty only for a thread with no turn.
+func Title(t *view.Thread) string {
+	if t.Totals.Turns == 0 {
+		return ""
 	}
-	if b.Error != nil {
-		t.lastError = b.Error.Message
-	}
-	return Entry{Kind: TurnEnd, Turn: t.LastTurn}
-}
-
-// Status is "running" while the turn is open.
-func (t *Turn) Status() turns.Status {
-	if t.End == nil {
-		return turns.StatusRunning
-	}
-	return t.End.Status
+	return cmp.Or(t.Title, noPrompt)
 }
 
 // Verdict gives "completed" or "failed: usage limit".
-func (t *Turn) Verdict() string {
+func Verdict(t *view.Turn) string {
 	if t.End == nil || t.End.Error == nil {
-		return string(t.Status())
+		return string(t.Status)
 	}
-	return string(t.Status()) + ": " + text.Words(t.End.Error.Category)
+	return string(t.Status) + ": " + text.Words(t.End.Error.Category)
 }
 
-// Facts lists the cost, the tokens, the time and the like of a turn that has ended.
-func (t *Turn) Facts() (facts []string) {
+// TurnFacts lists the cost, the tokens, the time and the like of a turn that has ended.
+func TurnFacts(t *view.Turn) (facts []string) {
 	if t.End == nil {
 		return nil
 	}

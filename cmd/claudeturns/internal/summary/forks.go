@@ -8,8 +8,8 @@ import (
 	"strings"
 	"unique"
 
-	"github.com/claudeturns/claudeturns/cmd/claudeturns/internal/view"
 	"github.com/claudeturns/claudeturns/turns"
+	"github.com/claudeturns/claudeturns/turns/view"
 )
 
 // This file finds the turns that a fork has copied from another thread. Its file does not say.
@@ -109,7 +109,7 @@ func (r *Row) inherit(parent []mark) {
 		return
 	}
 	for _, m := range r.history[:old.Turns] {
-		old.CountOutcome(m.outcome.Value().status, 1)
+		countOutcome(old, m.outcome.Value().status)
 	}
 	last := r.history[old.Turns-1]
 	old.Usage, old.Cost, old.DrainCost, old.Suppressed = last.usage, last.cost, last.drainCost, last.suppressed
@@ -125,7 +125,7 @@ func (r *Row) inherit(parent []mark) {
 	}
 	if r.HasCost && atFork.cost > old.Cost {
 		old.Cost = min(atFork.cost, r.Cost)
-		old.Usage = view.Combine(view.Combine(old.Usage, atFork.usage, func(a, b int64) int64 { return max(a, b) }), r.Usage,
+		old.Usage = combine(combine(old.Usage, atFork.usage, func(a, b int64) int64 { return max(a, b) }), r.Usage,
 			func(a, b int64) int64 { return min(a, b) })
 	}
 }

@@ -8,9 +8,10 @@ import (
 	"strings"
 	"time"
 
+	"github.com/claudeturns/claudeturns/cmd/claudeturns/internal/show"
 	"github.com/claudeturns/claudeturns/cmd/claudeturns/internal/text"
-	"github.com/claudeturns/claudeturns/cmd/claudeturns/internal/view"
 	"github.com/claudeturns/claudeturns/turns"
+	"github.com/claudeturns/claudeturns/turns/view"
 )
 
 // Layout says how to print. A Width of zero has no limit.
@@ -45,7 +46,7 @@ func (l Layout) Lines(rows []*Row, sum Sum) []string {
 		}
 	}
 	width := cmp.Or(l.Width, math.MaxInt)
-	for _, line := range text.Flow(width, append([]string{text.Count(sum.Threads, "thread")}, sum.AllFacts()...)...) {
+	for _, line := range text.Flow(width, append([]string{text.Count(sum.Threads, "thread")}, show.AllFacts(sum.Totals)...)...) {
 		lines = append(lines, l.Colour.Paint(text.Strong, line))
 	}
 	if failures := sum.failures(); failures != nil {
@@ -155,11 +156,11 @@ func (l Layout) fileLine(r *Row) string {
 
 func (l Layout) paragraph(r *Row) []string {
 	lines := []string{l.Colour.Paint(text.Strong, text.Brief(text.Join(" · ", l.when(r), r.Prompt), l.Width)), l.fileLine(r)}
-	for _, line := range text.Flow(l.Width-len(gap), r.AllFacts()...) {
+	for _, line := range text.Flow(l.Width-len(gap), show.AllFacts(r.Totals)...) {
 		lines = append(lines, gap+line)
 	}
 	if r.LastFailure != nil {
-		lines = append(lines, gap+l.Colour.Paint(r.failureTone(), text.Brief(view.ErrorText(r.LastFailure), l.Width-len(gap))))
+		lines = append(lines, gap+l.Colour.Paint(r.failureTone(), text.Brief(show.ErrorText(r.LastFailure), l.Width-len(gap))))
 	}
 	return append(lines, "")
 }

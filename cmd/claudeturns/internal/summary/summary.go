@@ -9,9 +9,10 @@ import (
 	"strings"
 	"time"
 
+	"github.com/claudeturns/claudeturns/cmd/claudeturns/internal/show"
 	"github.com/claudeturns/claudeturns/cmd/claudeturns/internal/text"
-	"github.com/claudeturns/claudeturns/cmd/claudeturns/internal/view"
 	"github.com/claudeturns/claudeturns/turns"
+	"github.com/claudeturns/claudeturns/turns/view"
 )
 
 // keptBytes is how much of a prompt or an error a row keeps.
@@ -36,7 +37,7 @@ type Row struct {
 
 // Read folds the events of one thread into its row.
 func Read(file string, events iter.Seq2[turns.Event, error]) (*Row, error) {
-	var thread view.Thread
+	thread := view.Thread{OpenOnly: true}
 	row := &Row{File: file}
 	for e, err := range events {
 		if err != nil {
@@ -45,12 +46,12 @@ func Read(file string, events iter.Seq2[turns.Event, error]) (*Row, error) {
 		if e.Type() == turns.TypeTurnStarted {
 			row.closeMark(thread.Totals)
 		}
-		if entry := thread.Add(e); entry.Kind == view.TurnEnd {
-			row.endTurn(entry.Turn)
+		if change := thread.Apply(e); e.Type() == turns.TypeTurnCompleted {
+			row.endTurn(change.Turns[0])
 		}
 	}
 	row.closeMark(thread.Totals)
-	row.SessionID, row.Prompt = kept(thread.Session.SessionID), kept(thread.Title())
+	row.SessionID, row.Prompt, row.LastStatus = kept(thread.Session.SessionID), kept(show.Title(&thread)), thread.Outcome.Status
 	row.Began, row.Latest, row.Totals, row.history = thread.Began, thread.Latest, thread.Totals, slices.Clone(row.history)
 	return row, nil
 }
@@ -58,9 +59,6 @@ func Read(file string, events iter.Seq2[turns.Event, error]) (*Row, error) {
 func (r *Row) endTurn(t *view.Turn) {
 	r.history = append(r.history, markOf(t))
 	r.turnTokens += cmp.Or(t.End.Usage, &turns.Usage{}).Total()
-	if !t.End.Local || r.LastStatus == "" {
-		r.LastStatus = t.End.Status
-	}
 	if t.End.Error != nil {
 		failure := *t.End.Error
 		failure.Message = kept(failure.Message)
@@ -90,7 +88,7 @@ func Total(rows []*Row) Sum {
 	sum := Sum{Threads: len(rows), Failures: map[turns.Category]int{}}
 	findInherited(rows)
 	for _, r := range rows {
-		sum.Totals = sum.Plus(r.own())
+		sum.Totals = plus(sum.Totals, r.own())
 		if !r.HasCost && r.Usage.Total() > 0 {
 			sum.Unpriced++
 		}
@@ -108,7 +106,7 @@ func (r *Row) own() view.Totals {
 	own, old := r.Totals, r.Inherited
 	own.Turns, own.Completed, own.Failed, own.Interrupted = own.Turns-old.Turns, own.Completed-old.Completed, own.Failed-old.Failed, own.Interrupted-old.Interrupted
 	own.Suppressed, own.Cost, own.DrainCost = own.Suppressed-old.Suppressed, own.Cost-old.Cost, own.DrainCost-old.DrainCost
-	own.Usage = view.Combine(own.Usage, old.Usage, func(a, b int64) int64 { return a - b })
+	own.Usage = combine(own.Usage, old.Usage, func(a, b int64) int64 { return a - b })
 	return own
 }
 

@@ -3,65 +3,98 @@ package timeline
 import (
 	"strings"
 
+	"github.com/claudeturns/claudeturns/cmd/claudeturns/internal/show"
 	"github.com/claudeturns/claudeturns/cmd/claudeturns/internal/text"
-	"github.com/claudeturns/claudeturns/cmd/claudeturns/internal/view"
 	"github.com/claudeturns/claudeturns/turns"
+	"github.com/claudeturns/claudeturns/turns/view"
 )
 
-func (p *Printer) entry(e view.Entry) {
-	if e.Detail && !p.opts.Full {
-		return
-	}
-	switch e.Kind {
-	case view.TurnStart:
-		p.turnStart(e.Turn)
-	case view.TurnEnd:
-		p.turnEnd(e.Turn)
-	case view.Joined:
-		p.block("", e.Tone, "+ "+e.Text)
-	case view.Message, view.Thinking:
-		p.message(p.indent(e), e.Item)
-	case view.CallStart:
-		p.fittedRow(p.indent(e), text.Action, e.Call.Item.Tool.Name, text.Plain, e.Call.Brief)
-		p.lastCall = e.Call
-	case view.CallEnd:
-		p.callEnd(p.indent(e)+"  ", e.Call)
-	case view.Plan:
-		p.block(p.indent(e)+"  ", text.Plain, e.Text)
-	case view.TaskStart, view.TaskEnd, view.Remark:
-		p.remark(e)
-	case view.Reply:
-		p.row("  ", e.Tone, e.Label, text.Plain, e.Text)
-	case view.Notice:
-		p.block("", e.Tone, e.Text)
-	case view.Drain:
-		p.drain(e)
+// change prints what an event has done, if that is worth a line.
+func (p *Printer) change(e turns.Event, c view.Change) {
+	switch e.Body.(type) {
+	case *turns.InputAccepted:
+		if queued := p.thread.Queued; p.inTurn {
+			p.remark(show.Remark{Tone: text.Quiet, Label: "queued:", Text: show.PromptText(queued[len(queued)-1])})
+		}
+	case *turns.TurnStarted:
+		p.turnStart(c.Turns[0])
+	case *turns.TurnCompleted:
+		p.turnEnd(c.Turns[0])
+	case *turns.TaskUpdated:
+	case *turns.DrainSuppressed:
+		p.drain(c.Entries[0])
+	default:
+		if len(c.Entries) > 0 && c.Entries[0].Source == "" {
+			p.entry(c.Entries[0], e.Type() == turns.TypeItemStarted)
+		}
 	}
 }
 
+func (p *Printer) entry(e *view.Entry, isStart bool) {
+	switch e.Kind {
+	case view.KindMessage, view.KindReasoning:
+		if !isStart {
+			p.message(p.indent(e), e.Item)
+		}
+	case view.KindCall, view.KindCompaction:
+		if isStart {
+			p.callStart(p.indent(e), text.Action, text.Plain, e)
+		} else {
+			p.callEnd(p.indent(e)+"  ", e)
+		}
+	case view.KindPrompt:
+		p.block("", text.Strong, "+ "+show.PromptText(e.Prompt))
+	case view.KindPlan:
+		p.block(p.indent(e)+"  ", text.Plain, p.remarkOf(e).Text)
+	case view.KindRequest:
+		p.request(e)
+	default:
+		p.remark(p.remarkOf(e))
+	}
+}
+
+func (p *Printer) remarkOf(e *view.Entry) show.Remark { return show.RemarkOf(e, p.thread.Session.CWD) }
+
 // indent sets a subagent's lines off from the main agent's, and leaves most of the line for them.
-func (p *Printer) indent(e view.Entry) string {
+func (p *Printer) indent(e *view.Entry) string {
 	const roomyWidth = 60
 	step := "    "
 	if p.opts.Width() < roomyWidth {
 		step = " "
 	}
 	var indent string
-	if e.Task != nil {
-		indent = step + e.Task.Name + ": "
+	if e.TaskNumber > 0 {
+		indent = step + show.TaskName(e) + ": "
 	}
-	if e.Parent != nil {
-		indent += strings.Repeat(step, e.Parent.Depth+1)
-	}
-	return text.Head(indent, p.opts.Width()*2/5)
+	return p.fitIndent(indent + strings.Repeat(step, min(e.Depth, p.opts.Width())))
 }
 
-func (p *Printer) remark(e view.Entry) {
-	tone := text.Plain
-	if e.Tone == text.Quiet {
-		tone = text.Quiet
+func (p *Printer) fitIndent(indent string) string { return text.Head(indent, p.opts.Width()*2/5) }
+
+func (p *Printer) remark(r show.Remark) {
+	switch {
+	case r.Label == "":
+		p.block("", r.Tone, r.Text)
+	case r.Tone == text.Quiet:
+		p.row("", r.Tone, r.Label, text.Quiet, r.Text)
+	default:
+		p.row("", r.Tone, r.Label, text.Plain, r.Text)
 	}
-	p.row("", e.Tone, e.Label, tone, e.Text)
+}
+
+// request names one again with its outcome, unless it is the line above.
+func (p *Printer) request(e *view.Entry) {
+	asked, outcome := p.remarkOf(e), "→ "+string(e.Request.Outcome)
+	switch {
+	case asked.Detail && !p.opts.Full:
+	case e.Request.Outcome == "":
+		p.remark(asked)
+		p.above = e
+	case p.above == e || asked.Text == "":
+		p.row("  ", text.Warning, outcome, text.Plain, "")
+	default:
+		p.row("  ", text.Warning, outcome+":", text.Plain, asked.Text)
+	}
 }
 
 func (p *Printer) turnStart(t *view.Turn) {
@@ -72,7 +105,7 @@ func (p *Printer) turnStart(t *view.Turn) {
 	}
 	name := text.Brief(t.ID, p.opts.Width()/4) + "  "
 	margin := p.paint(text.Quiet, "┌ "+name)
-	p.preview(t.Prompt, p.room(name), func(line string) {
+	p.preview(show.Prompts(t), p.room(name), func(line string) {
 		p.line(margin + p.paint(text.Strong, line))
 		margin = p.margin(strings.Repeat(" ", text.Columns(name)))
 	})
@@ -83,17 +116,17 @@ func (p *Printer) turnEnd(t *view.Turn) {
 		p.block("", text.Plain, "output: "+string(t.End.StructuredOutput))
 	}
 	p.inTurn = false
-	verdict := text.Brief(t.Verdict(), p.room(""))
-	for i, line := range text.Flow(p.room(""), append([]string{verdict}, t.Facts()...)...) {
+	verdict := text.Brief(show.Verdict(t), p.room(""))
+	for i, line := range text.Flow(p.room(""), append([]string{verdict}, show.TurnFacts(t)...)...) {
 		if i == 0 {
-			p.line(p.paint(text.Quiet, "└ ") + p.paint(view.ToneOf(t.Status()), verdict) + p.paint(text.Quiet, strings.TrimPrefix(line, verdict)))
+			p.line(p.paint(text.Quiet, "└ ") + p.paint(show.ToneOf(t.Status), verdict) + p.paint(text.Quiet, strings.TrimPrefix(line, verdict)))
 		} else {
 			p.line(p.margin(line))
 		}
 	}
 	if failure := t.End.Error; failure != nil {
 		p.block("", text.Bad, failure.Message)
-		if reset := view.Reset(failure, p.opts.Zone); reset != "" {
+		if reset := show.Reset(failure, p.opts.Zone); reset != "" {
 			p.block("", text.Bad, reset)
 		}
 	}
@@ -120,22 +153,29 @@ func (p *Printer) message(indent string, item *turns.Item) {
 	}
 }
 
+func (p *Printer) callStart(indent string, nameTone, tone text.Tone, e *view.Entry) {
+	call := show.CallOf(e, p.thread.Session.CWD)
+	p.fittedRow(indent, nameTone, call.Tool.Name, tone, call.Brief)
+	p.above = e
+}
+
 // callEnd names the call unless it is the line above.
-func (p *Printer) callEnd(indent string, call *view.Call) {
-	var diff []view.Line
+func (p *Printer) callEnd(indent string, e *view.Entry) {
+	call := show.CallOf(e, p.thread.Session.CWD)
+	var diff []show.Line
 	verdict, tone, output := call.Verdict().Text, call.Verdict().Tone, call.Output()
 	switch {
 	case verdict != "":
-	case call.Item.Kind == turns.KindFileChange:
-		diff = view.Diff(call.Item.Tool.Edits)
-		output = view.Changes(diff)
+	case e.Item.Kind == turns.KindFileChange:
+		diff = show.Diff(call.Tool)
+		output = show.Changes(call.Tool, diff)
 	case output == "":
 		return
-	case call.Item.Kind == turns.KindFileRead && !p.opts.Full:
+	case e.Item.Kind == turns.KindFileRead && !p.opts.Full:
 		output = text.Count(strings.Count(strings.TrimSuffix(output, "\n"), "\n")+1, "line")
 	}
-	if p.lastCall != call {
-		verdict = text.Join(", ", text.Join(" ", call.Item.Tool.Name, call.Brief(p.opts.Width()/4)), verdict)
+	if p.above != e {
+		verdict = text.Join(", ", text.Join(" ", call.Tool.Name, call.Brief(p.opts.Width()/4)), verdict)
 	}
 	if verdict != "" && output != "" {
 		verdict += ":"
@@ -152,14 +192,24 @@ func (p *Printer) callEnd(indent string, call *view.Call) {
 	}
 }
 
-func (p *Printer) drain(e view.Entry) {
+func (p *Printer) drain(e *view.Entry) {
+	whose := show.Whose(e)
 	switch {
 	case p.inTurn:
-		e.Label = "suppressed, " + e.Label
+		whose = "suppressed, " + whose
 	case !p.draining:
 		p.draining = true
 		p.gap()
-		p.row("", text.Warning, p.thread.DrainHeading()+":", text.Plain, "")
+		p.row("", text.Warning, show.DrainHeading(p.thread.LastTurn)+":", text.Plain, "")
 	}
-	p.row("┆ ", e.Tone, e.Label, e.Tone, e.Text)
+	switch indent := p.fitIndent("┆ " + whose + " "); {
+	case e.Item == nil:
+		p.row("┆ ", text.Quiet, whose, text.Quiet, p.remarkOf(e).Text)
+	case e.Kind != view.KindCall:
+		p.row("┆ ", text.Quiet, whose, text.Quiet, show.SuppressedText(e).Text)
+	case e.IsRunning():
+		p.callStart(indent, text.Quiet, text.Quiet, e)
+	default:
+		p.callEnd(indent, e)
+	}
 }

@@ -41,7 +41,7 @@ func (p *Printer) stream(words string) {
 		}
 		if !p.live.open {
 			out = append(out, p.margin("")...)
-			p.live.open, p.live.column, p.lastCall = true, 0, nil
+			p.live.open, p.live.column, p.above = true, 0, nil
 		}
 		if p.live.column += columns; c == '\n' || c == ' ' && p.live.column > room-wordRoom {
 			c, p.live.open = '\n', false

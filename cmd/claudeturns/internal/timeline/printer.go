@@ -6,9 +6,10 @@ import (
 	"strings"
 	"time"
 
+	"github.com/claudeturns/claudeturns/cmd/claudeturns/internal/show"
 	"github.com/claudeturns/claudeturns/cmd/claudeturns/internal/text"
-	"github.com/claudeturns/claudeturns/cmd/claudeturns/internal/view"
 	"github.com/claudeturns/claudeturns/turns"
+	"github.com/claudeturns/claudeturns/turns/view"
 )
 
 // previewLines is how much of a long text is shown without Options.Full.
@@ -39,23 +40,25 @@ type Printer struct {
 
 	thread   view.Thread
 	inTurn   bool
-	lastCall *view.Call // the one whose start is the last line
-	draining bool       // the heading of the drain has been printed
+	above    *view.Entry // the call or the request that the last line has opened
+	draining bool        // the heading of the drain has been printed
 	live     liveText
 }
 
 // New returns a printer that writes to out.
-func New(out io.Writer, opts Options) *Printer { return &Printer{out: out, opts: opts} }
+func New(out io.Writer, opts Options) *Printer {
+	return &Printer{out: out, opts: opts, thread: view.Thread{OpenOnly: true}}
+}
 
 // Print takes the next event. Its error is the first that writing has met.
 func (p *Printer) Print(e turns.Event) error {
-	entry, before := p.thread.Add(e), p.lines
-	p.inTurn = entry.Turn != nil
+	change, before := p.thread.Apply(e), p.lines
+	p.inTurn = p.thread.OpenTurn() != nil || e.Type() == turns.TypeTurnCompleted
 	if p.opts.Only != nil && !p.opts.Only(e) {
 		return p.err
 	}
 	p.followStream(e)
-	p.entry(entry)
+	p.change(e, change)
 	if p.opts.Only != nil && p.lines == before { // it was asked for, though it has no line of its own
 		data, _ := e.MarshalJSON() // if that fails, the type is still shown
 		p.row("", text.Quiet, string(e.Type()), text.Quiet, string(data))
@@ -66,7 +69,7 @@ func (p *Printer) Print(e turns.Event) error {
 // Finish prints the totals.
 func (p *Printer) Finish() error {
 	p.gap()
-	for _, line := range text.Flow(p.opts.Width(), p.thread.Facts()...) {
+	for _, line := range text.Flow(p.opts.Width(), show.Facts(p.thread.Totals)...) {
 		p.line(p.paint(text.Strong, line))
 	}
 	return p.err
@@ -81,7 +84,7 @@ func (p *Printer) write(words string) {
 func (p *Printer) line(words string) {
 	p.EndLine()
 	p.write(strings.TrimRight(words, " ") + "\n")
-	p.lines, p.lastCall = p.lines+1, nil
+	p.lines, p.above = p.lines+1, nil
 }
 
 func (p *Printer) gap() {
