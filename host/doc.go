@@ -2,7 +2,8 @@
 // another goes on with them, and sends their retries.
 //
 // [Open] a host on a [store.Store], and name a thread with [Host.Thread]. Then [Thread.Send] prompts and
-// [Thread.Follow] its events. docs/host.md is the guide, and examples/server a whole backend.
+// [Thread.Follow] its events. [Host.List] and [Thread.View] are for an interface. docs/host.md is the guide, and
+// package web serves all this over HTTP.
 //
 // # Theory of operation
 //
@@ -20,5 +21,6 @@
 //	admission.go      says which threads may start a CLI, and idle.go which need an owner no more
 //	upkeep.go         repeats the host's own jobs; sweeper.go finds the threads that need an owner
 //	follow.go         yields what is stored, whichever process wrote it, by way of feed.go and pacer.go
+//	card_keeper.go    adds to each batch what card.go, list.go, watch.go and view.go read in place of a history
 //	stats.go          logs and counts
 package host

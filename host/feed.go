@@ -181,7 +181,7 @@ type feeds struct {
 	byName map[string]*feed
 }
 
-func (all *feeds) join(name string, after int64) *follower {
+func (all *feeds) join(name string, after position) *follower {
 	all.mu.Lock()
 	defer all.mu.Unlock()
 	if all.byName == nil {

@@ -20,16 +20,37 @@ import (
 // as a lease, or [ErrNoThread] if the thread is deleted or the cursor is beyond its end.
 func (t *Thread) Follow(ctx context.Context, after int64) iter.Seq2[turns.Event, error] {
 	return func(yield func(turns.Event, error) bool) {
-		if err := t.follow(ctx, after, yield); err != nil {
-			yield(turns.Event{}, t.host.explainEnd(ctx, err))
+		for next, err := range t.FollowFrom(ctx, Cursor{Seq: after}) {
+			if !yield(next.Event, err) {
+				return
+			}
+		}
+	}
+}
+
+// Followed is an event, and the cursor after it.
+type Followed struct {
+	Event  turns.Event
+	Cursor Cursor
+}
+
+// FollowFrom is [Thread.Follow] for a cursor that knows its thread. One from a deleted thread of the same name gives [ErrNoThread].
+func (t *Thread) FollowFrom(ctx context.Context, after Cursor) iter.Seq2[Followed, error] {
+	return func(yield func(Followed, error) bool) {
+		at := position{id: after.ID, seq: after.Seq}
+		if at.seq <= 0 { // it skips nothing, of whichever thread
+			at = position{}
+		}
+		if err := t.follow(ctx, at, yield); err != nil {
+			yield(Followed{}, t.host.explainEnd(ctx, err))
 		}
 	}
 }
 
 // follow returns nil if the caller wants no more. It has left the feed by then, so the handling of an error holds up no poll.
-func (t *Thread) follow(ctx context.Context, after int64, yield func(turns.Event, error) bool) error {
+func (t *Thread) follow(ctx context.Context, after position, yield func(Followed, error) bool) error {
 	h := t.host
-	f := h.feeds.join(t.name, max(after, 0))
+	f := h.feeds.join(t.name, after)
 	defer h.feeds.leave(f)
 	err := h.persist(ctx, func() error { return h.refreshForNewcomer(ctx, f.feed) })
 	for wantsMore := true; wantsMore && err == nil; {
@@ -53,14 +74,14 @@ func (h *Host) explainEnd(ctx context.Context, err error) error {
 }
 
 // yieldPage decodes one event at a time, so that a follower which stalls holds little.
-func (f *follower) yieldPage(page []entry, yield func(turns.Event, error) bool) (wantsMore bool, err error) {
+func (f *follower) yieldPage(page []entry, yield func(Followed, error) bool) (wantsMore bool, err error) {
 	start := time.Now()
 	for _, line := range page {
 		e, err := line.event()
 		if err != nil {
 			return true, fmt.Errorf("event %d of thread %q: %w", line.Seq, f.feed.name, err)
 		}
-		if f.at.seq = line.Seq; !yield(e, nil) {
+		if f.at.seq = line.Seq; !yield(Followed{e, Cursor{Seq: line.Seq, ID: f.at.id}}, nil) {
 			return false, nil
 		}
 		f.yielded.Add(1)

@@ -97,6 +97,7 @@ func (o *owner) hold() error {
 		return err
 	}
 	o.madeThread, o.settings = r.isNew, r.settings
+	w.keepCards(r.cards)
 	close(o.reopened)
 	due := r.thread.Due(o.host.query())
 	w.isWaiting = !due.WaitingSince.IsZero()

@@ -45,11 +45,11 @@ type follower struct {
 	slowTurns int
 }
 
-func (f *feed) newFollower(after int64) *follower {
+func (f *feed) newFollower(after position) *follower {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	f.followers++
-	return &follower{feed: f, at: position{seq: after}, woken: make(chan struct{}, 1), rests: make(chan struct{}, 1), gone: make(chan struct{})}
+	return &follower{feed: f, at: after, woken: make(chan struct{}, 1), rests: make(chan struct{}, 1), gone: make(chan struct{})}
 }
 
 func (f *follower) leave() (wasLast bool) {

@@ -75,7 +75,7 @@ func (t *Thread) updateSettingsIfUnused(ctx context.Context, change func(*Settin
 		r.settings.update(before, after)
 		batch := t.host.batchOf(r.thread, nil)
 		batch.Settings = r.settings.encode()
-		if err := lease.Append(ctx, batch); err != nil {
+		if err := lease.Append(ctx, r.cards.complete(batch)); err != nil {
 			return err
 		}
 		return lease.Release(ctx)

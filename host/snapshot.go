@@ -83,15 +83,25 @@ func aboutSnapshot(name string, err error) error {
 type reopened struct {
 	thread   *thread.Thread
 	settings storedSettings
-	isNew    bool
+	// cards is to be given each further batch.
+	cards *cardKeeper
+	isNew bool
 }
 
 // reopen restores the thread of a lease, closes what a crash left open, and stores that.
 func (h *Host) reopen(ctx context.Context, name string, lease *sqlstore.Lease, write func(sqlstore.Batch) error) (r reopened, err error) {
+	r.cards = newCardKeeper()
 	if r.thread, r.isNew, err = h.restore(ctx, name); err != nil || r.isNew {
 		return r, err
 	}
 	if r.settings, err = readSettings(ctx, h.store, name); err != nil {
+		return r, err
+	}
+	row, err := h.store.CardOf(ctx, name)
+	if err == nil {
+		r.cards, err = loadCardKeeper(ctx, h.store, row, r.settings.Title)
+	}
+	if err != nil {
 		return r, err
 	}
 	t, wasCut, hadResume := r.thread, r.thread.WasCut(), r.thread.HasResume()
@@ -119,7 +129,7 @@ func (h *Host) reopen(ctx context.Context, name string, lease *sqlstore.Lease, w
 	}
 	batch := h.batchOf(t, step.Events())
 	batch.Mirror, batch.DropsForkCopy = lastRows, hadResume && !t.HasResume()
-	return r, write(batch)
+	return r, write(r.cards.complete(batch))
 }
 
 // batchOf is for a thread that has no session.

@@ -95,7 +95,7 @@ func (t *Thread) Input(ctx context.Context, id string) (dialect.Input, error) {
 
 // Status is a thread as the store has it.
 type Status struct {
-	// ID tells the thread from an earlier one of the same name. If you reuse names, keep it with a cursor.
+	// ID tells the thread from an earlier one of the same name. A [Cursor] has it too.
 	ID int64
 	// State may be behind by some deltas, so follow the thread from its Seq to miss nothing.
 	State translator.State
@@ -168,7 +168,8 @@ func (t *Thread) Resume(ctx context.Context, from bridge.Resume) error {
 		if err := t.host.copyToResume(ctx, lease.ID, from, &batch); err != nil {
 			return err
 		}
-		if err := write(batch); err != nil {
+		batch.Settings = r.settings.encode() // which gives a new thread its card
+		if err := write(r.cards.complete(batch)); err != nil {
 			return err
 		}
 		return lease.Release(ctx)

@@ -31,6 +31,8 @@ func (h *Host) startUpkeep(leftOpen []store.ThreadInfo) {
 		{"share the storm", h.sweepInterval(), nil, h.shareStorm},
 		{"look for new events", pollInterval, nil, h.pollForFollowers},
 		{"finish deleting threads", h.opts.Lease, nil, h.finishDeleting},
+		{"look for changed threads", watchInterval, nil, h.pollForWatchers},
+		{"forget the names of deleted threads", h.opts.Lease, nil, h.forgetDeleted},
 	} {
 		h.upkeep.Go(func() { h.repeat(ctx, j) })
 	}

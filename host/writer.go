@@ -36,6 +36,8 @@ type writer struct {
 	isWaiting bool
 	// hasResume is as of that snapshot.
 	hasResume bool
+	// cards is nil until the thread has been reopened.
+	cards *cardKeeper
 	// failure wraps ErrStopped, once the lease is lost.
 	failure error
 }
@@ -100,6 +102,11 @@ func (w *writer) store(_ context.Context, b bridge.Batch) error {
 	return w.append(batch)
 }
 
+func (w *writer) keepCards(cards *cardKeeper) {
+	defer w.lock()()
+	w.cards = cards
+}
+
 // write is append for a caller that does not hold the lock.
 func (w *writer) write(b sqlstore.Batch) error {
 	defer w.lock()()
@@ -114,6 +121,7 @@ func (w *writer) holdsLease() bool {
 // append tries for as long as a lease, so that a restart of the database ends no turn. It gives up then even
 // if the host can still renew that, or else a write that can never succeed would hold the thread for good.
 func (w *writer) append(b sqlstore.Batch) error {
+	b = w.cards.complete(b)
 	failure, start := sqlstore.ErrLeaseLost, time.Now()
 	w.writingSince.Store(&start)
 	defer w.writingSince.Store(nil)

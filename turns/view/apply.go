@@ -105,7 +105,7 @@ func (s *step) ended(entry *Entry) {
 
 // newEntry returns one that is yet to be placed.
 func (s *step) newEntry(kind Kind) *Entry {
-	entry := &Entry{ID: entryID(s.event.Seq), Kind: kind, Seq: s.event.Seq, At: s.event.At}
+	entry := &Entry{ID: EntryID(s.event.Seq), Kind: kind, Seq: s.event.Seq, At: s.event.At}
 	s.attribute(entry, s.event.Task)
 	s.changed(entry)
 	return entry

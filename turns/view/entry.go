@@ -80,7 +80,8 @@ const (
 	ListDrainBefore List = "drain_before" // of the thread
 )
 
-func entryID(seq int64) string { return "e" + strconv.FormatInt(seq, 10) }
+// EntryID returns the id of the entry that the event with a number adds.
+func EntryID(seq int64) string { return "e" + strconv.FormatInt(seq, 10) }
 
 // All yields every entry in the view, turn by turn and list by list. One that holds others comes just before them.
 func (t *Thread) All() iter.Seq[*Entry] {

@@ -41,7 +41,7 @@ func (t *Thread) findOpen() {
 		if entry := inView[seq]; entry != nil {
 			return entry
 		}
-		return &Entry{ID: entryID(seq), Kind: kind, Seq: seq, In: beforeTheView, List: ListEntries}
+		return &Entry{ID: EntryID(seq), Kind: kind, Seq: seq, In: beforeTheView, List: ListEntries}
 	}
 	for _, task := range t.Tasks {
 		t.open.tasks[task.ID] = entryAt(task.Seq, KindTask)

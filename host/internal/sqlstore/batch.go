@@ -22,6 +22,9 @@ type Batch struct {
 	Fork          *Fork
 	// Snapshot and Settings, if not empty, replace the thread's. The store does not look into them.
 	Snapshot, Settings []byte
+	// Card, if not nil, replaces the thread's. Marks are added to those that it has.
+	Card  *Card
+	Marks []Mark
 
 	// These are stored with a Snapshot. RetryAt is zero if no retry is pending, and WaitingSince if no
 	// work waits for a CLI alone. WaitingInputs counts the inputs that no CLI has.
@@ -76,7 +79,7 @@ func (l *Lease) storeEvents(ctx context.Context, c connection, rows []eventRow, 
 	return c.exec(ctx, `UPDATE claudeturns_threads SET seq = $2 WHERE id = $1`, l.ID, last)
 }
 
-// storeTheRest changes nothing if it is done again.
+// storeTheRest does no harm if it is done again.
 func (l *Lease) storeTheRest(ctx context.Context, c connection, b Batch, inputs []inputRow) error {
 	if err := insertInputs(ctx, c, l.ID, inputs); err != nil {
 		return err
@@ -99,6 +102,14 @@ func (l *Lease) storeTheRest(ctx context.Context, c connection, b Batch, inputs 
 			INSERT INTO claudeturns_settings (thread, settings) VALUES ($1, $2)
 			ON CONFLICT (thread) DO UPDATE SET settings = excluded.settings`, l.ID, b.Settings)
 		if err != nil {
+			return err
+		}
+	}
+	if err := insertMarks(ctx, c, l.ID, b.Marks); err != nil {
+		return err
+	}
+	if b.Card != nil {
+		if err := storeCard(ctx, c, l.ID, l.name, *b.Card); err != nil {
 			return err
 		}
 	}

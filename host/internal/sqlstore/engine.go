@@ -35,6 +35,8 @@ func sqlite() engine {
 			"{in byte order}", "",
 			"{unless locked}", "",
 			"{strings of $1}", "json_each(?1)",
+			"{group of name}", "substr(name, 1, max(instr(name, '/') - 1, 0))",
+			"{time of event}", "CAST((julianday(event ->> 'at') - 2440587.5) * 86400000 AS INTEGER)",
 			"$", "?",
 		),
 		hasOneWriter: true,
@@ -55,6 +57,8 @@ func postgreSQL() engine {
 			"{in byte order}", `COLLATE "C"`,
 			"{unless locked}", "FOR UPDATE SKIP LOCKED",
 			"{strings of $1}", "json_array_elements_text(CAST(CAST($1 AS TEXT) AS JSON))",
+			"{group of name}", "left(name, greatest(strpos(name, '/') - 1, 0))",
+			"{time of event}", `CAST(extract(epoch FROM CAST(substring(event FROM '^[^,]*,[^,]*,"at":"([^"]+)"') AS TIMESTAMPTZ)) * 1000 AS BIGINT)`,
 		),
 		isolation:   sql.LevelReadCommitted, // whatever the database's default: each transaction begins with a lock
 		selectPage:  selectLinesThatFit,

@@ -19,15 +19,27 @@ func (s *Store) Find(ctx context.Context, thread string, q turns.Query) ([]turns
 	if err := checkName(thread); err != nil {
 		return nil, err
 	}
-	var lines [][]byte
 	statement, args := selectEvents(thread, q)
+	page, err := s.queryEvents(ctx, statement, args...)
+	return page, failedTo("read the events of thread", thread, err)
+}
+
+// EventsAt returns those with some numbers, of the thread with an id, in order.
+func (s *Store) EventsAt(ctx context.Context, thread int64, seqs []int64) ([]turns.Event, error) {
+	return s.queryEvents(ctx, `
+		SELECT event FROM claudeturns_events WHERE thread = $2 AND seq IN (SELECT CAST(value AS BIGINT) FROM {strings of $1}) ORDER BY seq`,
+		stringsOf(seqs), thread)
+}
+
+func (s *Store) queryEvents(ctx context.Context, statement string, args ...any) ([]turns.Event, error) {
+	var lines [][]byte
 	err := s.query(ctx, onto(&lines), statement, args...)
 	page := slices.Grow([]turns.Event(nil), len(lines))[:len(lines)]
 	for i := 0; i < len(lines) && err == nil; i++ { // not while it holds a connection
 		err = page[i].UnmarshalJSON(lines[i])
 	}
 	if err != nil {
-		return nil, failedTo("read the events of thread", thread, err)
+		return nil, err
 	}
 	return page, nil
 }

@@ -146,9 +146,11 @@ func (l *Lease) Abandon(ctx context.Context) error {
 }
 
 // Delete ends the lease, and frees the thread's name. What is stored of it can no longer be read, and waits for [Store.Purge].
+// Its card keeps the name, to tell of the deletion, until [Store.ForgetDeleted].
 func (l *Lease) Delete(ctx context.Context) error {
 	return l.end(ctx, "delete thread",
 		`INSERT INTO claudeturns_deleted (thread, deleted_at) VALUES ($1, {now})`,
+		`UPDATE claudeturns_cards SET active_at = 0, changed_at = {now}, version = version + 1, card = NULL WHERE thread = $1`,
 		`DELETE FROM claudeturns_threads WHERE id = $1`)
 }
 

@@ -29,7 +29,7 @@ func (s *Store) Purge(ctx context.Context, threads ...int64) error {
 	for _, thread := range threads {
 		for _, table := range [][2]string{
 			{"events", "seq"}, {"conversations", "part"}, {"fork_copies", "part"}, {"forks", "session"},
-			{"inputs", "id"}, {"snapshots", "thread"}, {"settings", "thread"},
+			{"marks", "seq"}, {"inputs", "id"}, {"snapshots", "thread"}, {"settings", "thread"},
 		} {
 			if err := s.purgeTable(ctx, thread, "claudeturns_"+table[0], table[1]); err != nil {
 				return fmt.Errorf("remove a deleted thread's %s: %w", table[0], err)

@@ -62,6 +62,23 @@ var migrations = [][]string{{
 		lines {bytes} NOT NULL,
 		PRIMARY KEY (thread, part))`,
 	`CREATE TABLE claudeturns_deleted (thread BIGINT PRIMARY KEY, deleted_at BIGINT NOT NULL)`,
+	`CREATE TABLE claudeturns_marks (thread BIGINT NOT NULL, seq BIGINT NOT NULL, mark {bytes} NOT NULL, PRIMARY KEY (thread, seq))`,
+	`CREATE TABLE claudeturns_cards (
+		thread BIGINT PRIMARY KEY,
+		name TEXT NOT NULL,
+		name_group TEXT NOT NULL,
+		active_at BIGINT NOT NULL,
+		changed_at BIGINT NOT NULL,
+		version BIGINT NOT NULL,
+		card {bytes})`,
+	`INSERT INTO claudeturns_cards (thread, name, name_group, active_at, changed_at, version)
+		SELECT id, name, {group of name}, coalesce((
+			SELECT {time of event} FROM claudeturns_events
+			WHERE thread = id AND type IN ('input.accepted', 'turn.completed') ORDER BY seq DESC LIMIT 1), 1), 0, 0
+		FROM claudeturns_threads`,
+	`CREATE INDEX claudeturns_cards_by_activity ON claudeturns_cards (active_at, thread)`,
+	`CREATE INDEX claudeturns_cards_by_group ON claudeturns_cards (name_group, active_at, thread)`,
+	`CREATE INDEX claudeturns_cards_by_change ON claudeturns_cards (changed_at)`,
 }}
 
 // migrate makes all its changes in one transaction, so a database is wholly of one version.
