@@ -58,6 +58,14 @@ func (f File) IsBinary() bool {
 	return slices.Contains([]string{"image/png", "image/jpeg", "image/gif", "image/webp", "application/pdf"}, f.bareMediaType())
 }
 
+// SafeMediaType is the type to serve the file under. It is plain text for any text, so that none runs as a page or a script.
+func (f File) SafeMediaType() string {
+	if f.IsBinary() {
+		return f.bareMediaType()
+	}
+	return "text/plain;charset=utf-8"
+}
+
 func (f File) bareMediaType() string {
 	mediaType, _, _ := strings.Cut(f.MediaType, ";")
 	return strings.ToLower(strings.TrimSpace(mediaType))

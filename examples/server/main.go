@@ -1,4 +1,4 @@
-// Server is a backend for durable threads, to start an app from. docs/host.md lists its routes.
+// Server is a backend for durable threads, to start an app from. docs/web.md lists its routes.
 package main
 
 import (
@@ -8,22 +8,18 @@ import (
 	"fmt"
 	"log"
 	"net"
-	"net/http"
 	"os"
 	"os/signal"
 	"syscall"
 	"time"
 
 	"github.com/claudeturns/claudeturns/host"
+	"github.com/claudeturns/claudeturns/host/web"
 	"github.com/claudeturns/claudeturns/translator/bridge"
 )
 
-const (
-	// turnGrace is how long running turns get at a shutdown.
-	turnGrace = 5 * time.Second
-	// followerGrace is how long followers then get to read their last events.
-	followerGrace = time.Second
-)
+// turnGrace is how long running turns get at a shutdown.
+const turnGrace = 5 * time.Second
 
 // settings is the command line.
 type settings struct {
@@ -59,10 +55,6 @@ func run(s settings) error {
 	if err != nil {
 		return err
 	}
-	hostname, err := os.Hostname()
-	if err != nil {
-		return err
-	}
 	fmt.Printf("listening on http://%s\n", listener.Addr())
 	token := os.Getenv("TOKEN")
 	if token == "" {
@@ -72,30 +64,15 @@ func run(s settings) error {
 
 	cli := bridge.Options{Path: s.claude, Args: s.claudeArgs, Env: environmentWithout(append(db.passwords, token)), RefuseOther: true}
 	h, err := host.Open(ctx, db.threads, host.Options{
-		Name:      hostname + "/" + listener.Addr().String(),
+		Name:      web.NameOf(listener),
 		Configure: func(context.Context, string) (bridge.Options, error) { return cli, nil },
 	})
 	if err != nil {
 		return err
 	}
-	return serve(ctx, listener, h, token)
-}
-
-// serve answers requests until the context ends, and then shuts the host down.
-func serve(ctx context.Context, listener net.Listener, h *host.Host, token string) error {
-	server := &http.Server{Handler: routes(h, token), ReadHeaderTimeout: time.Minute}
-	failed := make(chan error, 1)
-	go func() { failed <- server.Serve(listener) }()
-	select {
-	case err := <-failed:
-		return err // the next start closes what this leaves open
-	case <-ctx.Done():
-	}
-	grace, cancel := context.WithTimeout(context.Background(), turnGrace)
-	defer cancel()
-	if err := h.Shutdown(grace); err != nil {
+	handler, err := web.New(h, web.Options{Authorize: web.Bearer(token, web.Access{All: true, Trusted: true})})
+	if err != nil {
 		return err
 	}
-	time.Sleep(followerGrace)
-	return nil
+	return web.Serve(ctx, listener, handler, h, turnGrace)
 }

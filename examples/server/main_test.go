@@ -143,7 +143,7 @@ func (s server) follow(lastID string) func(text string) gjson.Result {
 			field, value, _ := strings.Cut(lines.Text(), ": ")
 			if seq := gjson.Get(value, "seq"); field == "id" {
 				id = value
-			} else if seq.Exists() && seq.Raw != id {
+			} else if seq.Exists() && !strings.HasPrefix(id, seq.Raw+"-") {
 				s.t.Errorf("event %s has the id %s", seq.Raw, id)
 			}
 			if strings.Contains(lines.Text(), text) {
