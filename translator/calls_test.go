@@ -56,6 +56,14 @@ func TestACallThatTheHostRefusedIsDenied(t *testing.T) {
 	if done := lastSuppressed(inDrain.do(fails)); !done.Tool.Denied {
 		t.Errorf("in drain, got %+v", done.Tool)
 	}
+	askedFirst := start(t, "accept a", initLine, asks, denies, calls("c", "Bash"))
+	if done := bodies[*turns.ItemCompleted](askedFirst.do(fails))[0].Item; !done.Tool.Denied {
+		t.Errorf("with the request before its call, got %+v", done.Tool)
+	}
+	askedFirstInDrain := start(t, "accept a", initLine, badResult, initLine, asks, denies, calls("c", "Bash"))
+	if done := lastSuppressed(askedFirstInDrain.do(fails)); !done.Tool.Denied || done.Tool.Name != "Bash" {
+		t.Errorf("with that in drain, got %+v", done.Tool)
+	}
 	allowedByAHook := start(t, "accept a", initLine, calls("c", "Bash"), asks, denies)
 	if done := bodies[*turns.ItemCompleted](allowedByAHook.do(returns("c")))[0].Item; done.Tool.Denied {
 		t.Error("a call that ran is denied")

@@ -185,7 +185,7 @@ func TestLiveCompactAfterAHeldWakeLeavesThePlan(t *testing.T) {
 	first := l.send("Survey the notes in the background.")
 	await[*turns.TurnCompleted](l.run)
 	close(released)
-	l.awaitDrain(turns.DrainHeld)
+	l.awaitHeldWake()
 	end := l.turn("/compact")
 	isBlocked := slices.ContainsFunc(all[*turns.Notice](l.run), func(n *turns.Notice) bool { return n.Kind == turns.NoticeHookBlocked })
 	if plan, why := l.PendingRetry(); end.Status != turns.StatusCompleted || isBlocked || plan.RetryOf != first {

@@ -144,10 +144,10 @@ func (l live) awaitSaved(text string) {
 	})
 }
 
-// awaitDrain reads up to the next drain of a kind.
-func (r *run) awaitDrain(kind turns.DrainKind) {
+// awaitHeldWake reads up to the next one.
+func (r *run) awaitHeldWake() {
 	r.t.Helper()
-	for await[*turns.DrainSuppressed](r).Kind != kind {
+	for await[*turns.DrainSuppressed](r).Kind != turns.DrainHeld {
 		continue
 	}
 }

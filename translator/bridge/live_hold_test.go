@@ -41,7 +41,7 @@ func TestLiveAHeldWakeCostsNothing(t *testing.T) {
 	l := openLive(t, "hold_retry", opts, limitWithAgent(released))
 	l.turn("Survey the notes in the background.")
 	close(released)
-	l.awaitDrain(turns.DrainHeld)
+	l.awaitHeldWake()
 	ctx, stop := context.WithCancel(t.Context())
 	defer stop()
 	go func() { _ = scheduler.Run(ctx) }() // not before, so that the retry cannot overtake a slow agent
@@ -68,7 +68,7 @@ func TestLiveAHeldReportOutlivesItsProcess(t *testing.T) {
 	first := box.open(t, "hold_close", bridge.Options{})
 	first.turn("Survey the notes in the background.")
 	close(released)
-	first.awaitDrain(turns.DrainHeld)
+	first.awaitHeldWake()
 	_, err := first.Wait(t.Context())
 	first.must(err)
 	first.finish("turn by input", "failed: usage_limit", "held", "exit")

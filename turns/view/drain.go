@@ -35,6 +35,7 @@ func (s *step) suppressItem(b *turns.DrainSuppressed) {
 	if !entry.IsRunning() {
 		return
 	}
+	s.linkEarlyRequest(entry)
 	if s.open.suppressed = append(s.open.suppressed, entry); len(s.open.suppressed) > maxSuppressedCalls {
 		oldest := s.open.suppressed[0]
 		s.closeSuppressed(func(call *Entry) bool { return call == oldest })

@@ -41,13 +41,13 @@ func (t *Thread) Mark() Mark {
 		needs, calls[request.Request] = append(needs, request.Seq), request.Call
 	}
 	slices.Sort(needs)
-	return Mark{Head: t.Head.clone(), Calls: calls, Needs: slices.DeleteFunc(needs, func(seq int64) bool { return seq == 0 })}
+	return Mark{Head: t.copyOfHead(), Calls: calls, Needs: slices.DeleteFunc(needs, func(seq int64) bool { return seq == 0 })}
 }
 
 // From returns a view that goes on from a mark, given the events that this needs. Each turn that starts later is
 // as it is in a view of the whole thread. A turn that is open at the mark has only what was open in it.
 func From(mark Mark, needed []turns.Event) *Thread {
-	t := &Thread{Head: mark.Head.clone()}
+	t := &Thread{Head: mark.copyOfHead()}
 	t.findOpen()
 	for _, e := range needed {
 		t.Apply(e)
@@ -61,8 +61,8 @@ func From(mark Mark, needed []turns.Event) *Thread {
 	return t
 }
 
-// clone copies the tasks, which are all of a head that is changed in place.
-func (h Head) clone() Head {
+// copyOfHead also copies the tasks, which are all of a head that is changed in place.
+func (h Head) copyOfHead() Head {
 	h.Tasks = slices.Clone(h.Tasks)
 	for i, task := range h.Tasks {
 		own := *task

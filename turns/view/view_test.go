@@ -15,7 +15,7 @@ type run struct {
 	t *testing.T
 }
 
-func (r *run) add(events ...string) (last view.Change) {
+func (r *run) add(events ...string) {
 	r.t.Helper()
 	for _, brief := range events {
 		kind, fields, _ := strings.Cut(brief, " ")
@@ -23,9 +23,8 @@ func (r *run) add(events ...string) (last view.Change) {
 		if err := e.UnmarshalJSON(fmt.Appendf(nil, `{%s"seq":%d,"type":%q}`, strings.TrimPrefix(fields+",", ","), r.Seq+1, kind)); err != nil {
 			r.t.Fatal(err)
 		}
-		last = r.Apply(e)
+		r.Apply(e)
 	}
-	return last
 }
 
 func (r *run) expect(what string, entries []*view.Entry, want string) {
@@ -130,6 +129,14 @@ func TestARequestInDrainNamesItsCall(t *testing.T) {
 	r.add(`request.resolved "request":"r","outcome":"denied"`)
 	if len(r.Requests) > 0 || r.Turns[0].After[0].Request.Outcome != turns.OutcomeDenied {
 		t.Errorf("got %+v", r.Turns[0].After[0].Request)
+	}
+}
+
+func TestARequestThatComesBeforeItsCallNamesItToo(t *testing.T) {
+	r := inTurn(t, "Go.")
+	r.add(`request.opened "request":"r","tool":{"call_id":"c"}`, `item.started "item":{"id":"i1","status":"running","tool":{"call_id":"c"}}`)
+	if r.Requests[0].Call != r.Turns[0].Entries[1].ID {
+		t.Errorf("got %+v", r.Requests[0])
 	}
 }
 

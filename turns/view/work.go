@@ -30,6 +30,7 @@ func (s *step) addItem(item turns.Item) *Entry {
 func (s *step) startItem(item turns.Item) {
 	if entry := s.addItem(item); item.ID != "" {
 		s.open.items[item.ID] = entry
+		s.linkEarlyRequest(entry)
 	}
 }
 
@@ -129,6 +130,16 @@ func (s *step) openRequest(b *turns.RequestOpened) {
 	entry.Request, s.open.requests[b.Request] = request, entry
 	s.attribute(entry, b.TaskID)
 	s.Requests, s.change.Set.Requests = append(s.Requests, request), &s.Requests
+}
+
+// linkEarlyRequest is for a subagent's call, which the CLI can print after its request.
+func (s *step) linkEarlyRequest(call *Entry) {
+	for _, request := range s.Requests {
+		if tool := call.Item.Tool; request.Call == "" && request.Tool != nil && tool != nil && tool.CallID != "" && tool.CallID == request.Tool.CallID {
+			request.Call, s.change.Set.Requests = call.ID, &s.Requests
+			s.changed(s.open.requests[request.Request])
+		}
+	}
 }
 
 func (s *step) resolveRequest(b *turns.RequestResolved) {

@@ -120,6 +120,7 @@ func (l *Ledger) startCall(out output.Writer, by Owner, item turns.Item) {
 	case l.Call(id) != nil:
 		out.Diagnose(turns.CodeDuplicateID, "call %.80q is already open", id)
 	default:
+		item.Tool.Denied = l.suppressed.take(id).Tool.Denied
 		l.start(out, callPrefix+id, by, item)
 	}
 }
@@ -130,6 +131,8 @@ func (l *Ledger) AmendCall(id string, answer *dialect.Response) {
 		answer.Amend(call.Item.Tool)
 	} else if i := l.suppressed.index(id); i >= 0 {
 		answer.Amend(&l.suppressed[i].Tool)
+	} else if answer.Outcome == turns.OutcomeDenied { // a subagent's request can come before its call
+		l.suppressed.add(turns.Item{Tool: &turns.Tool{CallID: id, Denied: true}}, false)
 	}
 }
 

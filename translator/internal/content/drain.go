@@ -14,7 +14,7 @@ import (
 // maxSuppressedCalls bounds those that are kept. Past it the oldest is forgotten, and its result comes bare.
 const maxSuppressedCalls = 1000
 
-// suppressedCall is one that is not shown, or no longer, and whose result may still come.
+// suppressedCall is one that is not shown, not yet or no longer, and whose result may still come.
 type suppressedCall struct {
 	Kind        turns.ItemKind `json:"kind,omitempty"`
 	Tool        turns.Tool     `json:"tool"`
@@ -31,10 +31,12 @@ func (calls *suppressedCalls) add(item turns.Item, byMainAgent bool) {
 	if item.Tool == nil || item.Tool.CallID == "" {
 		return
 	}
-	if calls.take(item.Tool.CallID); len(*calls) >= maxSuppressedCalls {
+	call := suppressedCall{Kind: item.Kind, Tool: *copyItem(item).Tool, ByMainAgent: byMainAgent}
+	call.Tool.Denied = calls.take(call.Tool.CallID).Tool.Denied || call.Tool.Denied
+	if len(*calls) >= maxSuppressedCalls {
 		*calls = slices.Delete(*calls, 0, 1)
 	}
-	*calls = append(*calls, suppressedCall{Kind: item.Kind, Tool: *copyItem(item).Tool, ByMainAgent: byMainAgent})
+	*calls = append(*calls, call)
 }
 
 // take returns a call with only its id, if it is not known.
