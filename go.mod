@@ -2,6 +2,8 @@ module github.com/claudeturns/claudeturns
 
 go 1.25.0
 
+ignore node_modules
+
 require (
 	github.com/aymanbagabas/go-udiff v0.4.2
 	github.com/coder/acp-go-sdk v0.20.0

@@ -15,6 +15,7 @@ import (
 	"github.com/claudeturns/claudeturns/host/store"
 	"github.com/claudeturns/claudeturns/translator/bridge"
 	"github.com/claudeturns/claudeturns/turns"
+	"github.com/claudeturns/claudeturns/turns/view"
 )
 
 func Example() {
@@ -68,4 +69,43 @@ func prepare(ctx context.Context, thread *host.Thread, folder string) error {
 		s.Budget = 5 * turns.Dollar
 		s.Data = []byte(`{"team":"payments"}`)
 	})
+}
+
+func ExampleThread_View() {
+	folder, _ := os.MkdirTemp("", "example")
+	defer func() { _ = os.RemoveAll(folder) }()
+	ctx, file := context.Background(), filepath.Join(folder, "threads.db")
+	if err := converse(ctx, file, bridge.Options{Path: os.Args[0], Args: []string{"standin", "hello"}}); err != nil {
+		log.Print(err)
+	}
+	db, _ := sql.Open("sqlite", file)
+	defer func() { _ = db.Close() }()
+	threads, _ := store.OpenSQLite(ctx, db)
+	h, _ := host.Open(ctx, threads, host.Options{})
+	defer func() { _ = h.Close() }()
+
+	ctx, stop := context.WithCancel(ctx)
+	_ = show(ctx, h.Thread("ticket-7"), func(thread *view.Thread) {
+		fmt.Println(thread.Title, thread.Totals.Completed)
+		stop()
+	})
+	// Output:
+	// t1 completed
+	// Fix the test. 1
+}
+
+func show(ctx context.Context, thread *host.Thread, draw func(*view.Thread)) error {
+	shown, err := thread.View(ctx, 20) // the last 20 turns
+	if err != nil {
+		return err
+	}
+	draw(shown.Thread)
+	for next, err := range thread.FollowFrom(ctx, shown.Cursor) {
+		if err != nil {
+			return err
+		}
+		shown.Thread.Apply(next.Event)
+		draw(shown.Thread)
+	}
+	return nil
 }

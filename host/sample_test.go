@@ -48,6 +48,7 @@ func checkWhatEverySampleHas(s *site) *host.Host {
 	if stored, err := s.store.Lookup(s.ctx, "limited"); err != nil || pending.Attempt != 2 || !stored[0].RetryAt.Equal(pending.At) || stored[0].Owner != "" {
 		t.Errorf("the retry is %+v, and the store has %+v (%v)", pending, stored, err)
 	}
+	checkListOfSample(s)
 	// With the old name and RetryNow, it does not matter what this machine's clock says.
 	h := s.host(host.Options{Name: "crashed", Retry: policy, Serves: only("limited", "cut", "done", "new")})
 	_, err := h.Thread("limited").RetryNow(s.ctx)
@@ -70,6 +71,22 @@ func checkWhatEverySampleHas(s *site) *host.Host {
 	s.run(h.Thread("new"), "hello") // under an id that no thread has had
 	s.expect("new", "hello completed")
 	return h
+}
+
+// checkListOfSample looks before any host has taken a thread up.
+func checkListOfSample(s *site) {
+	h := s.host(host.Options{Serves: only()})
+	if got := s.listed(h, host.ListQuery{Keep: only("done", "limited", "cut")}); got != "cut limited done" {
+		s.t.Errorf("the list is %q", got)
+	}
+	if card := s.card(h.Thread("limited")); card.State != host.StateWaitsForRetry || card.Title != "limit 10" || card.ActiveAt.Year() != 2026 {
+		s.t.Errorf("got %+v", card)
+	}
+	var unfilled int
+	if s.row(`SELECT count(*) FROM claudeturns_cards WHERE card IS NULL AND active_at > 0`, &unfilled); unfilled > 0 {
+		s.t.Errorf("%d cards are not stored", unfilled)
+	}
+	s.checkView(h.Thread("cut"), "cut", 1)
 }
 
 func checkRestOfVersion1(s *site, h *host.Host) {

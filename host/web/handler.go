@@ -179,9 +179,11 @@ type steadyWriter struct{ http.ResponseWriter }
 func (w steadyWriter) Write(p []byte) (written int, err error) {
 	const piece = 64 << 10
 	control := http.NewResponseController(w.ResponseWriter)
-	for n := 0; written < len(p) && err == nil; written += n {
+	for isFirst := true; (isFirst || written < len(p)) && err == nil; isFirst = false {
+		var n int
 		_ = control.SetWriteDeadline(time.Now().Add(longestStall))
 		n, err = w.ResponseWriter.Write(p[written:min(written+piece, len(p))])
+		written += n
 	}
 	if err == nil {
 		err = control.Flush()

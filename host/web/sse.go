@@ -117,7 +117,7 @@ func (s *stream) why(err error) *refusal {
 	if cause := context.Cause(s.ctx); cause != nil {
 		err = cause
 	}
-	if errors.Is(err, errClientGone) || s.call.r.Context().Err() != nil {
+	if hasLeft := s.call.r.Context().Err() != nil; hasLeft || errors.Is(err, errClientGone) {
 		return nil
 	}
 	return s.call.explain(err)
