@@ -34,7 +34,7 @@ func layout(t *testing.T) map[string][]string {
 	for _, row := range regexp.MustCompile("(?m)^\\| `([a-z/]+)` \\|.*\\|(.*)\\|$").FindAllStringSubmatch(read(t, "architecture.md"), -1) {
 		allowed[row[1]] = strings.Fields(strings.NewReplacer("`", "", ",", "").Replace(row[2]))
 	}
-	if len(allowed) != 18 {
+	if len(allowed) != 21 {
 		t.Fatalf("the table has %d packages", len(allowed))
 	}
 	return allowed
@@ -44,6 +44,9 @@ func layout(t *testing.T) map[string][]string {
 func eachSource(t *testing.T, visit func(dir, name string, file *ast.File)) {
 	t.Helper()
 	err := fs.WalkDir(os.DirFS(".."), ".", func(name string, _ fs.DirEntry, err error) error {
+		if path.Base(name) == "node_modules" {
+			return fs.SkipDir
+		}
 		if err != nil || !strings.HasSuffix(name, ".go") || strings.HasSuffix(name, "_test.go") {
 			return err
 		}
@@ -122,9 +125,11 @@ func TestTheTypeScriptExampleIsShownAsItIs(t *testing.T) {
 }
 
 func TestTheHostsProgramsAreItsExample(t *testing.T) {
-	for _, block := range regexp.MustCompile("(?s)```go\n(.*?)```").FindAllStringSubmatch(read(t, "host.md"), -1) {
-		if !strings.Contains(read(t, "../host/example_test.go"), "\n"+block[1]) {
-			t.Errorf("example_test.go should hold:\n%s", block[1])
+	for page, example := range map[string]string{"host.md": "../host/example_test.go", "web.md": "../host/web/example_test.go"} {
+		for _, block := range regexp.MustCompile("(?s)```go\n(.*?)```").FindAllStringSubmatch(read(t, page), -1) {
+			if !strings.Contains(read(t, example), "\n"+block[1]) {
+				t.Errorf("%s should hold:\n%s", example, block[1])
+			}
 		}
 	}
 }
