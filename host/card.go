@@ -54,8 +54,8 @@ const (
 	StateRunning        State = "running"          // a turn is open, or its CLI has an input to start
 	StateWaitsForRetry  State = "waits_for_retry"  // see RetryAt
 	StateFailed         State = "failed"           // see Error; no retry is planned
-	StateBackground     State = "background"       // an agent works in the background, and a turn may follow
-	StateIdle           State = "idle"             // none of these, though a shell may run in the background
+	StateBackground     State = "background"       // an agent or a command runs in the background, and a turn may follow
+	StateIdle           State = "idle"             // none of these
 )
 
 // Card returns the thread's. It starts nothing, and works whichever host runs the thread.
@@ -76,10 +76,10 @@ func (t *Thread) cardRow(ctx context.Context) (sqlstore.CardRow, error) {
 }
 
 func (h *Host) cardOf(ctx context.Context, row sqlstore.CardRow) (card Card, err error) {
-	if row.ActiveAt == 0 {
+	if row.IsDeleted() {
 		return Card{Name: row.Name, ID: row.ID, State: StateDeleted}, nil
 	}
-	if row.Data == nil {
+	if row.NeedsFillIn() {
 		row.Data, err = h.fillIn(ctx, row)
 	}
 	if err == nil {
@@ -99,5 +99,8 @@ func (h *Host) fillIn(ctx context.Context, row sqlstore.CardRow) ([]byte, error)
 		return nil, err
 	}
 	card := keeper.encode()
-	return card, h.readers.FillIn(ctx, row.ID, card, keeper.marks)
+	if err := h.readers.FillIn(ctx, row.ID, card, keeper.marks); err != nil && ctx.Err() == nil {
+		h.opts.Log.Warn("claudeturns: a thread's card is not stored, so it will be read whole again", "thread", row.Name, "error", err)
+	}
+	return card, nil
 }

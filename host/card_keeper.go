@@ -113,24 +113,23 @@ func (k *cardKeeper) encode() []byte {
 		failure.Message = cut(failure.Message)
 		card.Error = &failure
 	}
-	if !k.retryAt.IsZero() && !k.hasInputToStart() { // or else it is when a CLI is tried again
+	if !k.retryAt.IsZero() && !k.triesCLIAgain() {
 		card.RetryAt = k.retryAt.Truncate(time.Millisecond).UTC()
 	}
 	data, _ := json.Marshal(card) // as for a mark
 	return data
 }
 
-func (k *cardKeeper) hasInputToStart() bool {
-	return slices.ContainsFunc(k.thread.Queued, func(p *view.Prompt) bool { return p.Priority != turns.PriorityLater })
-}
+// triesCLIAgain reports that the time to open the thread again is not that of a retry, since a prompt that waits
+// rules one out. It is when a CLI that did not come up is started once more.
+func (k *cardKeeper) triesCLIAgain() bool { return !k.retryAt.IsZero() && k.thread.HasPromptToStart() }
 
 func (k *cardKeeper) state() State {
 	t, hasRetry := k.thread, !k.retryAt.IsZero()
-	hasAgent := slices.ContainsFunc(t.Tasks, func(task *view.Task) bool { return task.Kind != "command" && !task.Ambient })
 	switch {
 	case len(t.Requests) > 0:
 		return StateWaitsForAnswer
-	case k.isWaiting || hasRetry && k.hasInputToStart():
+	case k.isWaiting || k.triesCLIAgain():
 		return StateWaitsForCLI
 	case t.OpenTurn() != nil || len(t.Queued) > 0 && !hasRetry:
 		return StateRunning
@@ -138,7 +137,7 @@ func (k *cardKeeper) state() State {
 		return StateWaitsForRetry
 	case t.Outcome.Error != nil:
 		return StateFailed
-	case hasAgent:
+	case slices.ContainsFunc(t.Tasks, func(task *view.Task) bool { return !task.Ambient }):
 		return StateBackground
 	}
 	return StateIdle

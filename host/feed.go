@@ -22,7 +22,7 @@ const (
 	tailLife  = 2 * time.Second
 )
 
-// position is a place in a thread. It is zero before the thread's first event.
+// position is a place in a thread. It is zero if the thread is not known to exist.
 type position struct{ id, seq int64 }
 
 // entry is a stored event, of which each follower gets a copy of its own.

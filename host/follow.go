@@ -37,11 +37,7 @@ type Followed struct {
 // FollowFrom is [Thread.Follow] for a cursor that knows its thread. One from a deleted thread of the same name gives [ErrNoThread].
 func (t *Thread) FollowFrom(ctx context.Context, after Cursor) iter.Seq2[Followed, error] {
 	return func(yield func(Followed, error) bool) {
-		at := position{id: after.ID, seq: after.Seq}
-		if at.seq <= 0 { // it skips nothing, of whichever thread
-			at = position{}
-		}
-		if err := t.follow(ctx, at, yield); err != nil {
+		if err := t.follow(ctx, position{id: after.ID, seq: max(after.Seq, 0)}, yield); err != nil {
 			yield(Followed{}, t.host.explainEnd(ctx, err))
 		}
 	}
@@ -169,9 +165,7 @@ func (h *Host) refresh(ctx context.Context, all ...*feed) error {
 	}
 	ends := map[string]position{}
 	for _, t := range threads {
-		if t.Seq > 0 { // a thread with no events is deleted if its first call is refused
-			ends[t.Name] = position{t.ID, t.Seq}
-		}
+		ends[t.Name] = position{t.ID, t.Seq}
 	}
 	for i, f := range all {
 		f.seen(before[i], ends[f.name])

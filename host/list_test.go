@@ -65,6 +65,11 @@ func TestACardSaysWhatItsThreadWaitsFor(t *testing.T) {
 		if asked := s.card(other.Thread("ask")).Requests; len(asked) != 1 || asked[0] != (host.Asked{Request: "r1", Kind: "permission", Tool: "Bash", About: "ls"}) {
 			t.Errorf("it asks %+v", asked)
 		}
+		s.must(h.Thread("stall 1").Interrupt(s.ctx))
+		s.send(h.Thread("fail 400"), "stall 1")
+		if pass(soon); s.card(other.Thread("fail 400")).Error != nil {
+			t.Error("a turn that runs has the error of the one before")
+		}
 		s.must(h.Thread("limit 3600").Interrupt(s.ctx))
 		if card := s.card(other.Thread("limit 3600")); card.State != host.StateFailed || !card.RetryAt.IsZero() {
 			t.Errorf("with its retry cancelled, got %+v", card)

@@ -96,7 +96,10 @@ func (f *follower) look(hasTurn, mayWait bool) (hasNews bool, err error) {
 	case end.seq < f.at.seq:
 		return false, fmt.Errorf("%w: %q has no event %d, so that was of one that has been deleted", ErrNoThread, feed.name, f.at.seq)
 	}
-	f.at.id, hasNews = feed.at.id, feed.at.seq > f.at.seq
+	if feed.at.seq > 0 { // a thread with no events is deleted if its first call is refused, and the next takes its place
+		f.at.id = feed.at.id
+	}
+	hasNews = feed.at.seq > f.at.seq
 	switch {
 	case !hasNews && feed.failure != nil:
 		return false, feed.failure

@@ -43,7 +43,8 @@ func (t *Thread) View(ctx context.Context, count int) (v View, err error) {
 	return v, err
 }
 
-// TurnsBefore returns so many turns from before a view or a page, given its Earlier. They are as they stand now.
+// TurnsBefore returns so many turns from before a view or a page, given its Earlier. They are as they stand now, so
+// for a task that they have left running it reads on to that one's end.
 func (t *Thread) TurnsBefore(ctx context.Context, earlier int64, count int) (page TurnPage, err error) {
 	err = t.withHistory(ctx, func(stored history, _ Card) error {
 		var thread *view.Thread

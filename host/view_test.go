@@ -80,6 +80,20 @@ func TestAViewOfTheLatestTurnsIsTheEndOfTheWholeOne(t *testing.T) {
 	})
 }
 
+func TestAViewIsRefusedIfItsThreadIsReplacedMeanwhile(t *testing.T) {
+	onFakeClock(t, func(t *testing.T, s *site) {
+		thread := s.host(host.Options{}).Thread("t")
+		s.run(thread, "hello")
+		err := thread.WhileReading(s.ctx, func() {
+			s.must(thread.Delete(s.ctx))
+			s.run(thread, "hello")
+		})
+		if !errors.Is(err, host.ErrNoThread) {
+			t.Errorf("got %v", err)
+		}
+	})
+}
+
 func TestACursorDoesNotFitANamesake(t *testing.T) {
 	onFakeClock(t, func(t *testing.T, s *site) {
 		thread := s.host(host.Options{}).Thread("t")

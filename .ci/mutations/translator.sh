@@ -70,7 +70,7 @@ mutate 'drain clears a rejection' translator/internal/usage/limits.go 'case !out
 mutate 'a rejection outlives its process' translator/host.go 't.limits.ForgetRejection() // the next process' '//'
 mutate 'a rejection outlives an answer' translator/turn.go 'if move == gate.TurnCompletes {' 'if false {'
 mutate 'an abandoned stream applies to any message' translator/internal/content/stream.go 'if l.stream.isOf(b.MessageID) {' 'if true {'
-mutate "drain's plan is lost" translator/internal/content/content.go 'l.plans.applySuppressedResult(r)' ''
+mutate "drain's plan is lost" translator/internal/content/drain.go 'l.plans.applyFromDrain(call, r)' ''
 mutate "an earlier run's report closes a later one" translator/internal/tasks/tasks.go 'case w.isFromEarlierRun(b):' 'case false:'
 mutate 'an interrupted agent is a task' translator/internal/tasks/tasks.go 'case r.Failed:' 'case false:'
 mutate 'an ambient task is waited for' translator/internal/tasks/work.go '!w.ended() && !w.Info.Ambient' '!w.ended()'

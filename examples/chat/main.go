@@ -9,6 +9,7 @@ import (
 	"errors"
 	"flag"
 	"fmt"
+	"io/fs"
 	"log"
 	"net"
 	"net/http"
@@ -42,7 +43,7 @@ func main() {
 	flag.StringVar(&s.database, "db", "", "a SQLite file, outside the folder that the model works in")
 	flag.StringVar(&s.cli.Dir, "dir", "", "the folder that the model works in")
 	flag.StringVar(&s.cli.Path, "claude", "claude", "the CLI, which gets the arguments after --")
-	flag.StringVar(&s.address, "listen", "127.0.0.1:0", "the address to listen on")
+	flag.StringVar(&s.address, "listen", "127.0.0.1:8765", "the address to listen on")
 	flag.StringVar(&s.page, "page", "dist", "the folder that npm run build has made")
 	flag.Parse()
 	s.cli.Args = flag.Args()
@@ -89,13 +90,26 @@ func run(s settings) error {
 	if err != nil {
 		return err
 	}
-	token := rand.Text()
+	token, err := tokenIn(s.database + ".token")
+	if err != nil {
+		return err
+	}
 	handler, err := routes(h, s.page, token)
 	if err != nil {
 		return err
 	}
 	fmt.Printf("open http://%s/login?token=%s\n", listener.Addr(), token)
 	return web.Serve(ctx, listener, handler, h, turnGrace)
+}
+
+// tokenIn makes one at the first start, so that a page stays signed in across a restart.
+func tokenIn(file string) (string, error) {
+	token, err := os.ReadFile(file)
+	if errors.Is(err, fs.ErrNotExist) || err == nil && len(token) == 0 {
+		token = []byte(rand.Text())
+		err = os.WriteFile(file, token, 0o600)
+	}
+	return string(token), err
 }
 
 // routes keeps the token in a cookie, which an EventSource and useChat send by themselves. An app has its own login there.
@@ -106,7 +120,7 @@ func routes(h *host.Host, page, token string) (http.Handler, error) {
 		if err != nil || subtle.ConstantTimeCompare([]byte(cookie.Value), []byte(token)) == 0 {
 			return web.Access{}, errors.New("open the link that the server has printed")
 		}
-		return web.Access{All: true}, nil
+		return web.Access{All: true, Trusted: true}, nil
 	}})
 	if err != nil {
 		return nil, err

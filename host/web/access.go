@@ -9,9 +9,11 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"unicode"
 
 	"github.com/claudeturns/claudeturns/dialect"
 	"github.com/claudeturns/claudeturns/host"
+	"github.com/claudeturns/claudeturns/turns"
 )
 
 // Access is what one caller may do. The zero value allows nothing: set Group or All.
@@ -34,8 +36,11 @@ type Access struct {
 	Folders []string
 	// Modes lists the permission modes that they may choose, in a thread's settings or in an answer.
 	Modes []string
-	// Trusted lets them set a thread's budget, set and read its data, send an input with mentions, and
-	// give an answer with any mode, grant or raw response.
+	// Commands lists the slash commands that they may run besides "compact" and "clear", without the slash. Any other
+	// goes to the model as text, since some, such as "config", change the settings of all threads.
+	Commands []string
+	// Trusted lets them set a thread's budget, set and read its data, run any slash command, send an input with
+	// mentions, and give an answer with any mode, grant or raw response.
 	Trusted bool
 }
 
@@ -56,7 +61,7 @@ func (c *call) authorize() (Access, error) {
 		return Access{}, &refusal{status: http.StatusUnauthorized, Code: "unauthorized", Message: err.Error()}
 	case access.Group == "" && !access.All:
 		return Access{}, forbidden("you have no threads")
-	case access.Group != "" && (!isPlainPath(access.Group) || strings.Contains(access.Group, "/")):
+	case access.Group != "" && !isPlainName(access.Group):
 		return Access{}, fmt.Errorf("the group %q, from Authorize, is not valid", access.Group)
 	}
 	return access, nil
@@ -66,6 +71,8 @@ func (c *call) authorize() (Access, error) {
 func isPlainPath(name string) bool {
 	return fs.ValidPath(name) && name != "." && !strings.Contains(name, `\`)
 }
+
+func isPlainName(name string) bool { return isPlainPath(name) && !strings.Contains(name, "/") }
 
 func (a Access) prefix() string {
 	if a.Group == "" {
@@ -78,7 +85,9 @@ func (a Access) prefix() string {
 func (a Access) nameOf(id string) (string, error) {
 	name := a.prefix() + id
 	switch {
-	case !isPlainPath(id) && (a.Group != "" || !a.Trusted):
+	case a.Group != "" && !isPlainName(id):
+		return "", badRequest(`a thread's name has no slash or backslash, and is not "." or ".."`)
+	case !a.Trusted && !isPlainPath(id):
 		return "", badRequest(`a thread's name must be a plain relative path, with no "." or ".." and no backslash`)
 	case a.May != nil && !a.May(name):
 		return "", forbidden("that thread is not yours")
@@ -113,12 +122,23 @@ func (a Access) checkMode(mode string) error {
 	return nil
 }
 
-func (a Access) checkInput(in dialect.Input) error {
-	if in.Mentions && !a.Trusted {
+// limitInput keeps the CLI from running a slash command that the caller may not.
+func (a Access) limitInput(in *dialect.Input) error {
+	if a.Trusted {
+		return nil
+	}
+	if in.Mentions {
 		return forbidden("you may not send mentions")
+	}
+	command := (&turns.InputAccepted{Text: in.Text}).Command()
+	mayRun := command == "compact" || command == "clear" || command != "" && slices.Contains(a.Commands, command)
+	if !mayRun && strings.HasPrefix(strings.TrimLeftFunc(in.Text, isBlank), "/") {
+		in.Verbatim = true
 	}
 	return nil
 }
+
+func isBlank(c rune) bool { return unicode.IsSpace(c) || !unicode.IsGraphic(c) }
 
 func (a Access) checkAnswer(answer dialect.Answer) error {
 	switch {

@@ -71,9 +71,13 @@ func TestACallerSeesOnlyItsOwnThreads(t *testing.T) {
 		reds.ok("DELETE /threads/a", "")
 		s.has(feed(), `"name":"a"`, "RED", "!THEIRS", "!SHARED", "!deleted")
 		s.has(narrowFeed(), "SHARED", `!"name":"a"`)
-		for _, name := range []string{"..%2Freds%2Fb", "%2E%2E", "%2E", "a%5Cb", "%2Fetc"} {
+		for _, name := range []string{"..%2Freds%2Fb", "%2E%2E", "%2E", "a%5Cb", "a%2Fb", "%2Fetc"} {
 			red.expect("PUT /threads/"+name, "", http.StatusBadRequest, "bad_request")
 		}
+		s.caller("all", web.Access{All: true}).expect("PUT /threads/..%2Fa", "", http.StatusBadRequest, "bad_request")
+		shown := red.stream("GET /threads/a", "")
+		red.send("a", "stall")
+		s.has(shown(), "event: card", "!red/")
 	})
 }
 
@@ -140,24 +144,41 @@ func TestACallIsForwardedOnceToItsThreadsOwner(t *testing.T) {
 		s.serve("two")
 		near := s.caller("c", web.Access{Group: "g"})
 		far := near.at("two")
-		near.send("a%2Fb", "ask")
-		far.ok("POST /threads/a%2Fb/requests/r1", `{"allow":true}`)
-		if _, header, _ := far.open("PUT /threads/a%2Fb", `{"title":"Far"}`); strings.Join(header.Values("Cache-Control"), " ") != "no-store" {
+		near.send("a%25b", "ask")
+		far.ok("POST /threads/a%25b/requests/r1", `{"allow":true}`)
+		if _, header, _ := far.open("PUT /threads/a%25b", `{"title":"Far"}`); strings.Join(header.Values("Cache-Control"), " ") != "no-store" {
 			t.Errorf("the header is %v", header)
 		}
-		far.expect("POST /threads/a%2Fb/requests/r1", `{}`, http.StatusNotFound, "no_request")
-		answer := far.stream("POST /chat", userMessage("a/b", "m", "stall"))
+		far.expect("POST /threads/a%25b/requests/r1", `{}`, http.StatusNotFound, "no_request")
+		answer := far.stream("POST /chat", userMessage("a%b", "m", "stall"))
 		s.has(answer(), `"delta":"Half"`, "!EOF")
-		far.ok("POST /chat/a%2Fb/stop", "")
+		far.ok("POST /chat/a%25b/stop", "")
 		s.has(answer(), `"status":"interrupted"`, "[DONE]", "EOF")
-		s.has(far.ok("GET /threads/a%2Fb", "").Raw, `"title":"Far"`, `"outcome":"allowed"`)
+		s.has(far.ok("GET /threads/a%25b", "").Raw, `"title":"Far"`, `"outcome":"allowed"`)
 
-		s.has(far.with("Claudeturns-Forwarded", "1").expect("DELETE /threads/a%2Fb", "", http.StatusConflict, "owned").Raw, "!http:")
+		s.has(far.with("Claudeturns-Forwarded", "1").expect("DELETE /threads/a%25b", "", http.StatusConflict, "owned").Raw, "!http:")
 		s.listener("one").isCutOff.Store(true)
-		far.expect("DELETE /threads/a%2Fb", "", http.StatusServiceUnavailable, "unavailable")
+		far.expect("DELETE /threads/a%25b", "", http.StatusServiceUnavailable, "unavailable")
 		far.send("new", "It takes what has no owner.")
 		if len(s.fakes.Started()) != 2 {
 			t.Errorf("%d CLIs have run", len(s.fakes.Started()))
+		}
+	})
+}
+
+func TestASlashCommandThatIsNotAllowedStaysText(t *testing.T) {
+	onSite(t, func(t *testing.T, s *site, admin caller) {
+		c := s.caller("c", web.Access{All: true, Commands: []string{"review"}})
+		for text, isText := range map[string]bool{
+			"/config model=haiku": true, " \n/config": true, "/compactor": true, "/compact now": false, "/clear": false, "/review": false, "a /config": false,
+		} {
+			for _, sender := range []caller{c, admin} {
+				id := sender.ok("POST /threads/a/inputs", fmt.Sprintf(`{"text":%q}`, text)).Get("id").Str
+				if got := c.ok("GET /threads/a/inputs/"+id, "").Get("Verbatim").Bool(); got != isText {
+					t.Errorf("%q from %s stays text: %t", text, sender.header, got)
+				}
+				isText = false
+			}
 		}
 	})
 }

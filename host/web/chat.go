@@ -113,9 +113,12 @@ func (c *call) sendUnlessBlocked(in dialect.Input) error {
 }
 
 func (c *call) chatRetry(posted chat.Post) error {
-	before, err := c.thread.End(c.r.Context())
+	before, err := c.chatView()
 	if err != nil {
 		return err
+	}
+	if posted.Input != nil && chat.DropOf(before.Thread, posted.Input.ID) != nil { // or else other work would be retried
+		return conflict("dropped", "the message was not run; send it as a new one")
 	}
 	why, err := c.thread.RetryNow(c.r.Context())
 	if err == nil && why != "" && why != retry.InProgress {
@@ -128,7 +131,7 @@ func (c *call) chatRetry(posted chat.Post) error {
 	if err != nil {
 		return err
 	}
-	return c.streamChat(v, func(s *chat.Stream) { s.AwaitRetry(before.Seq, posted.Message) })
+	return c.streamChat(v, func(s *chat.Stream) { s.AwaitRetry(before.Cursor.Seq, posted.Message) })
 }
 
 func (c *call) chatAnswers(posted chat.Post) error {

@@ -40,6 +40,7 @@ func TestAMessageIsSentOnceAndKeepsItsID(t *testing.T) {
 		c.expect("POST /chat", regenerating(userMessage("a", id, "Go.")), http.StatusConflict, "no_retry")
 		withFile := strings.Replace(userMessage("a", "own id", "Look."), `"parts":[`, `"parts":[{"type":"file","mediaType":"image/png","url":"data:image/png;base64,UE5H"},`, 1)
 		c.stream("POST /chat", withFile)()
+		c.expect("POST /chat", strings.Replace(withFile, "UE5H", "R0lG", 1), http.StatusConflict, "edited")
 		s.has(c.ok("GET /chat/a/messages", "").Raw, `"id":"`+id, `"a-t1"`, `"url":"data:image/png;base64,UE5H"`, "Look.", `"a-t2"`, "!a-t3")
 		s.has(c.stream("GET /chat/a/stream", "")(), `"a-t2"`, "[DONE]", "!a-t1")
 		for _, line := range s.fakes.Started()[0].Heard() {
@@ -98,7 +99,7 @@ func TestARetryHoursLaterIsAMessageWithNoPrompt(t *testing.T) {
 
 func TestRegeneratingRetriesInThePlaceOfTheFailure(t *testing.T) {
 	onSite(t, func(_ *testing.T, s *site, c caller) {
-		prompt := userMessage("a", "aB3dE6gH9jK2mN5p", "limit")
+		prompt := userMessage("a", "msg-of-the-app's-own", "limit")
 		c.stream("POST /chat", prompt)()
 		s.has(c.stream("POST /chat", regenerating(prompt))(), `"messageId":"a-t1"`, `"turn":"t2"`, "Heard ", `"finish"`, "!Begun.")
 	})
@@ -113,5 +114,28 @@ func TestAStreamThatADeployCutsEndsInAnError(t *testing.T) {
 		s.listener("one").shutDown()
 		s.has(running(), "host_stopped", `{"type":"error"`, "[DONE]")
 		s.has(queued(), `"errorText":"closing`, "[DONE]", `!"start"`)
+	})
+}
+
+func TestAReplayGoesBackOverManyRetries(t *testing.T) {
+	onSite(t, func(_ *testing.T, s *site, c caller) {
+		c.send("a", "Earlier.")
+		c.send("a", "stall")
+		for range 3 {
+			c.ok("POST /threads/a/interrupt", "")
+			c.ok("POST /threads/a/retry", "")
+		}
+		s.has(c.stream("GET /chat/a/stream", "")(), `"a-t2"`, `"a-t5"`, "!a-t1")
+	})
+}
+
+func TestRegeneratingADroppedMessageRetriesNoOtherWork(t *testing.T) {
+	onSite(t, func(_ *testing.T, s *site, c caller) {
+		c.send("a", "limit")
+		const id = "00000000-0000-4000-8000-000000000001"
+		c.ok("POST /threads/a/inputs", `{"id":"`+id+`","text":"Later.","priority":"later"}`)
+		c.ok("DELETE /threads/a/inputs/"+id, "")
+		c.expect("POST /chat", regenerating(userMessage("a", id, "Later.")), http.StatusConflict, "dropped")
+		s.has(c.ok("GET /chat/a/messages", "").Raw, `"a-t1"`, id, `"dropped"`, "!a-t2")
 	})
 }

@@ -11,6 +11,7 @@ import (
 	"net/http"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -59,7 +60,7 @@ func Example() {
 		fmt.Print(call("PUT", "/threads/one", `{"budget_usd":100}`))
 	}()
 	self, _ := os.Executable()
-	cli := bridge.Options{Path: self, Args: []string{"standin", "hello"}, Env: []string{"HOME=" + root}} // for the real CLI, leave out all three
+	cli := bridge.Options{Path: self, Args: []string{"standin", "hello"}, Env: []string{"HOME=" + root}} // for the real CLI, leave out Path and Args
 	if err := serveTeams(ctx, listener, db, filepath.Join(root, "work"), cli, map[string]string{"Bearer red-token": "red"}); err != nil {
 		log.Print(err)
 	}
@@ -69,6 +70,7 @@ func Example() {
 }
 
 // serveTeams gives each team its own threads, and each thread its own folder and five dollars.
+// root is absolute, and cli.Env has all that the CLI needs, such as PATH, HOME and ANTHROPIC_API_KEY.
 func serveTeams(ctx context.Context, listener net.Listener, db *sql.DB, root string, cli bridge.Options, teams map[string]string) error {
 	threads, err := store.OpenSQLite(ctx, db)
 	if err != nil {
@@ -78,8 +80,10 @@ func serveTeams(ctx context.Context, listener net.Listener, db *sql.DB, root str
 	h, err := host.Open(ctx, threads, host.Options{
 		Name: web.NameOf(listener),
 		Configure: func(_ context.Context, thread string) (bridge.Options, error) {
+			team, id, _ := strings.Cut(thread, "/") // neither can lead out of a folder
 			own := cli
-			own.Dir = filepath.Join(root, thread) // the name is TEAM/ID, and cannot lead out of root
+			own.Dir = filepath.Join(root, team, "threads", id)
+			own.Env = append(slices.Clip(cli.Env), "CLAUDE_CONFIG_DIR="+filepath.Join(root, team, "claude")) // its settings and memory
 			return own, os.MkdirAll(own.Dir, 0o700)
 		},
 	})

@@ -79,6 +79,7 @@ func obey(cli *fakecli.CLI) {
 		}
 		return fakecli.Line{}
 	}
+	verb := ""
 	for line := range cli.Lines {
 		if line.Kind != fakecli.Prompt {
 			cli.Write(fakecli.Response(line.ID, "{}"))
@@ -86,7 +87,10 @@ func obey(cli *fakecli.CLI) {
 		}
 		cli.Write(fakecli.Lifecycle(line.ID, "started"), fakecli.InitOf("s1"))
 		result := fakecli.Done
-		switch verb, _, _ := strings.Cut(line.Text, " "); verb {
+		if first, _, _ := strings.Cut(line.Text, " "); first != "Please" || verb != "stall" { // the retry of a stall stalls too
+			verb = first
+		}
+		switch verb {
 		case "stall":
 			cli.Write(fakecli.Delta("Half"))
 			awaitReply()

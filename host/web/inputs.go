@@ -28,7 +28,7 @@ func (c *call) send(in dialect.Input) (id string, isDuplicate bool, err error) {
 	if in.Text == "" && len(in.Files) == 0 {
 		return "", false, badRequest(`the input has no "text"`)
 	}
-	if err := c.access.checkInput(in); err != nil {
+	if err := c.access.limitInput(&in); err != nil {
 		return "", false, err
 	}
 	if id, err = c.thread.Submit(c.r.Context(), in); errors.Is(err, host.ErrDuplicate) {

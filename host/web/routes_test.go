@@ -149,3 +149,14 @@ func TestOnlyConnectionsThatDoNothingAreClosed(t *testing.T) {
 		s.has(string(said), "200 OK")
 	})
 }
+
+func TestTheViewOfAThreadWithNoEventsEndsWithIt(t *testing.T) {
+	onSite(t, func(_ *testing.T, s *site, c caller) {
+		c.ok("PUT /threads/a", "")
+		view, events := c.stream("GET /threads/a", ""), c.stream("GET /threads/a/events", "")
+		c.ok("DELETE /threads/a", "")
+		s.has(view(), "event: view", "event: end", "EOF")
+		c.send("a", "New.")
+		s.has(events(), "New.", "!EOF")
+	})
+}

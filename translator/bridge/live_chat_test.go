@@ -102,7 +102,7 @@ func driveChat(t *testing.T, env []string, args ...string) {
 	if folder == "" {
 		t.Skip("set CHAT_EXAMPLE to a copy of examples/chat, with its page and its program built")
 	}
-	server := exec.CommandContext(t.Context(), filepath.Join(folder, "chat"), args...)
+	server := exec.CommandContext(t.Context(), filepath.Join(folder, "chat"), append([]string{"--listen", "127.0.0.1:0"}, args...)...)
 	server.Dir, server.Env, server.Stderr = folder, env, t.Output()
 	server.Cancel = func() error { return server.Process.Signal(os.Interrupt) }
 	stdout, _ := server.StdoutPipe()

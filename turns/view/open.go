@@ -54,7 +54,7 @@ func (t *Thread) findOpen() {
 }
 
 // beforeTheView stands for the id of a turn that the view does not hold.
-const beforeTheView = "earlier"
+const beforeTheView = "out_of_view"
 
 // orEmpty makes a list an array in JSON, and never null.
 func orEmpty[T turns.Step | *Prompt | *Request | *Task | *Turn](list []T) []T {

@@ -136,6 +136,11 @@ func (t *Thread) OpenTurn() *Turn {
 	return nil
 }
 
+// HasPromptToStart reports that one is queued which waits only for its turn, and not for "later".
+func (t *Thread) HasPromptToStart() bool {
+	return slices.ContainsFunc(t.Queued, func(p *Prompt) bool { return p.Priority != turns.PriorityLater })
+}
+
 func (t *Thread) lastTurn() *Turn {
 	if len(t.Turns) == 0 {
 		return nil

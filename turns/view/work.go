@@ -132,9 +132,10 @@ func (s *step) openRequest(b *turns.RequestOpened) {
 	s.Requests, s.change.Set.Requests = append(s.Requests, request), &s.Requests
 }
 
-// linkEarlyRequest is for a subagent's call, which the CLI can print after its request.
+// linkEarlyRequest is for a subagent's call, which the CLI can print just after its request.
 func (s *step) linkEarlyRequest(call *Entry) {
-	for _, request := range s.Requests {
+	const latest = 100
+	for _, request := range s.Requests[max(len(s.Requests)-latest, 0):] {
 		if tool := call.Item.Tool; request.Call == "" && request.Tool != nil && tool != nil && tool.CallID != "" && tool.CallID == request.Tool.CallID {
 			request.Call, s.change.Set.Requests = call.ID, &s.Requests
 			s.changed(s.open.requests[request.Request])

@@ -7,7 +7,8 @@ export function exact(text: string): string {
 
 export function subjectOf(tool: Tool): string {
   const input = (tool.input ?? {}) as Record<string, unknown>;
-  const subject = input.command ?? input.file_path ?? input.notebook_path ?? input.url ?? input.pattern ?? input.query ?? input.description;
+  const question = (input.questions as { question?: string }[] | undefined)?.[0]?.question;
+  const subject = question ?? input.command ?? input.file_path ?? input.notebook_path ?? input.url ?? input.pattern ?? input.query ?? input.description;
   return typeof subject === "string" ? exact(subject) : "";
 }
 
@@ -77,7 +78,6 @@ export function EntryView({ entry, work }: { entry: Entry; work: Entry[] }) {
   const words: Record<string, string | undefined> = {
     compaction: "The conversation is summarised.",
     limit: "A usage limit is near, or has been passed.",
-    dropped: `Not sent (${event?.reason}): ${entry.prompt?.text ?? ""}`,
     suppressed: event?.kind === "held" ? "The CLI was kept from calling the model by itself." : undefined,
   };
   const text = words[entry.kind] ?? item?.text ?? event?.error?.message ?? event?.text;

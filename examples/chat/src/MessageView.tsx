@@ -38,6 +38,7 @@ export function MessageView({ message, retry, onAnswer }: Props) {
         </details>
       )}
       {approvalId && request && <Approval key={request.request} id={approvalId} request={request} onAnswer={onAnswer} />}
+      {metadata?.dropped && <p className="note">Not sent: {metadata.dropped}</p>}
       {metadata?.status === "interrupted" && <p className="note">Stopped.</p>}
       {metadata?.cost_usd !== undefined && <p className="cost">{dollars(metadata.cost_usd)}</p>}
     </article>
@@ -60,7 +61,8 @@ function PartView({ part, work, retry }: { part: Part; work: Entry[]; retry: Rea
     case "dynamic-tool": {
       const result = part.output as (Tool & { status?: string }) | undefined;
       const tool: Tool = { ...result, name: part.toolName, input: part.input, output: part.errorText ?? result?.output };
-      const status = { "output-available": result?.status ?? "completed", "output-error": "failed", "output-denied": "denied" }[part.state as string];
+      const failure = part.errorText === "interrupted" ? "interrupted" : "failed";
+      const status = { "output-available": result?.status ?? "completed", "output-error": failure, "output-denied": "denied" }[part.state as string];
       // A call that was made up for a subagent's request is shown with that subagent.
       return !part.toolCallId.startsWith("request-") && <Call id={part.toolCallId} tool={tool} status={status ?? "running"} work={work} />;
     }

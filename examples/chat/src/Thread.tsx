@@ -67,7 +67,7 @@ export function Thread({ name, card, isOnline, onList, onDeleted }: Props) {
           )}
         </div>
       </div>
-      {!isOnline && <p className="offline">The server is away. Reconnecting…</p>}
+      {!isOnline && <p className="offline">Reconnecting… If the server runs, open the link that it has printed.</p>}
       <Composer
         isBusy={!chat.isIdle || (asksSomething(last) && last?.metadata?.status === "running")}
         onSend={(text, files) => void chat.sendMessage({ text, files })}

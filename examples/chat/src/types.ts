@@ -44,8 +44,6 @@ export interface Request {
   request: string;
   tool?: Tool;
   warning?: string;
-  only_once?: boolean;
-  suggestions?: unknown[];
 }
 
 export interface Entry {
@@ -56,15 +54,15 @@ export interface Entry {
   task_number?: number;
   item?: { status: string; text?: string; tool?: Tool };
   task?: { description?: string; status: string };
-  prompt?: { text?: string };
   request?: Request;
-  event?: { kind?: string; text?: string; reason?: string; error?: Failure };
+  event?: { kind?: string; text?: string; error?: Failure };
 }
 
 export interface Metadata {
   status?: string;
   cause?: "prompt" | "retry" | "wake";
   cost_usd?: number;
+  dropped?: string;
 }
 
 export type Message = UIMessage<

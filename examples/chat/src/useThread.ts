@@ -27,7 +27,7 @@ export function useThread(name: string, card: Card | undefined) {
 
   const show = useEffectEvent((history: Message[]) => {
     const last = chat.messages.at(-1);
-    if (last?.role === "user" && !history.some(({ id }) => id === last.id)) {
+    if (last?.role === "user" && !history.some(({ id }) => id === last.id) && !asksSomething(history.at(-1))) {
       chat.setMessages([...history, last]); // it was never sent, and its error stays up
       return;
     }

@@ -15,11 +15,16 @@ import (
 
 // Card is a thread's line in a list.
 type Card struct {
-	// ActiveAt orders the list. It is in milliseconds, and is zero only for a thread that has been deleted.
+	// ActiveAt orders the list. It is in milliseconds.
 	ActiveAt int64
-	// Data is nil for that, and for a thread of schema version 1 until it is filled in.
-	Data []byte
+	Data     []byte
 }
+
+// IsDeleted reports that the card only tells of its thread's deletion.
+func (c Card) IsDeleted() bool { return c.ActiveAt == 0 }
+
+// NeedsFillIn reports that its thread is from schema version 1, and has had no [Store.FillIn].
+func (c Card) NeedsFillIn() bool { return c.Data == nil && !c.IsDeleted() }
 
 // Mark is as of the event with a number.
 type Mark struct {

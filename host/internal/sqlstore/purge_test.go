@@ -17,6 +17,7 @@ import (
 func batchOfAll(seq int64, words string) Batch {
 	id := fmt.Sprint("u", seq)
 	return Batch{
+		Card: &Card{ActiveAt: 1, Data: []byte(words)}, Marks: []Mark{{1, []byte(words)}},
 		Events: []turns.Event{{Seq: seq, Body: &turns.InputAccepted{Input: id, Text: words}}}, Inputs: []dialect.Input{{ID: id, Text: words}},
 		Mirror: []dialect.Mirror{{Session: "s", Rows: []byte(words)}}, Snapshot: []byte(words), Settings: []byte(words),
 	}
@@ -36,7 +37,7 @@ func TestDeletingLeavesNoRow(t *testing.T) {
 	left, err := s.Unpurged(t.Context(), 0)
 	must(t, err)
 	must(t, s.Purge(t.Context(), left...))
-	for table, want := range map[string]int{"threads": 1, "events": 1, "inputs": 1, "snapshots": 1, "settings": 1, "conversations": 1, "deleted": 0} {
+	for table, want := range map[string]int{"threads": 1, "events": 1, "inputs": 1, "snapshots": 1, "settings": 1, "conversations": 1, "marks": 1, "deleted": 0} {
 		var rows int
 		if err := s.pool.db.QueryRow(`SELECT count(*) FROM claudeturns_` + table).Scan(&rows); rows != want {
 			t.Errorf("%s has %d rows (%v)", table, rows, err)

@@ -73,7 +73,7 @@ func (s *sender) call(p Part) {
 		s.send(Chunk{Type: "tool-input-available", ToolCallID: id, ToolName: p.ToolName, Input: p.Input, Dynamic: true, ProviderExecuted: true})
 	}
 	switch p.State {
-	case before:
+	case before: // the client has that
 	case toolAsks:
 		s.send(Chunk{Type: "tool-approval-request", ToolCallID: id, ApprovalID: p.Approval.ID})
 	case toolReturned:

@@ -8,6 +8,7 @@
 package chat
 
 import (
+	"cmp"
 	"encoding/base64"
 	"encoding/json"
 	"slices"
@@ -27,7 +28,7 @@ type Message struct {
 	Parts    []Part    `json:"parts"`
 }
 
-// Metadata is that of an assistant's message.
+// Metadata is that of an assistant's message, but for Dropped.
 type Metadata struct {
 	Turn   string       `json:"turn,omitempty"`
 	Status turns.Status `json:"status,omitempty"`
@@ -38,6 +39,8 @@ type Metadata struct {
 	// State and RetryAt are the thread's, in the last message. They tell a page whether, and when, to resume.
 	State   host.State `json:"state,omitempty"`
 	RetryAt time.Time  `json:"retry_at,omitzero"`
+	// Dropped says why a user's message was not run.
+	Dropped string `json:"dropped,omitempty"`
 }
 
 // Part is a part of a message, of any type.
@@ -94,11 +97,7 @@ const (
 // History returns the messages of a view, whose thread a client knows by a name. files reads those of an input.
 func History(name string, v host.View, files func(input string) ([]dialect.File, error)) ([]Message, error) {
 	h := history{messages: []Message{}, shown: map[string]bool{}, files: files}
-	for _, entry := range v.Thread.Before {
-		if entry.Kind == view.KindDropped { // there is no reply to tell of it
-			h.addPrompts([]*view.Prompt{entry.Prompt})
-		}
-	}
+	h.addDropped(v.Thread.Before)
 	replies, asked := repliesOf(name, v.Thread), (*view.Request)(nil)
 	for i, r := range replies {
 		h.addPrompts(r.prompts)
@@ -110,6 +109,9 @@ func History(name string, v host.View, files func(input string) ([]dialect.File,
 			}
 		}
 		h.messages = append(h.messages, Message{ID: r.id, Role: roleAssistant, Metadata: metadata, Parts: slices.Insert(parts, 0, Part{Type: "step-start"})})
+		if asked == nil {
+			h.addDropped(r.entries())
+		}
 	}
 	if asked == nil { // a client can answer only in its last message
 		h.addPrompts(v.Thread.Queued)
@@ -132,6 +134,30 @@ func (h *history) addPrompts(prompts []*view.Prompt) {
 			h.messages = append(h.messages, Message{ID: messageID(prompt.Input), Role: roleUser, Parts: h.partsOf(prompt)})
 		}
 	}
+}
+
+func (h *history) addDropped(entries []*view.Entry) {
+	for _, entry := range entries {
+		if count := len(h.messages); entry.Kind == view.KindDropped {
+			if h.addPrompts([]*view.Prompt{entry.Prompt}); len(h.messages) > count {
+				h.messages[count].Metadata = &Metadata{Dropped: reasonOfDrop(entry)}
+			}
+		}
+	}
+}
+
+// DropOf returns the entry that says that an input was dropped, if the view has one.
+func DropOf(thread *view.Thread, input string) *view.Entry {
+	for entry := range thread.All() {
+		if entry.Kind == view.KindDropped && entry.Prompt.Input == input {
+			return entry
+		}
+	}
+	return nil
+}
+
+func reasonOfDrop(entry *view.Entry) string {
+	return cmp.Or(entry.Event.Body.(*turns.InputDropped).Reason, "dropped")
 }
 
 func (h *history) partsOf(prompt *view.Prompt) (parts []Part) {

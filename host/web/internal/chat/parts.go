@@ -79,16 +79,16 @@ func partsOf(e *view.Entry, turn *view.Turn, calls map[string]bool) []Part {
 			return []Part{textPart(e, notice.Text, turns.StatusCompleted)}
 		}
 		return []Part{entryPart("data-notice", e)}
-	case view.KindError, view.KindDropped, view.KindLimit, view.KindCompaction:
-		if !isPassing(e) {
+	case view.KindError, view.KindLimit, view.KindCompaction:
+		if !isTransient(e) {
 			return []Part{entryPart("data-notice", e)}
 		}
 	}
 	return nil
 }
 
-// isPassing reports an error that the CLI is retrying by itself, which matters only while it does.
-func isPassing(e *view.Entry) bool {
+// isTransient reports an error that the CLI is retrying by itself, which matters only while it does.
+func isTransient(e *view.Entry) bool {
 	return e.Kind == view.KindError && e.Event.Body.(*turns.ProviderError).WillRetry
 }
 
@@ -156,6 +156,8 @@ func callPart(e *view.Entry) Part {
 		return part.denied()
 	case item.Status == turns.StatusCompleted:
 		return part.returned(encode(tool))
+	case item.Status == turns.StatusInterrupted && tool.ExitCode == nil: // the CLI's words blame the user, also after a deploy
+		return part.failed(string(item.Status))
 	case item.Error != nil:
 		return part.failed(item.Error.Message)
 	}

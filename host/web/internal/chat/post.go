@@ -137,7 +137,7 @@ func answerOf(given approval, questions []turns.Question) (dialect.Answer, error
 	case len(questions) == 1 && given.Reason != "" && (!isObject || choices[questions[0].Text] == ""):
 		choices = map[string]string{questions[0].Text: given.Reason}
 	case !isObject:
-		return dialect.Answer{}, errors.New(`the "reason" must be the answer, or for several questions a JSON object with the answer to each`)
+		return dialect.Answer{}, errors.New(`the "reason" must be the answer, or for several questions a JSON object with a string for each`)
 	}
 	return dialect.Answer{Choices: choices}, nil
 }

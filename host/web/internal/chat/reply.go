@@ -91,13 +91,16 @@ func (r reply) metadata() *Metadata {
 // requestToAsk returns the one that a thread's last reply is to stop at, or nil.
 //
 // It asks one at a time, since a client sends no answer until it has all. It lets a text end first, which a
-// client could not go on with. And a request that was left open before the turn began waits for the turn's end.
+// client could not go on with. A request that was left open before the turn began lets the turn answer, unless
+// that has a call open, which may be waiting for the one who asks.
 func (r reply) requestToAsk(thread *view.Thread) *view.Request {
 	i := slices.IndexFunc(thread.Requests, func(asked *view.Request) bool {
-		return asked.Tool != nil && (asked.Seq > r.turn.Seq || r.turn.End != nil)
+		return asked.Tool != nil && (asked.Seq > r.turn.Seq || r.turn.End != nil || slices.ContainsFunc(r.turn.Entries, isOpenCall))
 	})
 	if i < 0 || slices.ContainsFunc(r.turn.Entries, func(e *view.Entry) bool { return isText(e) && e.IsRunning() }) {
 		return nil
 	}
 	return thread.Requests[i]
 }
+
+func isOpenCall(e *view.Entry) bool { return e.Kind == view.KindCall && e.IsRunning() }

@@ -10,6 +10,13 @@ import (
 )
 
 // Stream is one response. Start it in one of four ways, give it each change of its view until it is over, and finish it.
+//
+//	Replay        each message since the user spoke   until no turn is open or about to start
+//	AwaitAnswer   the message that answers an input   until that ends
+//	AwaitRetry    the message of a retry              until that ends
+//	Continue      what is new in one message          until that ends
+//
+// Each also ends at a request to ask, and at a failure that is news to the client.
 type Stream struct {
 	name   string
 	thread *view.Thread
@@ -20,7 +27,7 @@ type Stream struct {
 	isWanted func(reply) bool
 	mayCome  func() bool
 	goesOn   bool
-	// since is the last event that the client has had. A failure before it is no news.
+	// since is the last event that is no news: where a replay began, or where the client was asked. It is zero for a new message.
 	since int64
 	// borrowedID, if set, is the id of the message.
 	borrowedID string
@@ -29,10 +36,10 @@ type Stream struct {
 	current        *reply
 	entries, calls map[string]bool
 	out            *sender
-	// isPassed says that the thread has gone on to a reply that this response cannot hold.
-	isPassed bool
-	// lastDrop is the reason why an input was last dropped.
-	lastDrop string
+	// isOvertaken says that the thread has gone on to a reply that this response cannot hold.
+	isOvertaken bool
+	// input is the id of the one whose answer is awaited, if any.
+	input string
 }
 
 // NewStream takes the name by which the client knows the thread.
@@ -43,7 +50,7 @@ func NewStream(name string, thread *view.Thread, send func(Chunk)) *Stream {
 // Replay sends each message since the user last spoke, whole, and goes on for as long as the thread has work under way.
 func (s *Stream) Replay() {
 	s.since, s.goesOn = s.thread.Seq, true
-	s.isWanted, s.mayCome = func(reply) bool { return true }, s.hasInputToStart
+	s.isWanted, s.mayCome = func(reply) bool { return true }, s.thread.HasPromptToStart
 	replies, first := repliesOf(s.name, s.thread), 0
 	for i, r := range replies {
 		if r.followsUser() {
@@ -58,7 +65,7 @@ func (s *Stream) Replay() {
 // AwaitAnswer sends the message that answers an input.
 func (s *Stream) AwaitAnswer(input string) {
 	isIt := func(p *view.Prompt) bool { return p.Input == input }
-	s.mayCome = func() bool { return slices.ContainsFunc(s.thread.Queued, isIt) }
+	s.input, s.mayCome = input, func() bool { return slices.ContainsFunc(s.thread.Queued, isIt) }
 	s.await(func(r reply) bool { return slices.ContainsFunc(r.prompts, isIt) && !s.mayCome() })
 }
 
@@ -69,25 +76,22 @@ func (s *Stream) AwaitAnswer(input string) {
 func (s *Stream) AwaitRetry(after int64, lastMessage string) {
 	replies := repliesOf(s.name, s.thread)
 	for i, r := range replies {
-		isLast := func(p *view.Prompt) bool { return messageID(p.Input) == lastMessage }
+		isLast := func(p *view.Prompt) bool { return p.Input == inputID(lastMessage) }
 		if slices.ContainsFunc(r.prompts, isLast) || i > 0 && replies[i-1].id == lastMessage {
 			s.borrowedID = r.id
 		}
 	}
-	s.mayCome = s.hasInputToStart
+	s.mayCome = s.thread.HasPromptToStart
 	s.await(func(r reply) bool { return r.from > after || r.isOpen() })
 }
 
 func (s *Stream) await(isWanted func(reply) bool) {
 	s.isWanted = isWanted
-	for entry := range s.thread.All() {
-		s.noteDrop(entry)
-	}
 	replies := repliesOf(s.name, s.thread)
 	for i, r := range slices.Backward(replies) {
 		if isWanted(r) {
 			s.begin(r)
-			s.isPassed = i < len(replies)-1
+			s.isOvertaken = i < len(replies)-1
 			return
 		}
 	}
@@ -103,7 +107,7 @@ func (s *Stream) Continue(posted Post) {
 			at = i
 		}
 	}
-	if s.isPassed = at < 0 || at < len(replies)-1; at >= 0 {
+	if s.isOvertaken = at < 0 || at < len(replies)-1; at >= 0 {
 		s.enter(replies[at])
 		for _, part := range s.current.parts() {
 			if s.isNews(part) {
@@ -168,7 +172,7 @@ func (s *Stream) Take(change view.Change) {
 	}
 	beginsReply := len(change.Turns) > 0 && change.Turns[0].End == nil
 	for _, entry := range change.Entries {
-		if s.noteDrop(entry); entry.Kind == view.KindPrompt {
+		if entry.Kind == view.KindPrompt {
 			beginsReply = true
 		} else if s.current != nil {
 			s.takeEntry(entry)
@@ -179,12 +183,6 @@ func (s *Stream) Take(change view.Change) {
 		s.takeReply()
 	case s.current != nil && s.current.turn.EndSeq == change.Seq && s.current.failure() != nil:
 		s.out.part(failurePart(s.current.failure()))
-	}
-}
-
-func (s *Stream) noteDrop(entry *view.Entry) {
-	if entry.Kind == view.KindDropped {
-		s.lastDrop = entry.Event.Body.(*turns.InputDropped).Reason
 	}
 }
 
@@ -208,7 +206,7 @@ func (s *Stream) takeEntry(entry *view.Entry) {
 		return
 	}
 	s.entries[entry.ID], s.calls[entry.ID] = true, isOwnCall(entry, turn)
-	if isPassing(entry) {
+	if isTransient(entry) {
 		s.send(Chunk{Type: "data-notice", Data: encode(entry), Transient: true})
 	}
 	for _, part := range partsOf(entry, turn, s.calls) {
@@ -226,25 +224,21 @@ func (s *Stream) takeReply() {
 	case s.goesOn || s.current == nil && s.isWanted(next):
 		s.begin(next)
 	case s.current != nil:
-		s.isPassed = true
+		s.isOvertaken = true
 	}
-}
-
-func (s *Stream) hasInputToStart() bool {
-	return slices.ContainsFunc(s.thread.Queued, func(p *view.Prompt) bool { return p.Priority != turns.PriorityLater })
 }
 
 // IsOver reports that the response has no more to wait for.
 func (s *Stream) IsOver() bool {
 	switch {
-	case s.isPassed:
+	case s.isOvertaken:
 		return true
 	case s.current == nil:
 		return !s.mayCome() || IsBlocked(s.thread)
 	case s.hasJustFailed() || s.current.requestToAsk(s.thread) != nil:
 		return true
 	}
-	return !s.current.isOpen() && (!s.goesOn || !s.hasInputToStart())
+	return !s.current.isOpen() && (!s.goesOn || !s.thread.HasPromptToStart())
 }
 
 func (s *Stream) hasJustFailed() bool {
@@ -257,7 +251,7 @@ func (s *Stream) Finish(card host.Card) {
 		s.finishWithNoReply()
 		return
 	}
-	if asked := s.current.requestToAsk(s.thread); asked != nil && !s.isPassed {
+	if asked := s.current.requestToAsk(s.thread); asked != nil && !s.isOvertaken {
 		for _, part := range withApproval(s.current.parts(), asked, s.thread.Seq) {
 			if part.State == toolAsks || string(part.Output) == stillRuns || part.ID == view.EntryID(asked.Seq) {
 				s.out.part(part)
@@ -275,14 +269,16 @@ func (s *Stream) Finish(card host.Card) {
 }
 
 func (s *Stream) finishWithNoReply() {
-	switch {
-	case s.isPassed:
+	switch drop := DropOf(s.thread, s.input); {
+	case s.isOvertaken:
 		s.send(Chunk{Type: "finish"})
-	case s.goesOn:
+	case s.goesOn: // a replay may have nothing to send
 	case s.mayCome():
 		s.Fail("waits_for_answer: the message is queued behind a request; load the history to answer that")
-	case s.lastDrop != "":
-		s.Fail("dropped: " + s.lastDrop)
+	case drop != nil:
+		s.Fail("dropped: " + reasonOfDrop(drop))
+	case s.input == "":
+		s.Fail("dropped: the retry was not run")
 	default:
 		s.Fail("duplicate: the message was sent long ago; load the history")
 	}

@@ -100,7 +100,7 @@ func said(messages []*Message) (lines []string) {
 	return lines
 }
 
-func TestWhatIsStreamedIsWhatTheHistoryHas(t *testing.T) {
+func TestAClientThatFollowsARecordingEndsWithTheTextsAndCallsOfTheHistory(t *testing.T) {
 	files, _ := filepath.Glob("../../../../fixtures/testdata/*/*.wire.jsonl")
 	if len(files) < 50 {
 		t.Fatalf("%d recordings were found", len(files))
@@ -121,15 +121,18 @@ func TestWhatIsStreamedIsWhatTheHistoryHas(t *testing.T) {
 	}
 }
 
-// play takes events, each of which is its type and then its other fields as JSON.
+// eventOf reads a thread's next event from its type, and then its other fields as JSON.
+func eventOf(t *testing.T, thread *view.Thread, brief string) (e turns.Event) {
+	kind, fields, _ := strings.Cut(brief, " ")
+	if err := e.UnmarshalJSON(fmt.Appendf(nil, `{%s,"seq":%d,"type":%q}`, fields, thread.Seq+1, kind)); err != nil {
+		t.Fatal(err)
+	}
+	return e
+}
+
 func (p *page) play(events ...string) {
 	for _, brief := range events {
-		kind, fields, _ := strings.Cut(brief, " ")
-		var e turns.Event
-		if err := e.UnmarshalJSON(fmt.Appendf(nil, `{%s,"seq":%d,"type":%q}`, fields, p.thread.Seq+1, kind)); err != nil {
-			p.t.Fatal(err)
-		}
-		p.apply(e)
+		p.apply(eventOf(p.t, &p.thread, brief))
 	}
 }
 
@@ -182,25 +185,128 @@ func TestARequestThatWasLeftOpenIsAskedAgainAfterTheNextAnswer(t *testing.T) {
 	p.expect("c-t1 Bash approval-requested ", "c-t2 Bash output-error No answer is wanted any more.")
 }
 
+func TestARequestThatWasLeftOpenIsAskedOnceTheTurnMayWaitForIt(t *testing.T) {
+	p := inTurn(t)
+	p.play(`turn.completed "turn":"t1","status":"completed"`, `request.opened "request":"r1","task_id":"k","tool":{"name":"Bash"}`,
+		`input.accepted "input":"b","text":"More."`, `turn.started "turn":"t2","inputs":["b"]`)
+	if IsBlocked(&p.thread) {
+		t.Error("a task's request keeps prompts out")
+	}
+	p.play(call("started", "TaskOutput", ""))
+	p.expect("c-t1 Bash approval-requested ", "c-t2 TaskOutput output-available "+stillRuns, "c-t2 Bash approval-requested ")
+}
+
+// follow gives a stream some events with no page around it, and returns its chunks in brief.
+func follow(t *testing.T, before []string, start func(*Stream), events ...string) string {
+	var (
+		thread view.Thread
+		chunks []string
+	)
+	for _, brief := range before {
+		thread.Apply(eventOf(t, &thread, brief))
+	}
+	s := NewStream("c", &thread, func(c Chunk) { chunks = append(chunks, strings.TrimSpace(c.Type+" "+c.MessageID+c.ErrorText)) })
+	for start(s); !s.IsOver(); events = events[1:] {
+		if len(events) == 0 {
+			return strings.Join(append(chunks, "..."), ", ")
+		}
+		s.Take(thread.Apply(eventOf(t, &thread, events[0])))
+	}
+	s.Finish(host.Card{})
+	return strings.Join(chunks, ", ")
+}
+
+func TestWhatEachResponseHoldsAndWhenItEnds(t *testing.T) {
+	const (
+		acceptsA, acceptsB = `input.accepted "input":"a"`, `input.accepted "input":"b"`
+		starts, startsNext = `turn.started "turn":"t1","inputs":["a"]`, `turn.started "turn":"t2","inputs":["b"]`
+		ends, fails        = `turn.completed "status":"completed"`, `turn.completed "status":"failed","error":{"message":"No."}`
+		asks               = `request.opened "request":"r","tool":{}`
+	)
+	answerTo := func(input string) func(*Stream) { return func(s *Stream) { s.AwaitAnswer(input) } }
+	ended := func(status, fields string) string {
+		return `item.completed "item":{"id":"i1","status":"` + status + `","tool":{` + fields + `"output":"Out."}}`
+	}
+	for name, c := range map[string]struct {
+		before, after []string
+		start         func(*Stream)
+		want          string
+	}{
+		"a subagent's work": {
+			[]string{acceptsA}, []string{starts, call("started", "Agent", ""), call("started", "Read", `"parent":"Agent",`)}, answerTo("a"),
+			"start c-t1, start-step, tool-input-available, data-subagent, ...",
+		},
+		"calls that did not run": {
+			[]string{acceptsA, starts}, []string{ended("failed", `"denied":true,`), ended("interrupted", ""), ended("interrupted", `"exit_code":137,`)}, answerTo("a"),
+			"start c-t1, start-step, tool-input-available, tool-output-denied, tool-input-available, tool-output-error interrupted, tool-input-available, tool-output-error Out., ...",
+		},
+		"a prompt that was put back": {
+			[]string{acceptsA, starts, `turn.completed "status":"interrupted","requeued":["a"]`}, []string{`turn.started "turn":"t2","inputs":["a"]`, ends}, answerTo("a"),
+			"start c-t2, start-step, finish",
+		},
+		"a replay with a prompt queued": {
+			[]string{acceptsA, starts, acceptsB}, []string{ends, startsNext, ends}, (*Stream).Replay, "start c-t1, start-step, finish, start c-t2, start-step, finish",
+		},
+		"a prompt behind a request": {
+			[]string{acceptsA, starts, acceptsB}, []string{asks}, answerTo("b"), "error waits_for_answer: the message is queued behind a request; load the history to answer that",
+		},
+		"a dropped prompt": {[]string{acceptsA}, []string{`input.dropped "input":"a","reason":"why"`}, answerTo("a"), "error dropped: why"},
+		"a failure before the answer came": {
+			[]string{acceptsA, starts, asks, `request.resolved "request":"r","outcome":"cancelled"`, fails}, nil, func(s *Stream) { s.Continue(Post{Message: "m", since: 3}) },
+			"start m, data-request, tool-input-available, tool-output-error No answer is wanted any more., data-error, message-metadata, error No.",
+		},
+	} {
+		if got := follow(t, c.before, c.start, c.after...); got != c.want {
+			t.Errorf("%s:\ngot  %s\nwant %s", name, got, c.want)
+		}
+	}
+}
+
+func (p *page) expectHistory(want string) {
+	p.t.Helper()
+	var ids []string
+	for _, m := range p.history() {
+		if ids = append(ids, m.ID); m.Role == roleUser && m.Metadata != nil {
+			ids = append(ids, "("+m.Metadata.Dropped+")")
+		}
+	}
+	if got := strings.Join(ids, " "); got != want {
+		p.t.Errorf("the history has %s, want %s", got, want)
+	}
+}
+
+func TestTheHistoryHasEachPromptOnceAndAnApprovalLast(t *testing.T) {
+	p := &page{client: client{t: t}}
+	add := func(events ...string) {
+		for _, brief := range events {
+			p.thread.Apply(eventOf(t, &p.thread, brief))
+		}
+	}
+	add(`input.accepted "input":"x"`, `input.dropped "input":"x","reason":"early"`, `input.accepted "input":"a"`, `turn.started "turn":"t1","inputs":["a"]`,
+		`turn.completed "status":"interrupted","requeued":["a"]`, `turn.started "turn":"t2","inputs":["a"]`,
+		`input.accepted "input":"y"`, `input.dropped "input":"y","reason":"late"`, `input.accepted "input":"b"`)
+	p.expectHistory("x (early) a c-t1 c-t2 y (late) b")
+	add(`request.opened "request":"r","tool":{}`)
+	p.expectHistory("x (early) a c-t1 c-t2")
+}
+
+func TestOneQuestionTakesAPlainAnswer(t *testing.T) {
+	approved := true
+	for reason, want := range map[string]string{"Blue": "Blue", `{"Which?":"Red"}`: "Red", `{"a":"b"}`: `{"a":"b"}`} {
+		answer, err := answerOf(approval{Approved: &approved, Reason: reason}, []turns.Question{{Text: "Which?"}})
+		if err != nil || answer.Choices["Which?"] != want {
+			t.Errorf("%s gives %+v, %v", reason, answer, err)
+		}
+	}
+}
+
 func TestAPromptThatJoinsATurnBeginsAMessage(t *testing.T) {
 	p := inTurn(t)
 	p.play(text("completed", `"status":"withdrawn","text":"One."`), `input.accepted "input":"b","text":"More."`, `input.joined "input":"b"`,
 		`notice "kind":"command_output","text":"Two."`, `turn.completed "turn":"t1","status":"failed","error":{"message":"No."}`)
 	p.expect("c-t1 text done One.", "c-t1-e5 text done Two.", "c-t1-e5 error")
-	var ids []string
-	for _, m := range p.history() {
-		ids = append(ids, m.ID)
-	}
-	if !slices.Equal(ids, []string{"a", "c-t1", "b", "c-t1-e5"}) || p.messages[1].Parts[1].ProviderMetadata.Ours.Status != turns.StatusWithdrawn {
-		t.Errorf("the history has %q", ids)
-	}
-}
-
-func TestAMessageThatIsDroppedEndsInAnErrorAndStaysInTheHistory(t *testing.T) {
-	p := &page{client: client{t: t}}
-	p.play(`input.accepted "input":"a","text":"Go."`)
-	p.stream.Take(p.thread.Apply(turns.Event{Seq: 2, Body: &turns.InputDropped{Input: "a", Reason: "interrupted"}}))
-	if p.finishIfOver(); !p.hasFailed || len(p.history()) != 1 {
-		t.Errorf("it has failed: %t; the history is %+v", p.hasFailed, p.history())
+	p.expectHistory("a c-t1 b c-t1-e5")
+	if mark := p.messages[1].Parts[1].ProviderMetadata; mark == nil || mark.Ours.Status != turns.StatusWithdrawn {
+		t.Errorf("the text that was taken back has the mark %+v", mark)
 	}
 }
