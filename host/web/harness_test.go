@@ -243,7 +243,10 @@ func (c caller) ok(route, body string) gjson.Result {
 
 func (c caller) expect(route, body string, wantStatus int, wantCode string) gjson.Result {
 	c.t.Helper()
-	status, _, answer := c.open(route, body)
+	status, header, answer := c.open(route, body)
+	if header.Get("Content-Type") == "text/event-stream" { // which might never end
+		c.t.Fatalf("%s gives a stream", route)
+	}
 	text, err := io.ReadAll(answer)
 	c.must(err)
 	if status != wantStatus || gjson.GetBytes(text, "code").Str != wantCode {
