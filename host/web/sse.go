@@ -117,10 +117,14 @@ func (s *stream) why(err error) *refusal {
 	if cause := context.Cause(s.ctx); cause != nil {
 		err = cause
 	}
-	if hasLeft := s.call.r.Context().Err() != nil; hasLeft || errors.Is(err, errClientGone) {
+	if s.clientIsGone(err) {
 		return nil
 	}
 	return s.call.explain(err)
+}
+
+func (s *stream) clientIsGone(cause error) bool {
+	return s.call.r.Context().Err() != nil || errors.Is(cause, errClientGone)
 }
 
 // end returns the error if a status can still tell of it. Otherwise an event does.
