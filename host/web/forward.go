@@ -7,8 +7,10 @@ import (
 	"net"
 	"net/http"
 	"net/http/httputil"
+	"net/netip"
 	"net/url"
 	"os"
+	"strings"
 	"time"
 
 	"github.com/claudeturns/claudeturns/host/store"
@@ -17,16 +19,16 @@ import (
 // forwardedHeader keeps a call from going round among hosts. A caller who sets it gains nothing.
 const forwardedHeader = "Claudeturns-Forwarded"
 
-// NameOf returns a [host.Options.Name] by which the other hosts of a fleet reach this listener: its URL, and the machine's
-// name as the fragment. For one on all addresses, that has the machine's first which is not local to it.
+// NameOf returns a [host.Options.Name] by which the other hosts of a fleet reach this listener with plain HTTP:
+// MACHINE/IP:PORT. For one on all addresses, the IP is the machine's first which is not local to it.
 //
-// Any other http or https URL of the same server will do as a name too. Its path is not used.
+// An http or https URL of the same server will do as a name too. Its path is not used.
 func NameOf(listener net.Listener) string {
 	address := listener.Addr().String()
 	if tcp, ok := listener.Addr().(*net.TCPAddr); ok && tcp.IP.IsUnspecified() {
 		address = (&net.TCPAddr{IP: ownAddress(), Port: tcp.Port}).String()
 	}
-	return (&url.URL{Scheme: "http", Host: address, Fragment: machineName()}).String()
+	return machineName() + "/" + address
 }
 
 func machineName() string {
@@ -46,14 +48,18 @@ func ownAddress() net.IP {
 
 // addressOf returns nil for a host that this one cannot reach by its name.
 func addressOf(owner string) *url.URL {
-	at, err := url.Parse(owner)
-	if err != nil || at.Host == "" || at.Scheme != "http" && at.Scheme != "https" {
+	if at, err := url.Parse(owner); err == nil && at.Host != "" && (at.Scheme == "http" || at.Scheme == "https") {
+		return at
+	}
+	machine, address, _ := strings.Cut(owner, "/")
+	at, err := netip.ParseAddrPort(address)
+	if err != nil {
 		return nil
 	}
-	if net.ParseIP(at.Hostname()).IsLoopback() && at.Fragment != "" && at.Fragment != machineName() {
+	if isLocal := at.Addr().IsLoopback() || at.Addr().IsUnspecified(); isLocal && machine != machineName() {
 		return nil // on this machine, that port is another program's
 	}
-	return at
+	return &url.URL{Scheme: "http", Host: at.String()}
 }
 
 func directTransport() http.RoundTripper {

@@ -2,7 +2,6 @@ package web
 
 import (
 	"net"
-	"net/url"
 	"testing"
 )
 
@@ -19,10 +18,20 @@ func TestAHostIsReachedByItsName(t *testing.T) {
 			t.Errorf("%s gives %v", ip, at)
 		}
 	}
-	elsewhere := url.URL{Scheme: "http", Host: "127.0.0.1:8080", Fragment: "not-" + machineName()}
-	for _, name := range []string{"box/127.0.0.1:8080", "box/12/ABC", "ftp://box", elsewhere.String()} {
+	if at := addressOf("https://box.internal:8443/any"); at == nil || at.Scheme != "https" || at.Host != "box.internal:8443" {
+		t.Errorf("a URL gives %v", at)
+	}
+	other := "not-" + machineName()
+	for _, name := range []string{other + "/127.0.0.1:8080", other + "/[::]:8080", "box/12/ABC", "eu/web:1", "ftp://box"} {
 		if at := addressOf(name); at != nil {
 			t.Errorf("%s is called at %v", name, at)
 		}
+	}
+}
+
+// A killed server's threads are taken back at once only under its very name, also by a later release.
+func TestAHostsNameKeepsItsForm(t *testing.T) {
+	if got, want := NameOf(listenerAt{ip: net.IPv4(127, 0, 0, 1)}), machineName()+"/127.0.0.1:8080"; got != want {
+		t.Errorf("got %q, want %q", got, want)
 	}
 }
