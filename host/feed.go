@@ -2,7 +2,6 @@ package host
 
 import (
 	"cmp"
-	"context"
 	"maps"
 	"slices"
 	"sync"
@@ -56,9 +55,9 @@ func copyOfDelta(e turns.Event) turns.Event {
 
 type feed struct {
 	name string
-	// reading is a mutex for reading the tail or the end from the store. lookups counts the reads of the
+	// reading is held for reading the tail or the end from the store. lookups counts the reads of the
 	// end that have begun under it, and lastLookup is the number of the latest that has succeeded.
-	reading    chan struct{}
+	reading    mutex
 	lookups    atomic.Int64
 	lastLookup int64
 
@@ -73,15 +72,6 @@ type feed struct {
 	failingSince time.Time
 	failure      error
 	pacer
-}
-
-func (f *feed) lockReading(ctx context.Context) (unlock func(), err error) {
-	select {
-	case f.reading <- struct{}{}:
-		return func() { <-f.reading }, nil
-	case <-ctx.Done():
-		return nil, ctx.Err()
-	}
 }
 
 func (f *feed) end() position {
@@ -188,7 +178,7 @@ func (all *feeds) join(name string, after position) *follower {
 		all.byName = map[string]*feed{}
 	}
 	if all.byName[name] == nil {
-		all.byName[name] = &feed{name: name, reading: make(chan struct{}, 1), pacer: pacer{atEnd: map[*follower]bool{}}}
+		all.byName[name] = &feed{name: name, reading: newMutex(), pacer: pacer{atEnd: map[*follower]bool{}}}
 	}
 	return all.byName[name].newFollower(after)
 }

@@ -106,7 +106,7 @@ func (h *Host) readPage(ctx context.Context, f *follower) ([]entry, error) {
 	feed, at := f.feed, f.at
 	page, isNearEnd := feed.fromTail(at)
 	if page == nil && isNearEnd {
-		unlock, err := feed.lockReading(ctx)
+		unlock, err := feed.reading.lockUnlessDone(ctx)
 		if err != nil {
 			return nil, err
 		}
@@ -138,7 +138,7 @@ func (h *Host) readPage(ctx context.Context, f *follower) ([]entry, error) {
 // refreshForNewcomer lets those who come together share one query, which has begun after each of them came.
 func (h *Host) refreshForNewcomer(ctx context.Context, f *feed) error {
 	tooEarly := f.lookups.Load()
-	unlock, err := f.lockReading(ctx)
+	unlock, err := f.reading.lockUnlessDone(ctx)
 	if err != nil {
 		return err
 	}

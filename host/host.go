@@ -78,7 +78,7 @@ func Open(ctx context.Context, threads *store.Store, opts Options) (*Host, error
 		opts: opts, scheduler: schedule.New(opts.Schedule), slots: bridge.NewSlots(opts.MaxCLIs),
 		background: context.WithoutCancel(ctx), closed: make(chan struct{}), owners: map[string]*owner{}, openedAt: time.Now(),
 	}
-	h.watchers.polling, h.watchers.all = make(chan struct{}, 1), map[*watcher]bool{}
+	h.watchers.polling, h.watchers.all = newMutex(), map[*watcher]bool{}
 	h.closeOnce = sync.OnceValue(h.close)
 	leftOpen, err := h.store.OwnedBy(ctx, opts.Name)
 	if err == nil {

@@ -32,9 +32,9 @@ type owner struct {
 	// madeThread says that there was none before its lease, and hasSettings that a call has given it some since.
 	madeThread  bool
 	hasSettings atomic.Bool
-	// The writer's lock guards settings, once there is a session. updating is a mutex for a whole update.
+	// The writer's lock guards settings, once there is a session. updating is held for a whole update.
 	settings storedSettings
-	updating chan struct{}
+	updating mutex
 	// stopped ends at stop, which asks for an orderly end. Call that with the host's lock held.
 	stopped context.Context
 	stop    context.CancelFunc
@@ -59,7 +59,7 @@ type demand struct {
 // addOwner is called with the host's lock held.
 func (h *Host) addOwner(name string) *owner {
 	o := &owner{host: h, name: name, reopened: make(chan struct{}), ready: make(chan struct{}), done: make(chan struct{})}
-	o.lastUsed, o.updating = time.Now(), make(chan struct{}, 1)
+	o.lastUsed, o.updating = time.Now(), newMutex()
 	o.stopped, o.stop = context.WithCancel(h.background)
 	h.owners[name] = o
 	return o

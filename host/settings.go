@@ -83,12 +83,11 @@ func (t *Thread) updateSettingsIfUnused(ctx context.Context, change func(*Settin
 }
 
 func (o *owner) updateSettings(ctx context.Context, change func(*Settings)) error {
-	select {
-	case o.updating <- struct{}{}:
-		defer func() { <-o.updating }()
-	case <-ctx.Done():
-		return ctx.Err()
+	unlock, err := o.updating.lockUnlessDone(ctx)
+	if err != nil {
+		return err
 	}
+	defer unlock()
 	var before Settings
 	_ = o.changeSettings(func(s *storedSettings) { before = s.with(thread.Settings(o.session.Settings())) }) // that stores nothing
 	after, err := before.changedBy(change)

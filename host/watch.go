@@ -41,8 +41,8 @@ func (h *Host) Watch(ctx context.Context, q ListQuery) iter.Seq2[Page, error] {
 // A card's time of change is from before its commit, which can be up to a lease later. So each poll looks that
 // far back, and tells by the versions what is new.
 type watchers struct {
-	// polling is a mutex for the three fields after it. polledAt is on the database's clock.
-	polling      chan struct{}
+	// polling guards the three fields after it. polledAt is on the database's clock.
+	polling      mutex
 	polledAt     time.Time
 	versions     map[int64]int64
 	failingSince time.Time
@@ -57,15 +57,6 @@ type watcher struct {
 	changed map[int64]sqlstore.CardRow
 	failure error
 	news    chan struct{}
-}
-
-func (all *watchers) lockPolling(ctx context.Context) (unlock func(), err error) {
-	select {
-	case all.polling <- struct{}{}:
-		return func() { <-all.polling }, nil
-	case <-ctx.Done():
-		return nil, ctx.Err()
-	}
 }
 
 func (all *watchers) count() int {
@@ -100,7 +91,7 @@ func (all *watchers) tell(rows []sqlstore.CardRow, failure error) {
 
 func (h *Host) addWatcher(ctx context.Context, w *watcher) error {
 	all := &h.watchers
-	unlock, err := all.lockPolling(ctx)
+	unlock, err := all.polling.lockUnlessDone(ctx)
 	if err != nil {
 		return err
 	}
@@ -121,7 +112,7 @@ func (h *Host) addWatcher(ctx context.Context, w *watcher) error {
 
 func (h *Host) pollForWatchers(ctx context.Context) error {
 	all := &h.watchers
-	unlock, err := all.lockPolling(ctx)
+	unlock, err := all.polling.lockUnlessDone(ctx)
 	if err != nil {
 		return err
 	}

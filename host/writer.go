@@ -29,8 +29,8 @@ type writer struct {
 	// writingSince is when the write that is under way began, or nil.
 	writingSince atomic.Pointer[time.Time]
 
-	// locked is a mutex that can be held through an outage on a fake clock too. It guards the rest.
-	locked chan struct{}
+	// The mutex guards the rest, and can be held through an outage.
+	mutex
 	// snapshot is the latest that it has stored, and isWaiting says that its work lacks only a CLI.
 	snapshot  []byte
 	isWaiting bool
@@ -43,7 +43,7 @@ type writer struct {
 }
 
 func (h *Host) newWriter(name string, lease *sqlstore.Lease) *writer {
-	w := &writer{host: h, name: name, lease: lease, locked: make(chan struct{}, 1)}
+	w := &writer{host: h, name: name, lease: lease, mutex: newMutex()}
 	w.life, w.kill = context.WithCancel(h.background)
 	h.writers.add(w)
 	context.AfterFunc(w.life, func() { h.writers.remove(w) })
@@ -59,11 +59,6 @@ func (w *writer) killIfLapsed() {
 	} else {
 		w.kill()
 	}
-}
-
-func (w *writer) lock() (unlock func()) {
-	w.locked <- struct{}{}
-	return func() { <-w.locked }
 }
 
 // keepRenewing stands in for the host's renewal of all leases, and is what finds out that this one is lost.
