@@ -72,7 +72,7 @@ func (a *Assistant) addText(kind turns.ItemKind, text string) {
 }
 
 // decodeUser keeps tool results, the mark of an interrupt, the output of a slash
-// command and echoed prompts. The rest is noise: summaries and nudges.
+// command, echoed prompts and a compaction's summary. The rest is the CLI's nudges.
 func decodeUser(o object) Body {
 	var buf [4]field
 	content := o.get("message").split(buf[:0]).get("content")
@@ -107,7 +107,25 @@ func decodeUser(o object) Body {
 	if isEcho(o, text) {
 		return &Echo{ID: u.UUID}
 	}
+	if strings.HasPrefix(text, summaryOpening) {
+		return notice(turns.NoticeSummary, strings.Clone(summaryIn(text)))
+	}
 	return nil
+}
+
+const summaryOpening = "This session is being continued from a previous conversation"
+
+var summaryHeading = regexp.MustCompile(`^.*\s*(?s:<system-reminder>.*?</system-reminder>\s*)?(?:Summary:\n)?`)
+
+// summaryIn leaves out what the CLI tells the model before and after a summary.
+func summaryIn(text string) string {
+	text = text[len(summaryHeading.FindString(text)):]
+	for _, advice := range [...]string{"\n\nIf you need specific details from before compaction", "\nPlease continue the conversation from where"} {
+		if at := strings.LastIndex(text, advice); at >= 0 {
+			text = text[:at]
+		}
+	}
+	return strings.TrimSpace(text)
 }
 
 // isEcho leaves out what the CLI queued for itself, which it prints the same way.

@@ -105,9 +105,8 @@ func decodePrompt(o object) *Prompt {
 			texts, p.Attachments = nil, nil
 		case block.peek("type") == "text":
 			texts = append(texts, block.str("text"))
-		case block.peek("type") == "image" || block.peek("type") == "document":
-			source := block.object("source")
-			p.Attachments = append(p.Attachments, turns.Attachment{Kind: block.str("type"), MediaType: source.str("media_type"), Size: sourceBytes(source)})
+		case isAttachment(block):
+			p.Attachments = append(p.Attachments, describeAttachment(block))
 		}
 	}
 	if last := len(texts) - 1; last > 0 && texts[last] == EndBlock {
@@ -116,6 +115,15 @@ func decodePrompt(o object) *Prompt {
 		p.Text = textAsGiven(p.Text + strings.Join(texts, "\n"))
 	}
 	return p
+}
+
+func isAttachment(block object) bool {
+	return block.peek("type") == "image" || block.peek("type") == "document"
+}
+
+func describeAttachment(block object) turns.Attachment {
+	source := block.object("source")
+	return turns.Attachment{Kind: block.str("type"), MediaType: source.str("media_type"), Size: sourceBytes(source)}
 }
 
 func sourceBytes(source object) int64 {

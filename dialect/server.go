@@ -10,25 +10,29 @@ import (
 // This file reads results that are not text: those of the tools that run inside the
 // API, and the references that a search for tools gives.
 
-// resultText puts a result into words, one block to a line. failed says that the
-// content itself is an error, as the API's own tools have no is_error.
-func resultText(content value) (text string, failed bool) {
-	if content.isObject() {
-		block := content.object()
-		return blockText(block), strings.HasSuffix(block.peek("type"), "_error") || block.count("return_code") != 0
+// readContent puts a result into words, one block to a line. The content itself can be
+// an error, as the API's own tools have no is_error.
+func (r *ToolResult) readContent() {
+	if r.content.isObject() {
+		block := r.content.object()
+		r.Output, r.Failed = blockText(block), strings.HasSuffix(block.peek("type"), "_error") || block.count("return_code") != 0
+		return
 	}
-	if !content.IsArray() {
-		return strings.Clone(content.Text), false
+	if !r.content.IsArray() {
+		r.Output = strings.Clone(r.content.Text)
+		return
 	}
 	var lines []string
-	for element := range content.elements {
+	for element := range r.content.elements {
 		var buf [4]field
 		block := element.split(buf[:0])
-		if line := blockText(block); line != "" || block.peek("type") == "text" {
+		if isAttachment(block) {
+			r.attachments = append(r.attachments, describeAttachment(block))
+		} else if line := blockText(block); line != "" || block.peek("type") == "text" {
 			lines = append(lines, line)
 		}
 	}
-	return strings.Join(lines, "\n"), false
+	r.Output = strings.Join(lines, "\n")
 }
 
 func blockText(block object) string {

@@ -19,6 +19,8 @@ type ToolResult struct {
 	content value
 	detail  value // tool_use_result: an object, an array or a string
 	note    resultNote
+
+	attachments []turns.Attachment
 }
 
 // resultNote is what a newer CLI says of a call beside its result.
@@ -49,7 +51,7 @@ func addNotes(results []ToolResult, notes value) {
 
 func decodeToolResult(block object, detail value) ToolResult {
 	r := ToolResult{CallID: block.str("tool_use_id"), content: block.get("content"), detail: detail}
-	r.Output, r.Failed = resultText(r.content)
+	r.readContent()
 	r.Failed = r.Failed || block.is("is_error")
 	return r
 }
@@ -73,7 +75,7 @@ func (r ToolResult) Complete(call *turns.Item) {
 	if call.Tool == nil {
 		call.Tool = &turns.Tool{CallID: r.CallID}
 	}
-	call.Status, call.Tool.Output = turns.StatusCompleted, r.Output
+	call.Status, call.Tool.Output, call.Tool.Attachments = turns.StatusCompleted, r.Output, r.attachments
 	call.Tool.InputChanged = r.note.inputChanged
 	call.Tool.Denied = r.Failed && (call.Tool.Denied || r.note.denied || deniedCall(r.Output))
 	if r.Failed {

@@ -98,6 +98,8 @@ func (t *Translator) notice(m *dialect.Message, b *dialect.Notice) {
 	switch {
 	case b.UUID != "" && slices.Contains(cycle.Kept, b.UUID):
 		// /compact prints the output of the commands before it again, and the notes of hooks.
+	case b.Kind == turns.NoticeSummary && (out.InDrain || m.Child()):
+		// A subagent's context is its own, and drain has had the compaction.
 	case b.Kind == turns.NoticeRewound: // a person's doing, so never drain
 		out.Emit(&b.Notice)
 	case b.PromptKept && out.InDrain && cycle.Running() && !cycle.Held:

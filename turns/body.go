@@ -171,6 +171,7 @@ type NoticeKind string
 const (
 	NoticeModelFallback    NoticeKind = "model_fallback"    // another model took over
 	NoticeCompacted        NoticeKind = "compacted"         // the context was summarised
+	NoticeSummary          NoticeKind = "summary"           // follows compacted; the text is what the model now has of the conversation
 	NoticeContextCleared   NoticeKind = "context_cleared"   // the conversation starts anew
 	NoticePermissionDenied NoticeKind = "permission_denied" // a call was refused without asking
 	NoticeHookBlocked      NoticeKind = "hook_blocked"      // a hook blocked the prompt, or stopped or deferred the turn

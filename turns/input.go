@@ -48,7 +48,7 @@ type Attachment struct {
 	// Kind is "image" or "document".
 	Kind      string `json:"kind"`
 	MediaType string `json:"media_type,omitempty"`
-	// Size is in bytes, and zero if the input only refers to the data.
+	// Size is in bytes, and zero if the message only refers to the data.
 	Size int64 `json:"size,omitempty"`
 }
 

@@ -75,6 +75,8 @@ type Tool struct {
 	// Questions is what the model asks the user.
 	Questions []Question `json:"questions,omitempty"`
 	Output    string     `json:"output,omitempty"`
+	// Attachments describes the images and documents that the call returned.
+	Attachments []Attachment `json:"attachments,omitempty"`
 	// Plan is the text of a plan that the model wants approved.
 	Plan string `json:"plan,omitempty"`
 	// Links lists the pages that a web search found.

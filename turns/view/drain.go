@@ -73,7 +73,7 @@ func (s *step) joinResult(b *turns.DrainSuppressed) bool {
 	call, done := s.open.suppressed[i], *b.Item
 	if done.Tool.Name == "" { // an earlier release stored only the output
 		tool := *call.Item.Tool
-		tool.Output = done.Tool.Output
+		tool.Output, tool.Attachments = done.Tool.Output, done.Tool.Attachments
 		done.Kind, done.Tool = call.Item.Kind, &tool
 	}
 	*call.Item = done

@@ -145,7 +145,7 @@ var protocolWords = setOf(`2.0 sdk/message thread/identity error system assistan
 
 	input provider interrupted withdrawn reasoning command file_read file_change search web_search web_fetch delegation tool compaction agent
 	permission question other denied answered add_rules replace_rules remove_rules set_mode add_directories remove_directories
-	compacted context_cleared hook_blocked command_output superseded task_ended late_failure late_output erased rewound wake task bridge reset held
+	compacted summary context_cleared hook_blocked command_output superseded task_ended late_failure late_output erased rewound wake task bridge reset held
 	malformed too_large too_deep too_many unknown_message duplicate_id unknown_id session_not_found
 	budget usage_limit context_too_long billing auth connection server bad_request schema exited`)
 

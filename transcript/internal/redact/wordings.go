@@ -141,6 +141,7 @@ func (r *Redactor) wordings(original string, want meaning) iter.Seq[string] {
 		"Not enough messages to compact.", "API Error: Request was aborted.", "Compaction canceled.", "[ede_diagnostic]", "No conversation found",
 		"UserPromptSubmit operation blocked by hook:\nThe SDK host reconnected before its prompt hook answered",
 		"File created successfully", "Permission to use it has been denied.",
+		"This session is being continued from a previous conversation.\n" + text,
 	}
 	if found := createdStep.FindStringSubmatch(original); found != nil {
 		all = append(all, "Task #"+r.id(found[1])+" created")

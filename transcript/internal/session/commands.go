@@ -1,6 +1,7 @@
 package session
 
 import (
+	"cmp"
 	"strings"
 )
 
@@ -83,11 +84,11 @@ func (c *Converter) commandOutput(r *Row, output string) {
 
 func (c *Converter) compactBoundary(r *Row) {
 	facts := r.get("compactMetadata")
-	boundary := &line{Type: "system", Subtype: "compact_boundary", Sizes: &sizes{facts.Get("preTokens").AsInt(), facts.Get("postTokens").AsInt()}}
+	boundary := line{Type: "system", Subtype: "compact_boundary", Sizes: &sizes{facts.Get("preTokens").AsInt(), facts.Get("postTokens").AsInt()}}
 	c.usage.noteUnseenCalls() // no row has the tokens of the summary
 	if facts.Get("trigger").Text == "manual" && c.cycle.command != compactCommand {
 		c.closeCycle(byPrompt) // it is written before the /compact that caused it
-		c.compacted = boundary
+		c.compacted = []line{boundary}
 		// A summary of only some messages names the last one before them.
 		if from := keyOfID(r.get("logicalParentUuid").Text); from != 0 && !facts.Get("messagesSummarized").Exists() {
 			c.writeRewind(from)
@@ -95,11 +96,21 @@ func (c *Converter) compactBoundary(r *Row) {
 	} else {
 		c.advance()
 		clear(c.cycle.unreturned) // the result of the last call may never be saved
-		c.compacted = boundary
+		c.compacted = []line{boundary}
 		c.writeCompacted()
 	}
 	if c.cycle.command == compactCommand {
 		c.cycle.command = plainCommand
+	}
+}
+
+func (c *Converter) compactSummary(r *Row) {
+	c.history.moveToCurrent(r) // it may name no parent, and is no new root
+	summary := userLine("", queuedText(r.content()), nil)
+	if len(c.compacted) == 1 {
+		c.compacted = append(c.compacted, summary)
+	} else {
+		c.out.write(cmp.Or(c.out.latest, c.now), summary)
 	}
 }
 
@@ -110,6 +121,8 @@ func (c *Converter) writeCompacted() {
 	if c.cycle.open {
 		c.out.write(c.out.latest, line{Type: "system", Subtype: "status", Status: "compacting"})
 	}
-	c.out.write(c.out.latest, *c.compacted)
+	for _, l := range c.compacted {
+		c.out.write(c.out.latest, l)
+	}
 	c.compacted = nil
 }

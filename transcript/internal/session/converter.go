@@ -46,7 +46,7 @@ type Converter struct {
 	cycle cycle
 	// afterCaveat says that the CLI has announced the rows of a command that it ran by itself.
 	afterCaveat bool
-	compacted   *line // a boundary that waits for its /compact row
+	compacted   []line // a boundary that waits for its /compact row, and its summary
 
 	order   order
 	history history

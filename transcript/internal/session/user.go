@@ -24,7 +24,7 @@ func (c *Converter) userRow(r *Row) {
 		return
 	}
 	if r.get("isCompactSummary").AsBool() {
-		c.history.moveToCurrent(r) // it may name no parent, and is no new root
+		c.compactSummary(r)
 		return
 	}
 	c.noteSession(r)
