@@ -42,7 +42,7 @@ var codes = []struct {
 	{turns.CategoryContextTooLong, stated, "prompt_too_long blocking_limit rapid_refill_breaker"},
 	{turns.CategoryAuth, stated, "org_pin_api_key_conflict provider_not_allowed org_verify_failed org_pin_mismatch " +
 		"gateway_signin_required gateway_access_denied org_config_refused org_signin_ended " +
-		"consumer_terms_review_in_terminal consumer_terms_accept_on_web"},
+		"consumer_terms_review_in_terminal consumer_terms_accept_on_web org_disabled_credential gateway_session_expired"},
 	{turns.CategoryConnection, stated, "connection_failed remote_settings_required_unavailable org_config_required_unavailable"},
 	{turns.CategoryBadRequest, stated, "image_error tool_deferred_unavailable resume_target_not_found initialize_not_first"},
 	{turns.CategoryExited, stated, exitedReason},
@@ -126,6 +126,13 @@ var (
 	briefWording = regexp.MustCompile(`(?i)per[- _]?(minute|second|min\b|sec\b)|\b[TR]PM\b|retry (in|after) [\d.]{1,6} ?(m?s|seconds?)\b`)
 )
 
+// connectionWording has the words of the CLI, and of Node and Bun under it, for a connection that
+// was never made, broke, or fell silent.
+const connectionWording = `Connection (error|refused|lost|closed|reset|dropped|to the API was lost)|Unable to connect|(Request|operation) timed out|` +
+	`\bE(CONN(REFUSED|RESET|ABORTED)|TIMEDOUT|PIPE|NOTFOUND|AI_AGAIN|(NET|HOST)UNREACH)\b|` +
+	`(?i:socket (connection was closed|is closed|hang up)|other side closed|premature close|fetch failed|network error)|^API Error: terminated$|` +
+	`Stream (idle timeout|ended without)|[Rr]esponse (stalled|stopped arriving)|No response from API|computer went to sleep`
+
 // The categories that a wording can narrow. An API refuses for want of allowance or
 // money with any of 402, 403 and 429.
 var (
@@ -144,6 +151,7 @@ var wordings = []struct {
 	{turns.CategoryUsageLimit, isPlanLimit, refused},
 	{turns.CategoryUsageLimit, says(`You['’]re out of extra usage`), invalidRequest},
 	{turns.CategoryAuth, says(`This service is disabled for your org`), refused},
+	{turns.CategoryAuth, says(`organization has been disabled|belongs to a disabled organization`), invalidRequest},
 	{turns.CategoryBilling, isOutOfMoney, slices.Concat(refused, invalidRequest)},
 	{turns.CategoryUsageLimit, isLongQuota, []turns.Category{turns.CategoryRateLimit, turns.CategoryAuth}},
 	{turns.CategoryRateLimit, says(throttleWording + `|^API Error: Rate limit reached`), nil},
@@ -153,7 +161,8 @@ var wordings = []struct {
 	{turns.CategoryMaxOutputTokens, says(`output token maximum`), invalidRequest},
 	{turns.CategoryAuth, says(`Invalid API key|Please run /login`), nil},
 	{turns.CategoryOverloaded, says(`(?i)\boverloaded`), nil},
-	{turns.CategoryConnection, says(`Connection (error|refused|lost|closed)|Unable to connect|Request timed out|ECONN(REFUSED|RESET)`), nil},
+	{turns.CategoryConnection, says(connectionWording), nil},
+	{turns.CategoryServer, says(`(?i)Internal server error|Server error mid-response|Service unavailable|Bad gateway`), nil},
 }
 
 func says(pattern string) func(string) bool { return regexp.MustCompile(pattern).MatchString }

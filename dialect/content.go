@@ -13,8 +13,9 @@ func decodeAssistant(o object) *Assistant {
 	message := o.get("message").split(buf[:0])
 	a := &Assistant{
 		UUID: o.str("uuid"), MessageID: message.str("id"), Model: message.str("model"),
-		Usage: decodeUsage(message.get("usage")), Aborted: o.is("aborted"), Supersedes: o.strings("supersedes"),
+		Aborted: o.is("aborted"), Supersedes: o.strings("supersedes"),
 	}
+	a.readUsage(message.get("usage"))
 	a.Synthetic = a.Model == "<synthetic>"
 	content := message.get("content")
 	if code := o.peek("error"); a.Synthetic || code != "" && a.Model == "" {
@@ -107,7 +108,7 @@ func decodeUser(o object) Body {
 	if isEcho(o, text) {
 		return &Echo{ID: u.UUID}
 	}
-	if strings.HasPrefix(text, summaryOpening) {
+	if strings.HasPrefix(text, summaryOpening) || o.is(summaryKey) {
 		return notice(turns.NoticeSummary, strings.Clone(summaryIn(text)))
 	}
 	return nil
@@ -115,7 +116,7 @@ func decodeUser(o object) Body {
 
 const summaryOpening = "This session is being continued from a previous conversation"
 
-var summaryHeading = regexp.MustCompile(`^.*\s*(?s:<system-reminder>.*?</system-reminder>\s*)?(?:Summary:\n)?`)
+var summaryHeading = regexp.MustCompile(`^` + summaryOpening + `.*\s*(?s:<system-reminder>.*?</system-reminder>\s*)?(?:Summary:\n)?`)
 
 // summaryIn leaves out what the CLI tells the model before and after a summary.
 func summaryIn(text string) string {
@@ -170,9 +171,27 @@ func contentText(content value) string {
 	return strings.Join(parts, "\n")
 }
 
-func decodeUsage(v value) turns.Usage {
+func (a *Assistant) readUsage(v value) {
 	var buf [12]field
-	o := v.split(buf[:0])
+	usage := v.split(buf[:0])
+	a.Usage = tokensIn(usage)
+	a.Context = a.Usage.Total()
+	for iteration := range usage.get("iterations").elements {
+		var buf [12]field
+		switch request := iteration.split(buf[:0]); request.peek("type") {
+		case "message":
+			a.Context = cmp.Or(tokensIn(request).Total(), a.Context)
+		case "advisor_message":
+			if a.Advice == nil {
+				a.Advice = map[string]turns.Usage{}
+			}
+			model := cmp.Or(request.str("model"), a.Model)
+			a.Advice[model] = a.Advice[model].Plus(tokensIn(request))
+		}
+	}
+}
+
+func tokensIn(o object) turns.Usage {
 	return turns.Usage{
 		Input: o.count("input_tokens"), Output: o.count("output_tokens"),
 		CacheRead: o.count("cache_read_input_tokens"), CacheWrite: o.count("cache_creation_input_tokens"),

@@ -52,6 +52,15 @@ func TestCategoriesOfMessages(t *testing.T) {
 		{"server_error", "x", "", turns.CategoryServer, 0},
 		{"unknown", "API Error: 413 Too big", "", turns.CategoryBadRequest, 413},
 		{"model_not_found", "x", "", turns.CategoryBadRequest, 0},
+		{"unknown", "API Error: The socket connection was closed unexpectedly.", "", turns.CategoryConnection, 0},
+		{"unknown", "API Error: Stream idle timeout - partial response received", "", turns.CategoryConnection, 0},
+		{"unknown", "API Error: Stream ended without receiving any events", "", turns.CategoryConnection, 0},
+		{"server_error", "API Error: The response stopped arriving.", "", turns.CategoryConnection, 0},
+		{"unknown", "API Error: terminated", "", turns.CategoryConnection, 0},
+		{"unknown", "API Error: 400 the socket is closed in your code", "", turns.CategoryBadRequest, 400},
+		{"unknown", "API Error: Internal server error", "", turns.CategoryServer, 0},
+		{"invalid_request", "x", `,"api_error":"org_disabled_credential","api_error_status":400`, turns.CategoryAuth, 400},
+		{"unknown", "API Error: 400 This organization has been disabled.", "", turns.CategoryAuth, 400},
 		{"a_new_label", "Port 429 is closed", "", turns.CategoryUnknown, 0},
 	} {
 		if got := failure(t, c.label, c.text, c.fields); got == nil || got.Category != c.want || got.HTTPStatus != c.status {

@@ -45,6 +45,8 @@ type Delta struct {
 // Invalid is a line that is malformed, too large, too deep or unknown.
 type Invalid struct {
 	turns.Diagnostic
+	// HadTotals says that it is what is left of a result, so that a cost is lost with it.
+	HadTotals bool
 }
 
 // Session describes the conversation. Fields that the line lacks are empty.
@@ -129,7 +131,11 @@ type Assistant struct {
 	Results []ToolResult
 	// UnknownBlock is the type of a block that could not be read, if any.
 	UnknownBlock string
-	Usage        turns.Usage
+	// Usage sums the requests to Model that the message took, and Context is the size of the last of them.
+	Usage   turns.Usage
+	Context int64
+	// Advice is what an advisor used meanwhile, by its model. It is not in Usage.
+	Advice map[string]turns.Usage
 	// Synthetic says that the CLI wrote the message, not a model.
 	Synthetic bool
 	// Failure is set on the CLI's report of an API error, which has no items.
@@ -188,6 +194,8 @@ type Result struct {
 type Totals struct {
 	// Usage is one cycle's, and the main agent's only.
 	Usage *turns.Usage
+	// UsageIsShort says that it lacks the last response, as it does when a budget has stopped the cycle.
+	UsageIsShort bool
 	// Cost and Models are running totals that include subagents.
 	Cost   *turns.Money
 	Models map[string]turns.Usage

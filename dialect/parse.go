@@ -19,6 +19,9 @@ const MaxLineBytes = 128 << 20
 // excerptBytes is enough to recognise a line by.
 const excerptBytes = 120
 
+// resultHeadBytes is how far into a result its duration is, which no other line has.
+const resultHeadBytes = 200
+
 func lineLimit(maxBytes int) int {
 	if maxBytes <= 0 {
 		return MaxLineBytes
@@ -29,7 +32,10 @@ func lineLimit(maxBytes int) int {
 // parse returns the object that a line holds, or nothing at all for a blank line.
 func parse(line []byte, maxBytes int) (value, *Invalid) {
 	refuse := func(code turns.DiagnosticCode, why string) (value, *Invalid) {
-		return value{}, &Invalid{turns.Diagnostic{Code: code, Message: "the line " + why, Excerpt: excerpt(line)}}
+		return value{}, &Invalid{
+			Diagnostic: turns.Diagnostic{Code: code, Message: "the line " + why, Excerpt: excerpt(line)},
+			HadTotals:  bytes.Contains(line[:min(len(line), resultHeadBytes)], []byte(`"duration_api_ms":`)),
+		}
 	}
 	if limit := lineLimit(maxBytes); len(line) > limit {
 		return refuse(turns.CodeTooLarge, fmt.Sprintf("has over %d bytes", limit))
@@ -48,7 +54,7 @@ func parse(line []byte, maxBytes int) (value, *Invalid) {
 }
 
 func invalid(code turns.DiagnosticCode, message string) *Invalid {
-	return &Invalid{turns.Diagnostic{Code: code, Message: message}}
+	return &Invalid{Diagnostic: turns.Diagnostic{Code: code, Message: message}}
 }
 
 func unknown(what, name string) *Invalid {

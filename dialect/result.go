@@ -25,6 +25,7 @@ func decodeResult(o object) *Result {
 	if bySubtype || o.is("is_error") || r.Discarded || endsInFailure(o.peek("terminal_reason")) {
 		r.Failure = resultFailure(o)
 		r.FlagOnly = !bySubtype && !r.Discarded && !isCap(r.Failure.Category)
+		r.UsageIsShort = r.Failure.Category == turns.CategoryBudget
 	} else {
 		r.Text = o.str("result")
 	}
@@ -68,7 +69,7 @@ func hookStop(o object) string {
 func decodeTotals(o object) Totals {
 	t := Totals{Cost: cmp.Or(money(o, "total_cost_usd"), money(o, "total_cost")), Partial: o.is(partialKey)}
 	if v := o.get("usage"); v.isObject() {
-		usage := decodeUsage(v)
+		usage := tokensIn(v.object())
 		t.Usage = &usage
 	}
 	for _, model := range o.object("modelUsage") {

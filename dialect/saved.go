@@ -11,6 +11,10 @@ const (
 	exitedReason = "process_exited"
 	// partialKey marks totals that may be incomplete.
 	partialKey = "transcript_partial"
+	// forkKey is the session that an init's own was forked from.
+	forkKey = "transcript_forked_from"
+	// summaryKey marks a line in the user's role as a compaction's summary, whatever its wording.
+	summaryKey = "transcript_summary"
 	// causeKey is what an api_retry with no status says of its cause.
 	causeKey = "transcript_cause"
 )
@@ -23,6 +27,6 @@ func decodeSavedTotals(o object) *Totals {
 
 func decodeRewind(o object) *Notice {
 	return &Notice{Notice: turns.Notice{
-		Kind: turns.NoticeRewound, Text: "The conversation goes on from an earlier point.", Turns: o.strings("turns"),
+		Kind: turns.NoticeRewound, Text: "The conversation goes on from an earlier point.", Turns: o.strings("turns"), Restored: o.strings("restored"),
 	}}
 }

@@ -42,7 +42,7 @@ func decodeInit(o object) *Session {
 	return &Session{
 		SessionUpdated: turns.SessionUpdated{
 			SessionID: o.str("session_id"), Model: o.str("model"), CWD: o.str("cwd"), ProviderVersion: cli,
-			PermissionMode: o.str("permissionMode"), Catalog: decodeCatalog(o),
+			PermissionMode: o.str("permissionMode"), ForkedFrom: o.str(forkKey), Catalog: decodeCatalog(o),
 		},
 		Init:             true,
 		OneInputPerCycle: v.predates(firstMerging),

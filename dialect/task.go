@@ -43,16 +43,17 @@ func decodeTask(subtype string, o object) Body {
 		t.Info.Status = cmp.Or(endStatus(o.peek("status")), turns.StatusCompleted)
 	}
 	t.Info.OutputFile = o.str("output_file")
-	t.Info.Error = taskFailure(t.Info, o.object("failure"))
+	t.Info.Error = taskFailure(t.Info, o)
 	return t
 }
 
 // taskFailure finds the API error that an agent died on, in any CLI's report.
-func taskFailure(info turns.TaskInfo, failure object) *turns.Error {
-	switch info.Status {
-	case turns.StatusCompleted:
+func taskFailure(info turns.TaskInfo, report object) *turns.Error {
+	switch failure := report.object("failure"); {
+	case info.Status == turns.StatusCompleted && report.object("usage").count("total_tokens") == 0:
+		// Only a session file of an old CLI has an error as the report. One with tokens is a model's, which may quote any.
 		return agentFailure(info.Summary)
-	case turns.StatusFailed:
+	case info.Status == turns.StatusFailed:
 		// A session file has the agent's name before the cause.
 		e := agentFailure(info.Summary[max(0, strings.Index(info.Summary, agentDied)):])
 		if e == nil && failure != nil {

@@ -89,7 +89,10 @@ func (r ToolResult) Complete(call *turns.Item) {
 	case turns.KindDelegation:
 		// The output wraps the agent's report in instructions for the model.
 		call.Tool.Output = cmp.Or(contentText(r.detail.object().get("content")), r.Output)
-		if call.Error = cmp.Or(call.Error, agentFailure(r.Output)); call.Error != nil {
+		if call.Error == nil && !r.isAgentsOwnReport() {
+			call.Error = agentFailure(r.Output)
+		}
+		if call.Error != nil {
 			call.Status = turns.StatusFailed
 		}
 	}
@@ -102,6 +105,18 @@ func (r ToolResult) Complete(call *turns.Item) {
 	if r.Failed && interruptedCall(r.Output) {
 		call.Status = turns.StatusInterrupted
 	}
+}
+
+var tokensOfAgent = regexp.MustCompile(`<usage>(?:total|subagent)_tokens: [1-9]`)
+
+// isAgentsOwnReport is true if a model wrote the report, which may then quote any error. Where the CLI
+// passes an API error off as a completed agent's report, it counts no tokens for it.
+func (r ToolResult) isAgentsOwnReport() bool {
+	if detail := r.detail.object(); detail.peek("status") == "completed" {
+		tokens, counted := detail.number("totalTokens")
+		return !r.Failed && (!counted || tokens > 0)
+	}
+	return !r.Failed && tokensOfAgent.MatchString(r.Output)
 }
 
 // interruptedCall knows both wordings. The newer one reads like a denial, but a

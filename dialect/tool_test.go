@@ -69,6 +69,10 @@ func TestToolResults(t *testing.T) {
 		{"mcp__a__b", `"content":[{"type":"text","text":"a"},{"type":"image"},{"type":"text","text":"b"}]`, `[]`, `completed "a\nb"`},
 		{"Agent", `"content":"Notes for the model. Report."`, `{"content":[{"type":"text","text":"Report."}]}`, `completed "Report."`},
 		{"Agent", `"content":"You've hit your limit · resets 1am (UTC)"`, `null`, `failed "You've hit your limit · resets 1am (UTC)" usage_limit`},
+		{"Agent", `"content":"API Error: 429 is in the log."`, `{"status":"completed","totalTokens":9}`, `completed "API Error: 429 is in the log."`},
+		{"Agent", `"content":"API Error: 429 is in the log."`, `{"status":"completed"}`, `completed "API Error: 429 is in the log."`},
+		{"Agent", `"content":"API Error: 429\n<usage>total_tokens: 9"`, `null`, `completed "API Error: 429\n<usage>total_tokens: 9"`},
+		{"Agent", `"content":"API Error: 429"`, `{"status":"completed","totalTokens":0}`, `failed "API Error: 429" rate_limit`},
 		{"Agent", `"content":"You've reached your goal."`, `null`, `completed "You've reached your goal."`},
 	} {
 		item := call(t, c.name, `{"command":"x","prompt":"x","file_path":"f","notebook_path":"n","content":"x"}`)
@@ -147,6 +151,38 @@ func TestWhichResultsAreDenials(t *testing.T) {
 			c.output, c.failed, c.note)
 		if body[*dialect.User](t, line).Results[0].Complete(&item); item.Tool.Denied != c.denied {
 			t.Errorf("%+v: denied is %t", c, item.Tool.Denied)
+		}
+	}
+}
+
+func TestAResultDescribesItsImages(t *testing.T) {
+	item := call(t, "Read", `{"file_path":"a.png"}`)
+	const image = `{"type":"image","source":{"type":"base64","media_type":"image/png","data":"AAAAAAA="}}`
+	body[*dialect.User](t, `{"type":"user","message":{"content":[{"type":"tool_result","content":[`+image+`]}]}}`).Results[0].Complete(&item)
+	if got := fmt.Sprint(item.Tool.Attachments); got != "[{image image/png 5}]" {
+		t.Errorf("got %s", got)
+	}
+}
+
+func TestAFinishedAgentMayQuoteAnError(t *testing.T) {
+	const report = `{"type":"system","subtype":"task_notification","task_id":"k","status":"completed","summary":"API Error: 429"`
+	if got := body[*dialect.Task](t, report+`,"usage":{"total_tokens":9}}`).Info.Error; got != nil {
+		t.Errorf("a model's report is the failure %+v", got)
+	}
+	if body[*dialect.Task](t, report+`}`).Info.Error == nil {
+		t.Error("an error in place of a report is no failure")
+	}
+}
+
+func TestASummaryIsWithoutTheCLIsAdvice(t *testing.T) {
+	const opening = "This session is being continued from a previous conversation that ran out of context.\n\n"
+	for text, want := range map[string]string{
+		opening + "Summary:\nWe read.\n\nIf you need specific details from before compaction, read /a.jsonl":   "We read.",
+		opening + "<system-reminder>\nx\n</system-reminder>\nSummary:\nWe read.":                               "We read.",
+		opening + "Analysis:\nIt is long.\nSummary:\nWe read.\nPlease continue the conversation from where it": "Analysis:\nIt is long.\nSummary:\nWe read.",
+	} {
+		if got := body[*dialect.Notice](t, fmt.Sprintf(`{"type":"user","message":{"content":%q}}`, text)); got.Kind != turns.NoticeSummary || got.Text != want {
+			t.Errorf("%q gives %+v", text, got)
 		}
 	}
 }

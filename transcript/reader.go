@@ -162,6 +162,7 @@ func (r *reader) skip(e *entry) error {
 	case r.kind == events:
 		return r.playback.use.give(nil, notAnEvent(e))
 	case r.kind == rows:
+		r.session.Skipped(e.Line)
 		return r.playback.add(e)
 	case r.kind == stream:
 		return r.forward(e)

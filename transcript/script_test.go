@@ -129,6 +129,9 @@ func trace(events []turns.Event) string {
 			if b.Kind == turns.NoticeRewound {
 				parts = append(parts, fmt.Sprint("rewound ", b.Turns))
 			}
+			if len(b.Restored) > 0 {
+				parts = append(parts, fmt.Sprint("restored ", b.Restored))
+			}
 		case *turns.Diagnostic:
 			parts = append(parts, "skipped "+b.Message)
 		}

@@ -128,6 +128,11 @@ func TestSlashCommandsEndAsTheyDoLive(t *testing.T) {
 		"unknown":      {rows(caveat, userRow("m", "Unknown skill: nope")), "/nope: local"},
 		"for a prompt": {rows(userRow("m", "<command-message>x</command-message><command-name>/x</command-name>"), reply), "/x: completed"},
 		"a compaction": {rows(ask, reply, boundary("manual"), caveat, command("/compact"), output("Compacted")), "A: completed | /compact: completed"},
+		"one that a terminal saves twice": {
+			rows(ask, reply, userRow("b", "/compact"), with(boundary("manual"), `"logicalParentUuid":"1"`), caveat, command("/compact"), output("Compacted")),
+			"A: completed | /compact: completed",
+		},
+		"and that was killed": {rows(ask, reply, userRow("b", "/compact")), "A: completed | /compact: exited"},
 		"one that fails": {
 			rows(ask, reply, caveat, command("/compact"), output("Error during compaction: API Error: 529 Overloaded")), "A: completed | /compact: overloaded",
 		},
@@ -147,6 +152,13 @@ func TestRewindsAndCopies(t *testing.T) {
 		"a turn is abandoned once": {
 			rows(ask, reply, again, final, third(childOf("1")), last, userRow("e", "D", childOf("1")), textRow("7", "Seven.")),
 			two + " | rewound [t2] | C: completed | rewound [t3] | D: completed",
+		},
+		"a return to a branch that was left": {
+			rows(ask, reply, again, final, third(childOf("1")), last, userRow("e", "D", childOf("9")), textRow("7", "Seven.")),
+			two + " | rewound [t2] | C: completed | rewound [t3] | restored [t2] | D: completed",
+		},
+		"a plan that clears the context": {
+			rows(ask, reply, userRow("b", "Implement the following plan:", newRoot), final), "A: completed | Implement the following plan:: completed",
 		},
 		"a parent that was never written": {rows(ask, reply, with(again, childOf("gone")), final), two},
 		"a parent inside the last turn":   {rows(ask, call, back, reply, with(again, childOf("r-c")), final), two},
@@ -183,6 +195,14 @@ func TestATaskEndsWhereverThatShows(t *testing.T) {
 			"A: completed | task ls completed | wake: completed",
 		},
 		"in a call's result": {rows(ask, call, started, toolRow("o", "TaskOutput", `{"task_id":"k"}`), asked, reply), "task ls failed | A: completed"},
+		"with others that a process left": {
+			rows(ask, call, started, bashRow("d"), with(resultRow("d", "ok"), `"toolUseResult":{"backgroundTaskId":"l"}`), reply,
+				userRow("w", "<task-notification><task-id>k</task-id>\n<task-id>l</task-id><task-id>__orphan_summary__:shell</task-id><status>failed</status>")),
+			"A: completed | task ls failed | task ls failed",
+		},
+		"a workflow is named by its result": {
+			rows(ask, toolRow("c", "Workflow", "{}"), with(back, `"toolUseResult":{"taskId":"k","summary":"Audit"}`), reply), "A: completed | task Audit interrupted",
+		},
 		"nowhere": {
 			rows(ask, toolRow("c", "Bash", `{"command":"ls","description":"List"}`), started, reply), "A: completed | task List interrupted",
 		},
@@ -194,6 +214,9 @@ func TestEachResponseCountsOnce(t *testing.T) {
 		return blockRow(id, "m", `{"type":"text","text":"`+id+`"}`, output, fields...)
 	}
 	longer := func(text string) string { return strings.Replace(text, `"input_tokens":10`, `"input_tokens":30`, 1) }
+	advised := func(text string) string {
+		return strings.Replace(text, `"usage":{`, `"usage":{"iterations":[{"type":"advisor_message","model":"big","input_tokens":500,"output_tokens":50}],`, 1)
+	}
 	calling := blockRow("c", "m", `{"type":"tool_use","id":"c","name":"Bash","input":{}}`, 2)
 	saved := func(in int) string {
 		return fmt.Sprintf(`{"type":"cost-state","sessionId":"s","totalCostUSD":0.5,"modelUsage":{"opus[1m]":{"inputTokens":%d,"outputTokens":1}}}`, in)
@@ -208,6 +231,10 @@ func TestEachResponseCountsOnce(t *testing.T) {
 		"an earlier block comes last":      {rows(ask, block("2", 5), block("1", 2)), "10/5"},
 		"saved totals that lack a process": {rows(ask, reply, again, final, saved(10)), "20/2 $0.5 partial"},
 		"a wake with no answer":            {rows(ask, reply, userRow("w", report), systemRow("e", "api_error", "")), "10/1"},
+		"an advisor, in each row":          {rows(ask, advised(block("1", 2)), advised(block("2", 5))), "510/55"},
+		"a page that a model has read":     {rows(ask, toolRow("c", "WebFetch", "{}"), back, reply), "20/2 partial"},
+		"a damaged row":                    {rows(ask, `{"type":"assis}`, reply), "10/1 partial"},
+		"that saved totals make up for":    {rows(ask, `{"type":"assis}`, reply, saved(20)), "20/1 $0.5"},
 		"a process that died":              {rows(ask, call), "10/1 partial"},
 		"a compaction":                     {rows(ask, reply, boundary("auto"), final), "20/2 partial"},
 		"saved totals":                     {rows(ask, reply, saved(10)), "10/1 $0.5"},

@@ -111,11 +111,11 @@ func noticeLateFailure(out output.Writer, late turns.DrainSuppressed) {
 	}
 }
 
-// spend takes in totals, and returns what the cost grew by, if one is given.
+// spend takes in totals, and returns the cycle's share of the cost, if that is known.
 func (t *Translator) spend(totals dialect.Totals, on usage.Spending) *turns.Money {
 	restartsTotals := t.tracker.Process().RestartsTotals
-	if !restartsTotals && t.tasks.IsEmpty() {
-		t.usage.CheckForInheritedTotals(totals)
+	if !restartsTotals && t.tasks.IsEmpty() && t.usage.InheritsTotals(totals) {
+		on = usage.OnEarlierSession
 	}
 	t.usage.NoteWindow(totals.Windows, t.session.Known().Model)
 	return t.usage.Add(t.out(), totals, on, restartsTotals)

@@ -33,6 +33,9 @@ func (t *Translator) route(message dialect.Message) []turns.Event {
 		}
 	case *dialect.Invalid:
 		t.out().Emit(&b.Diagnostic)
+		if b.HadTotals {
+			t.usage.NoteLostTotals()
+		}
 	case *dialect.Prompt:
 		t.accept(b, "")
 	case *dialect.Cancel:

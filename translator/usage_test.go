@@ -55,6 +55,8 @@ func TestExactAndPartialTotals(t *testing.T) {
 		"a kill in mid-turn":         {steps(exact, says("x"), "exit"), "0.1 100 true 0"},
 		"stays partial":              {steps(under("c", says("x")), "exit", exact, exact), "0.2 200 true 0"},
 		"a kill with an agent":       {steps(background("k", "c"), exact, "exit"), "0.1 100 true 0"},
+		"a result that is cut short": {steps(`{"duration_api_ms":5,"total_cost`, exact), "0.1 100 true 0"},
+		"another line that is":       {steps(`{"type":"assis`, exact), "0.1 100 false 0"},
 		"an exit after a result":     {steps(says("x"), exact, "exit"), "0.1 100 false 0"},
 		"a kill in a compaction":     {steps(exact, compacting, "exit"), "0.1 100 true 0"},
 		"a past with no growth":      {steps(spent("50", 900, 100)), "50 900 true 0"},
@@ -109,5 +111,37 @@ func TestContext(t *testing.T) {
 		if got := bodies[*turns.UsageUpdated](th.do(step.script...))[0]; got.ContextUsed != step.used || got.ContextWindow != step.window {
 			t.Errorf("after %s the context is %d of %d, want %d of %d", step.script, got.ContextUsed, got.ContextWindow, step.used, step.window)
 		}
+	}
+}
+
+func TestNoTurnIsChargedAResumedSessionsPast(t *testing.T) {
+	lastResponse := `{"type":"assistant","message":{"model":"opus","content":"Hi.","usage":{"input_tokens":100}}}`
+	overBudget := func(result string) string { return with(result, `"terminal_reason":"budget_exhausted"`) }
+	for name, c := range map[string]struct {
+		script []string
+		want   string
+	}{
+		"a new session":                 {steps(spent("0.1", 100, 100)), "[0.1]"},
+		"a resumed one":                 {steps(spent("4", 9000, 100), "accept b", initLine, spent("4.5", 9100, 100)), "[<nil> 0.5]"},
+		"a budget leaves out a request": {steps(lastResponse, overBudget(spent("0.1", 110, 0))), "[0.1]"},
+		"of which there is no line":     {steps(overBudget(spent("0.1", 110, 0))), "[0.1]"},
+		"but not a whole past":          {steps(lastResponse, overBudget(spent("4", 9000, 0))), "[<nil>]"},
+	} {
+		var costs []*turns.Money
+		for _, done := range bodies[*turns.TurnCompleted](start(t).do(then(steps("accept a", initLine), c.script...)...)) {
+			costs = append(costs, done.Cost)
+		}
+		if got := fmt.Sprint(costs); got != c.want {
+			t.Errorf("%s: the turns cost %s, want %s", name, got, c.want)
+		}
+	}
+}
+
+func TestAnAdvisorsRequestIsNotInTheContext(t *testing.T) {
+	const message = `{"type":"assistant","message":{"model":"opus","content":"Hi.","usage":{"input_tokens":210,"iterations":[` +
+		`{"type":"message","input_tokens":100},{"type":"advisor_message","input_tokens":500},{"type":"message","input_tokens":110}]}}}`
+	updates := bodies[*turns.UsageUpdated](start(t).do("accept a", initLine, message, spent("0.1", 210, 210)))
+	if got := updates[0].ContextUsed; got != 110 {
+		t.Errorf("the context has %d tokens", got)
 	}
 }

@@ -152,8 +152,10 @@ type Notice struct {
 	// TaskID and OutputFile are set for [NoticeTaskEnded], whose Text is the report.
 	TaskID     string `json:"task_id,omitempty"`
 	OutputFile string `json:"output_file,omitempty"`
-	// Turns is set for [NoticeRewound]. It lists the turns that are abandoned, oldest first.
-	Turns []string `json:"turns,omitempty"`
+	// Turns and Restored are for [NoticeRewound]. Turns lists those that are abandoned, oldest first. Restored lists
+	// those that count again, where the conversation returns to a branch that it had left.
+	Turns    []string `json:"turns,omitempty"`
+	Restored []string `json:"restored,omitempty"`
 }
 
 // Fallback is a change of model that the provider made by itself.

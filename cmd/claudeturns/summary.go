@@ -29,7 +29,7 @@ func (a *app) summary(args []string) error {
 		return err
 	})
 	onlyFailed := flags.Bool("failed", false, "show only threads with a failed turn")
-	exitCode := flags.Bool("exit-code", false, "exit with status 3 if the last turn of a thread that is shown failed")
+	exitCode := flags.Bool("exit-code", false, "exit with status 3 if the last turn of a thread that is shown did not complete")
 	paths, err := parse(flags, args, 1, math.MaxInt)
 	if err != nil {
 		return err
@@ -48,7 +48,7 @@ func (a *app) summary(args []string) error {
 	switch {
 	case !complete:
 		return status(exitFailed)
-	case *exitCode && slices.ContainsFunc(rows, func(r *summary.Row) bool { return r.LastStatus == turns.StatusFailed }):
+	case *exitCode && slices.ContainsFunc(rows, func(r *summary.Row) bool { return r.LastStatus != "" && r.LastStatus != turns.StatusCompleted }):
 		return status(exitNotWell)
 	}
 	return nil

@@ -81,6 +81,19 @@ func (s savedSession) fork(id string, day int) savedSession {
 	return s
 }
 
+// forkUnderNewUUIDs is the SDK's forkSession, which copies no totals.
+func (s savedSession) forkUnderNewUUIDs(id string, day int) savedSession {
+	parent := s.id
+	s = s.fork(id, day)
+	s.rows = slices.DeleteFunc(s.rows, func(row string) bool { return strings.Contains(row, "cost-state") })
+	for i, row := range s.rows {
+		row = strings.ReplaceAll(row, `"`+parent+"-0000", `"`+id+"-0000")
+		s.rows[i] = fmt.Sprintf(`%s,"forkedFrom":{"sessionId":%q}}`, strings.TrimSuffix(row, "}"), parent)
+	}
+	s.last = id + strings.TrimPrefix(s.last, parent)
+	return s
+}
+
 func (s savedSession) later() savedSession {
 	s.at = s.at.Add(time.Hour)
 	return s
@@ -160,6 +173,7 @@ func TestWhatAForkInheritsCountsOnce(t *testing.T) {
 	start := sessionOn("a", 1).prompt("One.").limit().prompt("Two.").done().spent(1)
 	parent := start.fork("a", 2).prompt("Three.").done().spent(2)
 	child := parent.fork("b", 3).prompt("Four.").done().spent(3)
+	renamed, gone := parent.forkUnderNewUUIDs("b", 3).prompt("Four.").done(), sessionOn("g", 2).later().prompt("Gone.").done()
 	for name, c := range map[string]struct {
 		others []savedSession
 		want   string
@@ -173,6 +187,12 @@ func TestWhatAForkInheritsCountsOnce(t *testing.T) {
 		"a fork with a side call, before its parent goes on twice": {
 			[]savedSession{start.fork("b", 3).prompt("Other.").done().spent(4), parent.fork("a", 4).prompt("Late.").done().spent(3)},
 			"5 turns: 4 completed, 1 failed · $0.0500 · 5.5k tokens",
+		},
+		"a fork under new uuids, and one of that": {
+			[]savedSession{renamed.forkUnderNewUUIDs("c", 4).prompt("Five.").done(), renamed}, "5 turns: 4 completed, 1 failed · $0.0200 · 4.4k tokens",
+		},
+		"two of a session that is gone": {
+			[]savedSession{gone.forkUnderNewUUIDs("b", 3), gone.forkUnderNewUUIDs("c", 4)}, "4 turns: 3 completed, 1 failed · $0.0200 · 3.3k tokens",
 		},
 		"the same words, anew": {[]savedSession{sessionOn("b", 1).prompt("One.").done().spent(1)}, "4 turns: 3 completed, 1 failed · $0.0300 · 3.3k tokens"},
 	} {
@@ -202,6 +222,14 @@ func TestALocalTurnHidesNoFailure(t *testing.T) {
 		{"seq":2,"type":"turn.completed","turn":"t2","status":"completed","local":true}`
 	if status, _, stderr := execute(events, "summary", "--exit-code", "-"); status != exitNotWell {
 		t.Errorf("status %d: %s", status, stderr)
+	}
+}
+
+func TestTheExitCodeIsForAnyLastTurnThatDidNotComplete(t *testing.T) {
+	for last, want := range map[string]int{`"failed"`: exitNotWell, `"interrupted"`: exitNotWell, `"completed"`: 0, `"completed","local":true`: 0} {
+		if status, _, _ := execute(`{"seq":1,"type":"turn.completed","turn":"t1","status":`+last+`}`, "summary", "--exit-code", "-"); status != want {
+			t.Errorf("%s: the status is %d", last, status)
+		}
 	}
 }
 

@@ -57,9 +57,8 @@ func (s *step) notice(b *turns.Notice) {
 	if len(b.Replaces) > 0 {
 		s.withdraw(b.Replaces)
 	}
-	if len(b.Turns) > 0 {
-		s.abandon(b.Turns)
-	}
+	s.markAbandoned(b.Turns, true)
+	s.markAbandoned(b.Restored, false)
 }
 
 // withdraw marks the texts of the last turn that the provider has taken back.
@@ -77,14 +76,17 @@ func (s *step) withdraw(messages []string) {
 	})
 }
 
-func (s *step) abandon(ids []string) {
-	isAbandoned := map[string]bool{}
+func (s *step) markAbandoned(ids []string, abandoned bool) {
+	if len(ids) == 0 {
+		return
+	}
+	isListed := map[string]bool{}
 	for _, id := range ids {
-		isAbandoned[id] = true
+		isListed[id] = true
 	}
 	for _, turn := range s.Turns {
-		if isAbandoned[turn.ID] {
-			turn.Abandoned, s.change.Turns = true, append(s.change.Turns, turn)
+		if isListed[turn.ID] {
+			turn.Abandoned, s.change.Turns = abandoned, append(s.change.Turns, turn)
 		}
 	}
 }

@@ -58,11 +58,11 @@ var lineFields = listOf(map[rule]string{
 		shouldQuery client_composed tool_result_meta input_changed from to cwd mcp_servers rate_limit_info isUsingOverage overageInUse
 		usage_limit compact_metadata preserved_messages prevent_continuation prompt_submit_outcome prompt_kept is_backgrounded
 		skip_transcript ambient patch failure workflow_name workflow_progress title url decision_reason api_refusal_explanation
-		permission_suggestions updatedPermissions rules ruleContent directories interrupt hookSpecificOutput permission_decision transcript_partial
-		suppress_always_allow_rule requires_user_interaction default_to_no`,
+		permission_suggestions updatedPermissions rules ruleContent directories interrupt hookSpecificOutput permission_decision transcript_partial transcript_summary
+		suppress_always_allow_rule requires_user_interaction default_to_no iterations`,
 	asID: `uuid uuids id session_id threadId providerThreadId parent_tool_use_id tool_use_id agent_id task_id run_id request_id
 		command_uuid message_uuid user_message_uuid user_message_uuids api_message_id supersedes retracted_message_uuids cancelled
-		callback_id output_file`,
+		callback_id output_file transcript_forked_from`,
 	asWord: `type subtype method jsonrpc role state status stop_reason terminal_reason startup_failure_reason api_error api_error_code
 		api_error_type error_code kind level trigger reason priority permissionMode mode behavior destination permissionDecision
 		media_type task_type compact_result rateLimitType overageStatus overageDisabledReason hook_event_name capabilities
@@ -79,7 +79,7 @@ var lineFields = listOf(map[rule]string{
 		duration_ms duration_api_ms inputTokens outputTokens cacheReadInputTokens cacheCreationInputTokens contextWindow costUSD
 		total_cost_usd total_cost totalCostUSD num_turns result_index api_error_status return_code resetsAt utilization overageResetsAt
 		resets_at attempt max_retries retry_delay_ms error_status pre_tokens post_tokens phaseIndex`,
-	asOwnID: `turns`,
+	asOwnID: `turns restored`,
 })
 
 // toolFields are the keys of the built-in tools' inputs and results.
@@ -87,7 +87,7 @@ var toolFields = listOf(map[rule]string{
 	asText: `command description timeout run_in_background file_path notebook_path path content offset limit old_string new_string
 		replace_all edits new_source old_source originalFile pattern glob query url prompt plan questions question header multiSelect
 		options label todos activeForm subject task tasks success stdout stderr interrupted returnCodeInterpretation isAsync results
-		title text structuredPatch`,
+		title text structuredPatch totalTokens`,
 	asCount:    `oldStart oldLines newStart newLines`,
 	asDiffLine: `lines`,
 	asID:       `id taskId task_id tool_use_id agentId backgroundTaskId outputFile`,
@@ -102,7 +102,7 @@ var eventFields = listOf(map[rule]string{
 		questions options descriptions multiple header input_changed steps summary step paused output_file ambient workflow phases
 		suggestions rules pattern directories warning only_once default_no context_only may_hold hunks old_unknown denied`,
 	asDiffLine: `lines`,
-	asID:       `task task_id running_tasks call_id message_uuid checkpoint replaces request session_id`,
+	asID:       `task task_id running_tasks call_id message_uuid checkpoint replaces request session_id forked_from`,
 	asWord:     `type kind subtype status initiator category code source outcome reason media_type permission_mode mode behavior destination priority`,
 	asName:     `name tool tools last_tool server agent skills commands`,
 	asModel:    `model from to`,
@@ -115,7 +115,7 @@ var eventFields = listOf(map[rule]string{
 	asCount: `seq size line input_tokens output_tokens cache_read_tokens cache_write_tokens tokens tool_calls duration_ms cost_usd
 		total_cost_usd drain_cost_usd context_used context_window http_status retry_after_ms month day hour minute attempt utilization
 		exit_code agents ended old_start old_lines new_start new_lines`,
-	asOwnID: `turn turns after_turn spawned_by input inputs requeued retry_of id item_id parent`,
+	asOwnID: `turn turns restored after_turn spawned_by input inputs requeued retry_of id item_id parent`,
 })
 
 // protocolWords are the protocol's own, and the events'. The codes of errors are not here: see isCode.

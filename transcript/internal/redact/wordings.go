@@ -174,7 +174,7 @@ var causes = map[turns.Category][]string{
 	turns.CategoryUsageLimit:      {"You've hit your limit", "You're out of extra usage", "The daily quota is used up"},
 	turns.CategoryRateLimit:       {"API Error: Rate limit reached", "API Error: Throttled (not your usage limit)"},
 	turns.CategoryBilling:         {"Credit balance is too low"},
-	turns.CategoryAuth:            {"Invalid API key", "This service is disabled for your org"},
+	turns.CategoryAuth:            {"Invalid API key", "This service is disabled for your org", "This organization has been disabled"},
 	turns.CategoryRefusal:         {"API Error: This appears to violate our Usage Policy"},
 	turns.CategoryContextTooLong:  {"Prompt is too long"},
 	turns.CategoryMaxOutputTokens: {"API Error: The answer exceeded the output token maximum"},

@@ -24,9 +24,8 @@ func (c *Converter) assistantRow(r *Row) {
 		c.cycle.died = c.cycle.awaits != nothing
 		return
 	}
-	if origin := c.cycle.wakeInCall; origin != "" && !c.usage.root.isLatest(a.MessageID) {
-		c.closeCycle(byWake)
-		c.openCycle(origin)
+	if !c.usage.root.isLatest(a.MessageID) || c.cycle.awaits == nothing {
+		c.openLikelyWake()
 	}
 	if !a.Synthetic {
 		c.init.Model = cmp.Or(a.Model, c.init.Model)
@@ -39,7 +38,8 @@ func (c *Converter) assistantRow(r *Row) {
 	if isNew := c.usage.noteRoot(r, a, stop); isNew {
 		c.cycle.markEndedInOrder() // the model could not have been called while a call was open
 	}
-	c.cycle.calledModel = c.cycle.calledModel || !a.Synthetic
+	c.cycle.calledModel, c.cycle.over = c.cycle.calledModel || !a.Synthetic, false
+	c.budget.calledModel = c.budget.calledModel || !a.Synthetic
 	for _, id := range c.noteCalls(a) {
 		c.cycle.unreturned[id] = true
 	}

@@ -45,8 +45,9 @@ func (c *Converter) noteCall(item *turns.Item) {
 
 // A subagent's rows have no details, so there only the result's wording shows a task.
 var (
-	commandStarted = regexp.MustCompile(`^Command (?:running in background|was manually backgrounded by user) with ID: ([\w-]+)`)
-	agentStarted   = regexp.MustCompile(`^Async agent launched[^\n]*\nagentId: ([\w-]+)`)
+	commandStarted  = regexp.MustCompile(`^Command (?:running in background|was manually backgrounded by user) with ID: ([\w-]+)`)
+	workflowSummary = regexp.MustCompile(`(?m)^Summary: (.+)`)
+	agentStarted    = regexp.MustCompile(`^Async agent launched[^\n]*\nagentId: ([\w-]+)`)
 )
 
 func firstGroup(pattern *regexp.Regexp, text string) string {
@@ -85,6 +86,9 @@ func (c *Converter) callReturned(r *Row, result dialect.ToolResult) {
 		started.TaskID, started.TaskType = detail("taskId").Text, "local_bash"
 	case noted.tool == "Workflow":
 		started.TaskID, started.TaskType = detail("taskId").Text, "local_workflow"
+		started.Description = cmp.Or(noted.description, detail("summary").Text, firstGroup(workflowSummary, result.Output), detail("workflowName").Text)
+	case noted.tool == "WebFetch" || noted.tool == "WebSearch":
+		c.usage.noteUnseenCalls() // a model has read the pages
 	case slices.Contains([]string{"TaskStop", "KillShell", "KillBash"}, noted.tool):
 		c.endRunningTask(at, report{id: cmp.Or(detail("task_id").Text, noted.task), status: "stopped"})
 	case slices.Contains([]string{"TaskOutput", "BashOutput", "AgentOutputTool"}, noted.tool):
@@ -137,6 +141,7 @@ func (c *Converter) startTask(at time.Time, started line) {
 	if started.TaskType == "local_bash" {
 		return
 	}
+	c.budget.shared = true
 	f := cmp.Or(c.files.ofAgent(started.TaskID), c.files.ofCall(started.CallID))
 	if f == nil {
 		c.usage.noteUnseenCalls()

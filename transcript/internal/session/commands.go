@@ -49,11 +49,28 @@ func (c *Converter) commandText(r *Row, text string) bool {
 	return true
 }
 
+func isCompact(command string) bool {
+	return command == "/compact" || strings.HasPrefix(command, "/compact ")
+}
+
+// bareCompact takes the row that a terminal saves as the command is typed. It saves another after the compaction.
+func (c *Converter) bareCompact(r *Row, text string) {
+	c.cycle.awaitsEcho = false
+	c.command(r, text)
+	c.cycle.awaits, c.cycle.awaitsEcho = firstAnswer, true
+}
+
 func (c *Converter) command(r *Row, text string) {
+	if c.cycle.awaitsEcho && isCompact(text) && (r.promptID == c.cycle.promptID || r.promptID == "") {
+		c.history.moveToCurrent(r)
+		c.afterCaveat, c.cycle.awaitsEcho = false, false
+		c.cycle.markEndedInOrder()
+		return
+	}
 	c.startInput(r, text, userLine(r.uuid, text, nil))
 	c.cycle.markEndedInOrder()
 	c.cycle.command = plainCommand
-	if name, _, _ := strings.Cut(text, " "); name == "/compact" && c.compacted == nil {
+	if isCompact(text) && c.compacted == nil {
 		c.cycle.command = compactCommand
 	}
 }
@@ -92,6 +109,9 @@ func (c *Converter) compactBoundary(r *Row) {
 		// A summary of only some messages names the last one before them.
 		if from := keyOfID(r.get("logicalParentUuid").Text); from != 0 && !facts.Get("messagesSummarized").Exists() {
 			c.writeRewind(from)
+			c.history.cycleOpened() // so that what follows is on the new branch
+			c.history.moveToCurrent(r)
+			c.branches.cycleClosed(c.out.sink.LastTurn(), c.history.current, true)
 		}
 	} else {
 		c.advance()
@@ -101,12 +121,14 @@ func (c *Converter) compactBoundary(r *Row) {
 	}
 	if c.cycle.command == compactCommand {
 		c.cycle.command = plainCommand
+		c.cycle.markEndedInOrder()
 	}
 }
 
 func (c *Converter) compactSummary(r *Row) {
 	c.history.moveToCurrent(r) // it may name no parent, and is no new root
 	summary := userLine("", queuedText(r.content()), nil)
+	summary.IsSummary = true
 	if len(c.compacted) == 1 {
 		c.compacted = append(c.compacted, summary)
 	} else {

@@ -7,14 +7,15 @@
 //	row.go, order.go, history.go    its fields; its true place; whether it is a copy or a rewind
 //	user.go, words.go, commands.go  a row in the user's role, and whose words it has
 //	assistant.go, system.go         the other rows of the main agent
-//	cycle.go                        how a cycle opens and ends
+//	cycle.go, budget.go             how a cycle opens and ends
 //	subagent.go, background.go      what subagents and tasks do meanwhile
 //	line.go                         the lines that all this is written as
 //
-// queue.go, usage.go, chains.go and files.go are ledgers, which write nothing.
+// queue.go, usage.go, branches.go, chains.go and files.go are ledgers, which write nothing.
 package session
 
 import (
+	"bytes"
 	"cmp"
 	"path"
 	"time"
@@ -46,16 +47,19 @@ type Converter struct {
 	cycle cycle
 	// afterCaveat says that the CLI has announced the rows of a command that it ran by itself.
 	afterCaveat bool
+	promptID    string // of the latest row that has one
 	compacted   []line // a boundary that waits for its /compact row, and its summary
 
-	order   order
-	history history
-	queue   queue
-	usage   usage
-	calls   recent.Map[call] // those with no result yet, of any agent
-	tasks   tasks
-	chains  chains
-	files   files
+	order    order
+	history  history
+	branches branches
+	budget   budget
+	queue    queue
+	usage    usage
+	calls    recent.Map[call] // those with no result yet, of any agent
+	tasks    tasks
+	chains   chains
+	files    files
 }
 
 // NewConverter returns a converter for the session at a place.
@@ -85,11 +89,18 @@ func (c *Converter) End() error {
 	return c.out.err
 }
 
+// Skipped takes a line of the file that is no row. What is left of one may have held a response.
+func (c *Converter) Skipped(text []byte) {
+	if bytes.HasPrefix(text, []byte("{")) || bytes.Contains(text, []byte(`":`)) || bytes.IndexByte(text, 0) >= 0 {
+		c.usage.noteUnseenCalls()
+	}
+}
+
 // Close closes the files of subagents.
 func (c *Converter) Close() { c.files.closeAll() }
 
 func (c *Converter) readInOrder(p patience) {
-	for c.out.err == nil {
+	for c.out.err == nil && (p == noMoreRows || !c.awaitsBudgetRow()) {
 		r := c.order.next(c.hasRead, p)
 		if r == nil {
 			return
@@ -129,6 +140,7 @@ func (c *Converter) read(r *Row) {
 		c.queueRow(r)
 	case "cost-state":
 		c.usage.noteSavedTotals(r)
+		c.budgetAtExit(r)
 		c.cycle.died = c.cycle.died || c.cycle.awaits == nextAnswer // a process writes this as it ends
 	}
 }
@@ -138,7 +150,7 @@ func (c *Converter) isSidechain(r *Row) bool {
 	case r.saysSidechain && !r.sidechain && c.ownAgent:
 		c.ownAgent = false
 		c.closeCycle(byPrompt)
-		c.history.startAnew()
+		c.branches.startAnew()
 	case !c.sawAgent && r.sidechain:
 		// An older CLI can begin a session's file with an agent that it warms up.
 		isWarmUp := r.content().Text == "Warmup" && !agentFileName.MatchString(path.Base(c.files.place.Name))
@@ -150,5 +162,5 @@ func (c *Converter) isSidechain(r *Row) bool {
 
 func (c *Converter) noteSession(r *Row) {
 	c.init.SessionID, c.init.CWD = cmp.Or(r.sessionID, c.init.SessionID), cmp.Or(r.cwd, c.init.CWD)
-	c.init.Version = cmp.Or(r.version, c.init.Version)
+	c.init.Version, c.init.ForkedFrom = cmp.Or(r.version, c.init.Version), cmp.Or(r.forkedFrom, c.init.ForkedFrom)
 }

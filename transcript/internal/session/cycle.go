@@ -25,15 +25,36 @@ type cycle struct {
 	hookStopped bool
 	// died says that a later process found the cycle unfinished.
 	died bool
-	// wakeInCall is the origin of a wake that came while a call was open. The next row of the
-	// main agent shows whether the process had died.
-	wakeInCall string
+	// over says that the terminal has marked its end.
+	over       bool
+	likelyWake likelyWake
+	// awaitsEcho says that it began with a bare /compact, which the terminal saves once more.
+	awaitsEcho bool
 	// asides has the rows of commands that the terminal ran meanwhile. They are read after the cycle.
 	asides []*Row
+
+	// hasBudget says that the CLI has told it of a budget.
+	hasBudget bool
 
 	// These go into its result.
 	reason     string
 	structured json.RawMessage
+}
+
+// likelyWake is a row that began a new cycle only if the main agent's next row is a new response: a wake that came
+// while a call was open, whose process may have died, or what may be a scheduled prompt.
+type likelyWake struct {
+	origin string
+	at     time.Time
+}
+
+// openLikelyWake is for a new call of the model.
+func (c *Converter) openLikelyWake() {
+	if wake := c.cycle.likelyWake; wake.origin != "" {
+		c.closeCycle(byWake)
+		c.openCycle(wake.origin)
+		c.cycle.start = wake.at
+	}
 }
 
 // awaited is what has to come next, if the cycle is not to count as cut short.
@@ -132,12 +153,13 @@ func (c *Converter) writeRootMessage(m *Message) {
 func (c *Converter) closeCycle(by closer) {
 	if c.cycle.open {
 		c.joinRemoved(c.queue.takeFolded())
+		c.judgeBudget()
 		if c.cycle.exited(by) {
 			c.writeDeath(by)
 		} else {
 			c.writeResult(by)
 		}
-		c.history.cycleClosed(c.out.sink.LastTurn(), c.cycle.command != noCommand && !c.cycle.calledModel)
+		c.branches.cycleClosed(c.out.sink.LastTurn(), c.history.current, c.cycle.command != noCommand && !c.cycle.calledModel)
 		asides := c.cycle.asides
 		c.cycle = cycle{}
 		for _, r := range asides {
@@ -176,8 +198,11 @@ func (c *Converter) result() line {
 	if c.cycle.origin != "" {
 		result.Origin = &origin{Kind: c.cycle.origin}
 	}
-	if c.cycle.reason == "max_turns" {
+	switch c.cycle.reason {
+	case "max_turns":
 		result.Errors = []string{"Reached the maximum number of turns"}
+	case budgetReason:
+		result.Errors = []string{c.budget.message()}
 	}
 	return result
 }

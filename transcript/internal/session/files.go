@@ -43,8 +43,8 @@ func (l *files) all() []*agentFile {
 	l.listed, l.byAgent, l.byCall = true, map[string]*agentFile{}, map[string]*agentFile{}
 	folder := path.Join(strings.TrimSuffix(strings.TrimSuffix(l.place.Name, ".gz"), ".jsonl"), "subagents")
 	// Most sessions have no such folder. An agent whose file cannot be found makes the totals partial.
-	_ = fs.WalkDir(l.place.FS, folder, func(name string, entry fs.DirEntry, err error) error {
-		if found := agentFileName.FindStringSubmatch(path.Base(name)); err == nil && found != nil && !entry.IsDir() {
+	_ = fs.WalkDir(l.place.FS, folder, func(name string, _ fs.DirEntry, err error) error {
+		if found := agentFileName.FindStringSubmatch(path.Base(name)); err == nil && found != nil && isRegular(l.place.FS, name) {
 			l.add(name, found[1])
 		}
 		return nil
@@ -58,10 +58,19 @@ func (l *files) add(name, agent string) {
 	}
 	f := &agentFile{fsys: l.place.FS, name: name, agent: agent}
 	l.list, l.byAgent[agent] = append(l.list, f), f
-	meta, _ := fs.ReadFile(l.place.FS, path.Join(path.Dir(name), "agent-"+agent+".meta.json")) // older CLIs write none
-	if f.call = jsonwalk.GetBytes(meta, "toolUseId").Text; f.call != "" {
+	if name := path.Join(path.Dir(name), "agent-"+agent+".meta.json"); isRegular(l.place.FS, name) { // older CLIs write none
+		meta, _ := fs.ReadFile(l.place.FS, name)
+		f.call = jsonwalk.GetBytes(meta, "toolUseId").Text
+	}
+	if f.call != "" {
 		l.byCall[f.call] = f
 	}
+}
+
+// isRegular is false for a pipe or a device, which could be read for ever.
+func isRegular(fsys fs.FS, name string) bool {
+	info, err := fs.Stat(fsys, name)
+	return err == nil && info.Mode().IsRegular()
 }
 
 // ofAgent also looks where older CLIs put the file: beside the session's.
@@ -71,7 +80,7 @@ func (l *files) ofAgent(agent string) *agentFile {
 	}
 	if base := "agent-" + agent + ".jsonl"; l.byAgent[agent] == nil && agentFileName.MatchString(base) {
 		name := path.Join(path.Dir(l.place.Name), base)
-		if info, err := fs.Stat(l.place.FS, name); err == nil && info.Mode().IsRegular() && name != l.place.Name {
+		if name != l.place.Name && isRegular(l.place.FS, name) {
 			l.add(name, agent)
 		}
 	}

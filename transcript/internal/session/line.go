@@ -18,14 +18,16 @@ type line struct {
 	Inputs  []string `json:"user_message_uuids,omitempty"`
 
 	// Of an init.
-	SessionID string `json:"session_id,omitempty"`
-	Model     string `json:"model,omitempty"`
-	CWD       string `json:"cwd,omitempty"`
-	Version   string `json:"claude_code_version,omitempty"`
+	SessionID  string `json:"session_id,omitempty"`
+	Model      string `json:"model,omitempty"`
+	CWD        string `json:"cwd,omitempty"`
+	Version    string `json:"claude_code_version,omitempty"`
+	ForkedFrom string `json:"transcript_forked_from,omitempty"`
 
 	// Of a prompt, or another line in the user's role.
 	Message     *userMessage `json:"message,omitempty"`
 	ShouldQuery *bool        `json:"shouldQuery,omitempty"`
+	IsSummary   bool         `json:"transcript_summary,omitempty"`
 
 	// Of a task.
 	TaskID      string `json:"task_id,omitempty"`
@@ -45,6 +47,7 @@ type line struct {
 	ToModel       string   `json:"fallback_model,omitempty"`
 	Trigger       string   `json:"trigger,omitempty"`
 	Turns         []string `json:"turns,omitempty"`
+	Restored      []string `json:"restored,omitempty"`
 	Sizes         *sizes   `json:"compact_metadata,omitempty"`
 	CompactResult string   `json:"compact_result,omitempty"`
 	CompactError  string   `json:"compact_error,omitempty"`

@@ -30,6 +30,8 @@ func (o *order) add(r *Row) {
 	o.waiting, o.bytes = append(o.waiting, r), o.bytes+len(r.text)
 }
 
+func (o *order) hasRoom() bool { return len(o.waiting) < maxWaitingRows && o.bytes < maxWaitingBytes }
+
 // next returns the row to read now, or nil.
 func (o *order) next(hasRead func(recent.Key) bool, p patience) *Row {
 	if len(o.waiting) == 0 {
@@ -44,7 +46,7 @@ func (o *order) next(hasRead func(recent.Key) bool, p patience) *Row {
 		i := slices.IndexFunc(o.waiting, func(r *Row) bool { return r.key == parent })
 		if i >= 0 {
 			first = i
-		} else if p == mayWait && len(o.waiting) < maxWaitingRows && o.bytes < maxWaitingBytes {
+		} else if p == mayWait && o.hasRoom() {
 			return nil
 		}
 	}

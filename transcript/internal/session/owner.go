@@ -14,6 +14,9 @@ func IsSideFolder(name string) bool {
 // OwnerOf returns the session that a subagent's file says it belongs to, or "".
 func OwnerOf(path string) string {
 	f := agentFile{fsys: os.DirFS(filepath.Dir(path)), name: filepath.Base(path)}
+	if !isRegular(f.fsys, f.name) {
+		return ""
+	}
 	for first := range f.lines {
 		if first.row != nil && first.row.sidechain {
 			return first.row.sessionID

@@ -123,30 +123,69 @@ func (q *queue) remove(r removal) {
 }
 
 // claim takes out the entries that a row or an attachment holds, and returns when they left the
-// queue, if that is known. Prompts that left together can share a row, a line each.
-func (q *queue) claim(text string, how queueState) (takenAt time.Time) {
-	words := withoutContext(text)
-	same := func(p queuedPrompt) bool { return p.text == text || isTyped(&p) && p.words == words }
-	i := slices.IndexFunc(q.entries, func(p queuedPrompt) bool { return same(p) && p.state != waiting })
-	if i < 0 {
-		i = slices.IndexFunc(q.entries, same)
-	}
+// queue, if that is known. Prompts that left together can share a row, a line each: merged has them, if they are all of it.
+func (q *queue) claim(text string, how queueState) (takenAt time.Time, merged []queuedPrompt) {
+	i := q.indexOf(text)
 	if i < 0 && (how == removed || !slices.ContainsFunc(q.entries, func(p queuedPrompt) bool { return p.isLineOf(text) })) {
-		// The entry of a prompt with an image has no text.
-		i = slices.IndexFunc(q.entries, func(p queuedPrompt) bool { return p.text == "" && p.state != dequeued })
+		i = q.indexOfTextless(text, how)
 	}
 	if i >= 0 {
-		return q.claimAt(i, how)
+		return q.claimAt(i, how), nil
 	}
-	for rest := "\n" + text + "\n"; how == dequeued; {
+	rest := "\n" + text + "\n"
+	for how == dequeued {
 		i := slices.IndexFunc(q.entries, func(p queuedPrompt) bool { return p.isLineOf(rest) })
 		if i < 0 {
 			break
 		}
-		rest = strings.Replace(rest, "\n"+q.entries[i].text+"\n", "\n", 1)
+		rest, merged = strings.Replace(rest, "\n"+q.entries[i].text+"\n", "\n", 1), append(merged, q.entries[i])
 		takenAt = q.claimAt(i, how)
 	}
-	return takenAt
+	if strings.TrimSpace(rest) != "" {
+		return takenAt, nil
+	}
+	return takenAt, slices.DeleteFunc(merged, func(p queuedPrompt) bool { return !isTyped(&p) })
+}
+
+// claimScheduled takes out the entry with this very text, which was no person's after all, and reports whether there was one.
+func (q *queue) claimScheduled(text string) bool {
+	i := q.indexOf(text)
+	if i >= 0 && text != "" {
+		q.claimAt(i, dequeued)
+	}
+	return i >= 0 && text != ""
+}
+
+// indexOf prefers an entry that has left the queue. A shell command is queued without its "! ".
+func (q *queue) indexOf(text string) int {
+	if len(q.entries) == 0 {
+		return -1
+	}
+	words := withoutContext(text)
+	same := func(p queuedPrompt) bool {
+		return p.text == text || isTyped(&p) && (p.words == words || "! "+p.words == words)
+	}
+	if i := slices.IndexFunc(q.entries, func(p queuedPrompt) bool { return same(p) && p.state != waiting }); i >= 0 {
+		return i
+	}
+	return slices.IndexFunc(q.entries, same)
+}
+
+// indexOfTextless finds the entry of a prompt with an image, which has no text. One that seems to wait is a row's
+// only if another entry was wrongly guessed to have left. Otherwise the row never went through the queue.
+func (q *queue) indexOfTextless(row string, how queueState) int {
+	i := slices.IndexFunc(q.entries, func(p queuedPrompt) bool { return p.text == "" && p.state != dequeued })
+	if i < 0 || how == removed || q.entries[i].state == removed {
+		return i
+	}
+	isWrongGuess := func(p queuedPrompt) bool {
+		isRenamedCommand := strings.HasPrefix(row, "/") && strings.HasPrefix(p.words, "/") // /cost is saved as /usage
+		return p.state != waiting && !p.stated && !isRenamedCommand
+	}
+	if slices.ContainsFunc(q.entries, isWrongGuess) {
+		return i
+	}
+	return -1
 }
 
 func (p queuedPrompt) isLineOf(text string) bool {

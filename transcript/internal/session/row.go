@@ -21,7 +21,7 @@ type Row struct {
 	at          time.Time
 	stamp       string // at, as it is written
 
-	sessionID, cwd, version, agentID, requestID string
+	sessionID, cwd, version, agentID, requestID, promptID, forkedFrom string
 
 	sidechain, saysSidechain bool
 	meta, endsTurn, aborted  bool
@@ -103,6 +103,10 @@ func (r *Row) set(key string, value jsonwalk.Value) {
 		r.agentID = value.Text
 	case "requestId":
 		r.requestID = value.Text
+	case "promptId":
+		r.promptID = value.Text
+	case "forkedFrom":
+		r.forkedFrom = value.Get("sessionId").Text
 	case "isSidechain":
 		r.sidechain, r.saysSidechain = value.AsBool(), true
 	case "isMeta":

@@ -29,6 +29,7 @@ func (c *Converter) systemRow(r *Row) {
 	case "compact_boundary":
 		c.compactBoundary(r)
 	case "api_error":
+		c.openLikelyWake()
 		c.writeRoot(retryLine(r))
 	case "informational":
 		c.informational(r, content)
@@ -41,6 +42,9 @@ func (c *Converter) systemRow(r *Row) {
 		if c.cycle.awaits == nextAnswer {
 			c.cycle.markEndedInOrder()
 		}
+		c.cycle.over = true
+	case "scheduled_task_fire":
+		c.cycle.over = true
 	}
 }
 
@@ -98,6 +102,8 @@ func (c *Converter) attachmentRow(r *Row) {
 	case "hook_stopped_continuation":
 		c.cycle.markEndedInOrder()
 		c.cycle.reason = "hook_stopped"
+	case "budget_usd":
+		c.budgetRow(r)
 	case "structured_output":
 		c.cycle.structured = json.RawMessage(r.get("attachment.data").JSON)
 	}

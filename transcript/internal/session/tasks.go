@@ -19,7 +19,7 @@ type report struct {
 
 // endsTask is false for an event of a task that goes on.
 func (r report) endsTask() bool {
-	return r.id != "" && slices.Contains([]string{"completed", "failed", "killed", "stopped"}, r.status)
+	return r.id != "" && !strings.HasPrefix(r.id, orphanMark) && slices.Contains([]string{"completed", "failed", "killed", "stopped"}, r.status)
 }
 
 var reportStart = regexp.MustCompile(`<(?:task|bash|agent)-notification>`)
@@ -38,8 +38,29 @@ func reportsIn(text string) []report {
 		}
 		r.key = recent.KeyOf(r.id, r.call, r.status, r.summary)
 		reports = append(reports, r)
+		for _, id := range furtherTasks(one) {
+			r.id, r.key = id, recent.KeyOf(id, r.call, r.status, r.summary)
+			reports = append(reports, r)
+		}
 	}
 	return reports
+}
+
+// orphanMark begins the ids that are no task's, in a report on all that an earlier process has left.
+const orphanMark = "__orphan_summary"
+
+// furtherTasks returns the ids that directly follow a report's first. One in its result is only quoted.
+func furtherTasks(report string) (ids []string) {
+	_, rest, _ := strings.Cut(report, "</task-id>")
+	for {
+		next, found := strings.CutPrefix(strings.TrimSpace(rest), "<task-id>")
+		if !found {
+			return ids
+		}
+		var id string
+		id, rest, _ = strings.Cut(next, "</task-id>")
+		ids = append(ids, id)
+	}
 }
 
 // tasks is the ledger of background work.

@@ -2,11 +2,11 @@ package session
 
 import (
 	"encoding/json"
-	"strconv"
 	"strings"
 
 	"github.com/claudeturns/claudeturns/dialect"
 	"github.com/claudeturns/claudeturns/transcript/internal/recent"
+	"github.com/claudeturns/claudeturns/turns"
 )
 
 type tokens struct {
@@ -53,13 +53,15 @@ type responses struct {
 	known recent.Map[response]
 	// separators counts the rows in the user's role.
 	separators int
-	sum        byModel
-	latest     recent.Key // the id of the latest message
+	// sum is without advice.
+	sum, advice byModel
+	latest      recent.Key // the id of the latest message
 }
 
 type response struct {
 	request, stop recent.Key
 	used          tokens
+	advice        map[string]turns.Usage
 	separators    int
 }
 
@@ -94,6 +96,12 @@ func (l *responses) note(agent string, r *Row, a *dialect.Assistant, stop string
 	if row.used.Output < earlier.used.Output { // an earlier block, from another source
 		return false
 	}
+	if row.advice = earlier.advice; a.Advice != nil {
+		row.advice = a.Advice
+	}
+	for model, used := range a.Advice {
+		l.advice.combine(model, tokens(used).with(tokens(earlier.advice[model]), minus), plus)
+	}
 	l.known.Put(key, row)
 	if growth := row.used.with(earlier.used, minus); !a.Synthetic && growth != (tokens{}) {
 		l.sum.combine(a.Model, growth, plus)
@@ -121,11 +129,12 @@ type usage struct {
 }
 
 func newUsage() usage {
+	return usage{root: newResponses(), rootBefore: byModel{}, agents: newResponses(), agentsShown: byModel{}}
+}
+
+func newResponses() responses {
 	const keep = 5000 // the rows of one response are never far apart
-	return usage{
-		root: responses{known: recent.Map[response]{Keep: keep}, sum: byModel{}}, rootBefore: byModel{},
-		agents: responses{known: recent.Map[response]{Keep: keep}, sum: byModel{}}, agentsShown: byModel{},
-	}
+	return responses{known: recent.Map[response]{Keep: keep}, sum: byModel{}, advice: byModel{}}
 }
 
 func (u *usage) noteUnseenCalls() { u.hasUnseenCalls = true }
@@ -149,7 +158,10 @@ func (u *usage) report() (ofCycle *tokens, totals map[string]modelTokens) {
 		u.rootBefore.combine(model, used, plus)
 		sum, ofCycle = sum.with(used, plus), &sum
 	}
-	u.root = responses{known: recent.Map[response]{Keep: u.root.known.Keep}, sum: byModel{}}
+	for model, used := range u.root.advice {
+		u.rootBefore.combine(model, used, plus)
+	}
+	u.root = newResponses()
 	u.unreported = false
 	return ofCycle, u.counted().asModelUsage()
 }
@@ -159,7 +171,7 @@ func (u *usage) counted() byModel {
 		u.agentsShown.combine(model, used, larger)
 	}
 	all := byModel{}
-	for _, part := range [...]byModel{u.rootBefore, u.agentsShown} {
+	for _, part := range [...]byModel{u.rootBefore, u.agentsShown, u.agents.advice} {
 		for model, used := range part {
 			all.combine(model, used, plus)
 		}
@@ -177,7 +189,7 @@ func (m byModel) asModelUsage() map[string]modelTokens {
 
 func (u *usage) noteSavedTotals(r *Row) {
 	cost := r.get("totalCostUSD")
-	if dollars, _ := strconv.ParseFloat(cost.JSON, 64); dollars <= 0 { // what is no number gives zero
+	if dollars(cost) <= 0 {
 		return
 	}
 	u.cost, u.saved, u.spentSince = json.RawMessage(cost.JSON), byModel{}, false

@@ -12,6 +12,8 @@ import (
 // This file acts on the rows in the user's role, and on the queue.
 
 func (c *Converter) userRow(r *Row) {
+	hasNewID := r.promptID != "" && c.promptID != "" && r.promptID != c.promptID
+	c.promptID = cmp.Or(r.promptID, c.promptID)
 	if m, results := resultsOf(r, author{}); m != nil {
 		c.resultRow(r, m, results)
 		return
@@ -29,16 +31,21 @@ func (c *Converter) userRow(r *Row) {
 	}
 	c.noteSession(r)
 	c.usage.root.separate()
-	s := c.speechOfRow(r)
+	origin := c.originOf(r)
+	s := speechOfRow(r, origin)
 	if s.interrupt != "" {
 		c.interrupted(r, s.interrupt)
 	}
-	if origin := s.wakeOrigin(c.originOf(r)); origin != "" {
-		c.wake(r, s, origin)
+	if woken := s.wakeOrigin(origin); woken != "" {
+		c.wake(r, s, woken)
 		return
 	}
 	c.endTasks(s.reports)
 	switch {
+	case origin == autoContinuation && r.meta && !s.isEmpty():
+		c.prompt(r, s)
+	case isTypedByPerson(r, origin) && (isHookStop(s.text) || hookFeedback.MatchString(s.text)):
+		c.prompt(r, s)
 	case isCaveat(s.text) && (r.meta || !r.get("promptSource").Exists()):
 		c.afterCaveat = true
 	case isHookStop(s.text) && c.cycle.awaits == firstAnswer:
@@ -46,19 +53,38 @@ func (c *Converter) userRow(r *Row) {
 	case r.meta && strings.HasPrefix(s.text, "[Your previous response had no visible output"):
 		c.cycle.markEndedInOrder()
 		c.cycle.calledModel = true
-	case r.meta || s.isEmpty() || hookFeedback.MatchString(s.text) || isHookStop(s.text):
+	case s.isEmpty() || hookFeedback.MatchString(s.text) || isHookStop(s.text):
+	case r.meta:
+		c.metaRow(r, hasNewID)
+	case isCompact(s.text) && len(s.files) == 0:
+		c.bareCompact(r, s.text)
 	case !c.commandText(r, s.text):
 		c.prompt(r, s)
 	}
 }
 
+// metaRow looks for a scheduled prompt of a CLI that gives it no origin. All that marks one is that it comes
+// after a turn's end, and is answered. Within a turn such a row is a skill's text, or a nudge.
+func (c *Converter) metaRow(r *Row, hasNewID bool) {
+	wasQueued := c.queue.claimScheduled(queuedText(r.content()))
+	if c.cycle.open && c.cycle.awaits == nothing && (c.cycle.over || hasNewID || wasQueued) {
+		c.cycle.likelyWake = likelyWake{origin: "scheduled", at: c.now}
+	}
+}
+
+func isTypedByPerson(r *Row, origin string) bool {
+	return !r.meta && origin == "human" && r.get("promptSource").Exists()
+}
+
 // speechOfRow believes a row that says it is a person's prompt, whatever its words look like.
-func (c *Converter) speechOfRow(r *Row) speech {
-	s, origin := speechOf(r.content()), c.originOf(r)
-	if r.meta || !isFromPerson(origin) {
+func speechOfRow(r *Row, origin string) speech {
+	s := speechOf(r.content())
+	if r.meta || !startsTurn(origin) || !s.isEmpty() {
 		return s
 	}
-	if s.imitatesTheCLI() && r.get("promptSource").Exists() || s.fromPeer && s.isEmpty() && origin == "human" {
+	namesNoTask := len(s.reports) > 0 && s.reports[0].id == ""
+	if (s.interrupt != "" || namesNoTask) && r.get("promptSource").Exists() || s.fromPeer && origin == "human" ||
+		len(s.reports) > 0 && isTypedByPerson(r, origin) {
 		return speech{text: queuedText(r.content())}
 	}
 	return s
@@ -103,7 +129,7 @@ func (c *Converter) resultRow(r *Row, m *Message, results []dialect.ToolResult) 
 	c.advance()
 	c.history.moveToCurrent(r)
 	c.usage.root.separate()
-	c.cycle.wakeInCall = "" // it was folded in
+	c.cycle.likelyWake = likelyWake{} // it was folded in
 	for _, result := range results {
 		delete(c.cycle.unreturned, result.CallID)
 		c.callReturned(r, result)
@@ -151,7 +177,7 @@ func (c *Converter) wake(r *Row, s speech, origin string) {
 	asksAnswer := !r.get("queueTranscriptOnly").AsBool()
 	switch {
 	case len(c.cycle.unreturned) > 0 && !c.cycle.died:
-		c.cycle.wakeInCall = origin
+		c.cycle.likelyWake = likelyWake{origin: origin, at: c.now}
 	case c.cycle.awaits != firstAnswer || c.cycle.died:
 		c.closeCycle(byWake)
 	}
@@ -183,26 +209,34 @@ func (c *Converter) prompt(r *Row, s speech) {
 
 // startInput opens a cycle for an input, unless the open one takes it. queued is its text in the queue.
 func (c *Converter) startInput(r *Row, queued string, input line) {
-	takenAt := c.queue.claim(queued, dequeued)
-	promptID := r.get("promptId").Text
+	takenAt, merged := c.queue.claim(queued, dequeued)
 	// Prompts that left the queue together can each have a row, and get one answer.
-	together := promptID != "" && promptID == c.cycle.promptID || !r.at.IsZero() && r.at.Equal(c.cycle.start) ||
+	together := r.promptID != "" && r.promptID == c.cycle.promptID || !r.at.IsZero() && r.at.Equal(c.cycle.start) ||
 		!takenAt.IsZero() && takenAt.Before(c.cycle.start)
 	if c.cycle.awaits != firstAnswer || c.cycle.died || !together {
 		c.closeCycle(byPrompt)
 		c.announceRewind(r, queued)
 		c.openCycle("")
-		c.cycle.promptID = strings.Clone(promptID)
+		c.cycle.promptID = strings.Clone(r.promptID)
 	}
 	c.afterCaveat = false
 	c.history.moveToCurrent(r)
-	c.accept(c.now, input)
+	if len(merged) < 2 || len(speechOf(r.content()).files) > 0 {
+		c.accept(c.now, input)
+		return
+	}
+	merged[0].id = r.uuid
+	for _, p := range merged {
+		c.accept(c.now, p.line())
+	}
 }
 
 func (c *Converter) announceRewind(r *Row, text string) {
 	name, isCommand := strings.CutPrefix(text, "/")
-	if c.history.enterSession(r.sessionID) || isCommand && dialect.ClearsContext(name) {
-		c.history.startAnew()
+	// A plan that is accepted with a cleared context is the first prompt of the new one.
+	isPlan := strings.HasPrefix(text, "Implement the following plan:") || r.get("planContent").Exists()
+	if c.history.enterSession(r.sessionID) || isCommand && dialect.ClearsContext(name) || isPlan && c.history.placeOf(r.parent) == 0 {
+		c.branches.startAnew()
 	}
 	if r.saysParent {
 		c.writeRewind(r.parent)
@@ -211,8 +245,8 @@ func (c *Converter) announceRewind(r *Row, text string) {
 
 // writeRewind is for what goes on from a row, or from none.
 func (c *Converter) writeRewind(from recent.Key) {
-	if abandoned := c.history.rewindTo(from); abandoned != nil {
-		c.out.write(c.now, line{Type: "system", Subtype: "transcript_rewound", Turns: abandoned})
+	if abandoned, restored := c.branches.goOnFrom(c.history.placeOf(from)); abandoned != nil || restored != nil {
+		c.out.write(c.now, line{Type: "system", Subtype: "transcript_rewound", Turns: abandoned, Restored: restored})
 	}
 }
 
@@ -265,8 +299,9 @@ func (c *Converter) foldedCommand(r *Row) {
 		c.advance()
 	}
 	c.endTasks(s.reports)
-	isPrompt := cmp.Or(folded.Get("commandMode").Text, "prompt") == "prompt" && !folded.Get("isMeta").AsBool()
-	if !isPrompt || s.isEmpty() || s.wakeOrigin(folded.Get("origin.kind").Text) != "" {
+	origin := folded.Get("origin.kind").Text
+	isPrompt := cmp.Or(folded.Get("commandMode").Text, "prompt") == "prompt" && (!folded.Get("isMeta").AsBool() || origin == autoContinuation)
+	if !isPrompt || s.isEmpty() || s.wakeOrigin(origin) != "" {
 		return
 	}
 	if !c.cycle.open {

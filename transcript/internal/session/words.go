@@ -57,7 +57,7 @@ func (s *speech) personsPart(text string) string {
 	if mark := interruptMark.FindString(text); mark != "" {
 		s.interrupt, text = mark, strings.TrimSpace(text[len(mark):])
 	}
-	if isNotification(text) {
+	if isNotification(text) || isTaskNote(text) {
 		s.reports = append(s.reports, reportsIn(text)...)
 		return ""
 	}
@@ -66,12 +66,6 @@ func (s *speech) personsPart(text string) string {
 		return ""
 	}
 	return text
-}
-
-// imitatesTheCLI reports that a prompt, which is known to be a person's, was all taken for the CLI's words.
-func (s *speech) imitatesTheCLI() bool {
-	namesNoTask := len(s.reports) > 0 && s.reports[0].id == ""
-	return s.isEmpty() && (s.interrupt != "" || namesNoTask)
 }
 
 func (s *speech) isEmpty() bool { return s.text == "" && len(s.files) == 0 }
@@ -135,13 +129,27 @@ func isHookStop(text string) bool {
 	return text == note || strings.HasPrefix(text, note+": ")
 }
 
-// isFromPerson takes the kind of a row's origin.
-func isFromPerson(origin string) bool { return origin == "" || origin == "human" || origin == "sdk" }
+// autoContinuation is the origin of what the terminal sends for a person: the retry at a limit's reset, or a plan that was accepted.
+const autoContinuation = "auto-continuation"
+
+// startsTurn reports that a row with this origin is an input, and no wake.
+func startsTurn(origin string) bool {
+	return origin == "" || origin == "human" || origin == "sdk" || origin == autoContinuation
+}
+
+// isTaskNote matches the JSON that CLIs from 2.1.45 to 2.1.50 queue when a task starts.
+func isTaskNote(text string) bool {
+	if !strings.HasPrefix(text, "{") {
+		return false
+	}
+	note, err := jsonwalk.ParseObject([]byte(text))
+	return err == nil && note.Get("task_id").IsString() && (note.Get("task_type").Exists() || note.Get("tool_use_id").Exists() || note.Get("description").Exists())
+}
 
 // wakeOrigin is "" unless something other than a person sent the speech. origin is what the row says.
 func (s *speech) wakeOrigin(origin string) string {
 	switch {
-	case !isFromPerson(origin):
+	case !startsTurn(origin):
 		return origin
 	case len(s.reports) > 0 && s.isEmpty():
 		return "task-notification"

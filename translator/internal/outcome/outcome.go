@@ -115,7 +115,7 @@ func (j *Judge) calledNoModel(u *attribution.Turn, end Ending, catalog *turns.Ca
 	case u.Holds(isSkill) && !j.seen.HookNoticed: // 2.1.238 prints no other sign of a forked one
 		return false
 	case !end.HasOwnResult():
-		return needsNoModel
+		return needsNoModel || j.HasShownOutput() // in plain output, only that shows that the input was a command
 	case r.Unstarted:
 		return true
 	default: // early CLIs count the whole conversation in num_turns

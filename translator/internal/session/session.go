@@ -74,7 +74,7 @@ func (l *Ledger) Update(out output.Writer, news turns.SessionUpdated) {
 	l.known = turns.SessionUpdated{
 		SessionID: cmp.Or(news.SessionID, old.SessionID), Model: cmp.Or(news.Model, old.Model), CWD: cmp.Or(news.CWD, old.CWD),
 		ProviderVersion: cmp.Or(news.ProviderVersion, old.ProviderVersion), PermissionMode: cmp.Or(news.PermissionMode, old.PermissionMode),
-		Catalog: mergeCatalog(old.Catalog, news.Catalog),
+		ForkedFrom: cmp.Or(news.ForkedFrom, old.ForkedFrom), Catalog: mergeCatalog(old.Catalog, news.Catalog),
 	}
 	if l.known != old {
 		event := l.known

@@ -61,6 +61,8 @@ type Spending int
 const (
 	OnShownWork Spending = iota
 	OnDrain
+	// OnEarlierSession is for totals that include a resumed session's, so that no cycle's share is known.
+	OnEarlierSession
 )
 
 func (m *Meter) event() *turns.UsageUpdated {
@@ -84,7 +86,7 @@ func (m *Meter) NoteExit(out output.Writer, agentWasRunning bool) {
 	}
 }
 
-// Add takes in totals and reports the thread's. It returns what the cost grew by, if one is given.
+// Add takes in totals and reports the thread's. It returns the cycle's share of the cost, if that is known.
 func (m *Meter) Add(out output.Writer, totals dialect.Totals, on Spending, restartsOnResume bool) (share *turns.Money) {
 	growth := totals.Growth
 	if growth == nil {
@@ -93,13 +95,15 @@ func (m *Meter) Add(out output.Writer, totals dialect.Totals, on Spending, resta
 	}
 	// Tokens with no cost are a session file's, and a CLI that counts anew will not give their cost.
 	unpriced := m.now.Cost == nil && tokens(m.now.Models) > 0 && hasCost(totals) && restartsOnResume && m.now.Baseline == afterExit
-	m.now.Partial = m.now.Partial || totals.Partial || unpriced
+	m.now.Partial = m.now.Partial || totals.Partial || unpriced || on == OnEarlierSession
 	m.rememberBaseline(totals)
 	uncounted := m.now.Live.settle(totals, amount(*growth))
 	m.addTokens(uncounted.Models)
 	if totals.Cost != nil || totals.Growth != nil {
 		m.addCost(uncounted.Cost)
-		share = output.Copy(&growth.Cost)
+		if on != OnEarlierSession {
+			share = output.Copy(&growth.Cost)
+		}
 		if on == OnDrain {
 			m.now.DrainCost = plus(m.now.DrainCost, growth.Cost)
 		}
@@ -108,16 +112,29 @@ func (m *Meter) Add(out output.Writer, totals dialect.Totals, on Spending, resta
 	return share
 }
 
-// CheckForInheritedTotals is for a process that has run no subagent. If a thread's first
+// InheritsTotals is for a process that has run no subagent. If a thread's first
 // totals then hold more than their own cycle's, they include a session that was resumed.
-func (m *Meter) CheckForInheritedTotals(totals dialect.Totals) {
+func (m *Meter) InheritsTotals(totals dialect.Totals) bool {
 	if m.now.Cost != nil || totals.Growth != nil || totals.Usage == nil || !hasCost(totals) {
-		return
+		return false
+	}
+	own := totals.Usage.Total()
+	if totals.UsageIsShort {
+		if m.now.ContextUsed == 0 {
+			return false
+		}
+		own += 2 * m.now.ContextUsed // the last request, and room for its output, which no message has whole
 	}
 	for _, used := range totals.Models {
-		m.now.Partial = m.now.Partial || used.Total() > totals.Usage.Total()
+		if used.Total() > own {
+			return true
+		}
 	}
+	return false
 }
+
+// NoteLostTotals is for a result that cannot be read.
+func (m *Meter) NoteLostTotals() { m.now.Partial = true }
 
 func hasCost(totals dialect.Totals) bool { return totals.Cost != nil && *totals.Cost > 0 }
 
@@ -235,12 +252,12 @@ func (m *Meter) NoteModelCall() { m.now.Unreported = true }
 func (m *Meter) SetContextUsed(tokens int64) { m.now.ContextUsed = tokens }
 
 // NoteMessage is for a message that a model gave the main agent.
-func (m *Meter) NoteMessage(model string, used turns.Usage) {
+func (m *Meter) NoteMessage(model string, context int64) {
 	m.now.Unreported = true
 	if model != "" && model != m.now.ContextModel {
 		m.now.ContextModel, m.now.ContextWindow = model, 0
 	}
-	m.now.ContextUsed = cmp.Or(used.Total(), m.now.ContextUsed)
+	m.now.ContextUsed = cmp.Or(context, m.now.ContextUsed)
 }
 
 // NoteWindow prefers the session's name for the model, which can carry the size

@@ -12,7 +12,7 @@ import (
 	"github.com/claudeturns/claudeturns/turns/view"
 )
 
-// This file finds the turns that a fork has copied from another thread. Its file does not say.
+// This file finds the turns that a fork has copied from another thread. Its file says so only if it has given them new uuids.
 //
 // Take threads with the turns A B and A C. Both start with A, so the one whose next turn is the
 // later inherits it, whichever is really the fork. If A C was forked after B, its saved totals
@@ -30,6 +30,12 @@ type mark struct {
 	suppressed      int
 }
 
+// identity is what a key is made of.
+type identity struct {
+	id    string
+	began int64
+}
+
 type outcome struct {
 	status   turns.Status
 	category turns.Category
@@ -43,10 +49,6 @@ var (
 
 // markOf knows a turn by its first prompt's uuid and time, or else by its last message.
 func markOf(t *view.Turn) mark {
-	type identity struct {
-		id    string
-		began int64
-	}
 	m := mark{began: t.Began.UnixMilli(), outcome: unique.Make(outcome{t.End.Status, cmp.Or(t.End.Error, &turns.Error{}).Category})}
 	id := t.End.Checkpoint
 	if len(t.End.Inputs) > 0 && !strings.HasPrefix(t.End.Inputs[0], "input-") && !t.Began.IsZero() {
@@ -65,13 +67,49 @@ func (r *Row) closeMark(now view.Totals) {
 	}
 }
 
+// restoreKeys gives each turn that was copied under a new uuid the key of its original, which it knows by its time.
+// Where that is not among the rows, the copies in the forks of one session get one key.
+func restoreKeys(rows []*Row) {
+	bySession, restored := map[string]*Row{}, map[*Row]bool{}
+	for _, r := range rows {
+		bySession[r.SessionID] = r
+	}
+	var restore func(r *Row)
+	restore = func(r *Row) {
+		if r.forkedFrom == "" || restored[r] {
+			return
+		}
+		restored[r] = true
+		originals := map[int64]uint64{}
+		parent, isListed := bySession[r.forkedFrom]
+		if isListed {
+			restore(parent)
+			for _, m := range parent.history {
+				originals[m.began] = m.key
+			}
+		}
+		for i, m := range r.history {
+			if key, isCopy := originals[m.began]; isCopy {
+				r.history[i].key = key
+			} else if !isListed {
+				r.history[i].key = maphash.Comparable(seed, identity{r.forkedFrom, m.began})
+			}
+		}
+	}
+	for _, r := range rows {
+		restore(r)
+	}
+}
+
 // findInherited takes the rows in the order of their turns' times.
 // A fork starts with turns of its parent, though after a compaction not with the first.
 func findInherited(rows []*Row) {
 	rows = slices.DeleteFunc(slices.Clone(rows), func(r *Row) bool { return len(r.history) == 0 })
+	restoreKeys(rows)
 	slices.SortStableFunc(rows, func(a, b *Row) int {
 		return cmp.Or(slices.CompareFunc(a.history, b.history, func(a, b mark) int { return cmp.Compare(a.began, b.began) }),
-			cmp.Compare(b.Usage.Total(), a.Usage.Total())) // a fork has no files of subagents
+			cmp.Compare(len(a.forkedFrom), len(b.forkedFrom)), // the one that is no fork comes first
+			cmp.Compare(b.Usage.Total(), a.Usage.Total()))     // a fork has no files of subagents
 	})
 	// found has, for each turn that some thread starts with, the histories from that turn on.
 	found := map[uint64][][]mark{}

@@ -31,6 +31,8 @@ type Row struct {
 	Inherited view.Totals
 
 	history []mark
+	// forkedFrom is set if its first turns are copies under new uuids.
+	forkedFrom string
 	// turnTokens is what its turns account for.
 	turnTokens int64
 }
@@ -52,6 +54,7 @@ func Read(file string, events iter.Seq2[turns.Event, error]) (*Row, error) {
 	}
 	row.closeMark(thread.Totals)
 	row.SessionID, row.Prompt, row.LastStatus = kept(thread.Session.SessionID), kept(show.Title(&thread)), thread.Outcome.Status
+	row.forkedFrom = kept(thread.Session.ForkedFrom)
 	row.Began, row.Latest, row.Totals, row.history = thread.Began, thread.Latest, thread.Totals, slices.Clone(row.history)
 	return row, nil
 }

@@ -1,0 +1,34 @@
+//go:build unix
+
+package transcript_test
+
+import (
+	"errors"
+	"os"
+	"path/filepath"
+	"syscall"
+	"testing"
+
+	"github.com/claudeturns/claudeturns/transcript"
+)
+
+// The test hangs if any of them is opened.
+func TestPipesAndDevicesBesideASessionArePassedOver(t *testing.T) {
+	t.Chdir(t.TempDir())
+	agents := filepath.Join("s", "subagents")
+	err := errors.Join(
+		os.MkdirAll(agents, 0o700), os.WriteFile("s.jsonl", []byte(chained(ask, reply)), 0o600),
+		syscall.Mkfifo(filepath.Join(agents, "agent-a.jsonl"), 0o600), os.Symlink("/dev/zero", filepath.Join(agents, "agent-b.jsonl")),
+		os.WriteFile(filepath.Join(agents, "agent-c.jsonl"), nil, 0o600), syscall.Mkfifo(filepath.Join(agents, "agent-c.meta.json"), 0o600),
+		syscall.Mkfifo("agent-d.jsonl", 0o600),
+	)
+	if err != nil {
+		t.Fatal(err)
+	}
+	if got := trace(checked(t, transcript.File("s.jsonl"))); got != "A: completed" {
+		t.Errorf("got %s", got)
+	}
+	if files, err := transcript.List(".", "agent-d.jsonl"); err != nil || len(files) != 2 {
+		t.Errorf("the list is %q, with the error %v", files, err)
+	}
+}
