@@ -35,14 +35,13 @@ func TestMarkdownIsShownAndHarmless(t *testing.T) {
 		"<script>x</script>":                 "&lt;script&gt;x&lt;/script&gt;",
 		"a <img src=x> b":                    "a &lt;img src=x&gt; b",
 		"[bank](https://a.test/)":            `bank (<a href="https://a.test/" rel="noopener noreferrer nofollow">https://a.test/</a>)`,
-		"![p](/p.png)":                       "<p>p (/p.png)</p>",
-		"[a](javascript:x) <data:text/html>": "<p>a (javascript:x) data:text/html</p>",
-		"[a](javascript:x//http://b)":        "<p>a (javascript:x//http://b)</p>",
+		"![p](/p.png)":                       "<p>![p](/p.png)</p>",
+		"[a](javascript:x) <data:text/html>": "<p>[a](javascript:x) &lt;data:text/html&gt;</p>",
+		"[a](javascript:x//http://b)":        "<p>[a](javascript:x//http://b)</p>",
 		"[a](https://b&#46;c/)":              ">https://b.c/</a>",
-		"[a]\n\n[a]: https://b/":             "<p>[a]: https://b/</p>",
-		strings.Repeat("a|", 300) + "\n" + strings.Repeat("-|", 300) + strings.Repeat("\nb", 300): "<pre>a|a|",
-		"&#x202e;":                  `\u202e`,
-		strings.Repeat("a", 20_005): "a<br>\n… 5 more bytes (see --full)",
+		"[a]\n\n[a]: https://b/":             "[a]: https://b/</p>",
+		"&#x202e;":                           "&amp;#x202e;",
+		"*a* \u202e":                         `<em>a</em> \u202e`,
 	} {
 		if page := pageOf(t, saying(words), "-"); !strings.Contains(page, want) {
 			t.Errorf("%q is not in:%.500s", want, strings.Split(page, "<main>")[1])

@@ -54,7 +54,7 @@ func (p *Page) Print(e turns.Event) error {
 // Finish writes the page.
 func (p *Page) Finish() error {
 	page, err := template.New("page").Funcs(template.FuncMap{
-		"safe": p.shortened, "exact": text.Exact, "brief": text.Brief, "join": text.Join, "markdown": p.markdown,
+		"safe": p.shortened, "exact": text.Exact, "brief": text.Brief, "join": text.Join, "prose": proseOf,
 		"instant": text.Instant, "tone": show.ToneOf,
 		"title": show.Title, "allFacts": show.AllFacts, "sessionFacts": show.SessionFacts, "prompts": show.Prompts, "verdict": show.Verdict, "turnFacts": show.TurnFacts,
 		"diff": show.Diff, "changes": show.Changes, "someOf": p.someOf, "indented": indented,
@@ -75,10 +75,10 @@ func (p *Page) Finish() error {
 // shortened also makes a text safe.
 func (p *Page) shortened(words string) string {
 	if p.opts.Full || len(words) <= maxTextBytes {
-		return text.Safe(words)
+		return text.SafeCode(words)
 	}
 	head := string(bytes.ToValidUTF8([]byte(words[:maxTextBytes]), nil))
-	return text.Safe(head) + "\n… " + text.Count(len(words)-len(head), "more byte") + " (see --full)"
+	return text.SafeCode(head) + "\n… " + text.Count(len(words)-len(head), "more byte") + " (see --full)"
 }
 
 // someOf is [Page.shortened] for a diff.

@@ -61,10 +61,20 @@ func Exact(text string) string {
 }
 
 // ExactCode is [Exact] for the lines of a file, and leaves their tabs.
-func ExactCode(text string) string {
+func ExactCode(text string) string { return betweenTabs(text, Exact) }
+
+// SafeCode is [Safe] for where tabs can be shown, and leaves them.
+func SafeCode(text string) string { return betweenTabs(text, Safe) }
+
+// Verbatim is [SafeCode] that drops nothing: colour codes and carriage returns are spelt out too.
+func Verbatim(text string) string { return SafeCode(droppable.Replace(text)) }
+
+var droppable = strings.NewReplacer("\x1b", spelt('\x1b'), "\r", spelt('\r'))
+
+func betweenTabs(text string, convert func(string) string) string {
 	parts := strings.Split(text, "\t")
 	for i, part := range parts {
-		parts[i] = Exact(part)
+		parts[i] = convert(part)
 	}
 	return strings.Join(parts, "\t")
 }
