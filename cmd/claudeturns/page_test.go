@@ -1,18 +1,16 @@
 package main
 
 import (
-	"encoding/json"
 	"fmt"
-	"html"
 	"io"
 	"net/http"
 	"net/http/httptest"
-	"os"
-	"os/exec"
 	"regexp"
 	"strconv"
 	"strings"
 	"testing"
+
+	"github.com/claudeturns/claudeturns/turns"
 )
 
 func pageOf(t *testing.T, stdin string, args ...string) string {
@@ -52,11 +50,11 @@ func TestMarkdownIsShownAndHarmless(t *testing.T) {
 func TestThePageShowsTheRun(t *testing.T) {
 	for file, wants := range map[string][]string{
 		"cli-2.1.358/drain_agent_wake_fails": {
-			`class="bar bad" href="#turn1"`, `<b>task 1</b><div><a class="bar action" href="#task2"`, "7 events, no turn", `<details class="drain" id="drain3" open>`,
+			`class="bar bad" href="#t1"`, `<b>task 1</b><div><a class="bar action" href="#task.1"`, "7 events, no turn", `<details class="drain" id="drain.1" open>`,
 			"The limit resets at 2026-12-25 09:49:59 UTC.", "$0.0012 ($0.0008 in drain)",
 		},
 		"live/hooks":                    {`<em class="warning">denied</em>`},
-		"cli-2.1.358/tools_files":       {`<span class="bad">-two</span><span class="good">&#43;three</span>`, "<code>new.txt</code>"},
+		"cli-2.1.358/tools_files":       {`<span class="bad">-two</span><span class="good">&#43;three</span>`, `<span class="base">new.txt</span>`},
 		"cli-2.1.358/nested_foreground": {`<div class="nested">` + "\n" + `<details class="call">`},
 		"live/limit_drain_retry":        {"3 events, no turn", "Long waits between turns are drawn shorter.", "(retry) Please continue."},
 	} {
@@ -72,7 +70,7 @@ func TestThePageShowsTheRun(t *testing.T) {
 func TestALongDiffIsCut(t *testing.T) {
 	write := `{"type":"assistant","message":{"content":[{"type":"tool_use","id":"c","name":"Edit","input":{"file_path":"/a","old_string":"","new_string":"` +
 		strings.Repeat(`12345678\n`, 2005) + `"}}]}}`
-	if !strings.Contains(pageOf(t, write, "-"), "… 5 more lines") || strings.Contains(pageOf(t, write, "-", "--full"), "more lines") {
+	if !strings.Contains(pageOf(t, write, "-"), "… 5 lines left out") || strings.Contains(pageOf(t, write, "-", "--full"), "lines left out") {
 		t.Error("it should be cut, but not with --full")
 	}
 }
@@ -86,10 +84,10 @@ func TestBarsAreWhereTheirTimesAre(t *testing.T) {
 		{"seq":6,"at":"2026-03-01T12:00:00Z","type":"turn.started","turn":"t2"}
 		{"seq":7,"at":"2026-03-01T12:00:20Z","type":"turn.completed","turn":"t2","status":"completed"}`
 	var got []string
-	for _, bar := range regexp.MustCompile(`href="#([a-z]+)\d" style="left:(.*?)%;width:(.*?)%`).FindAllStringSubmatch(pageOf(t, events, "-"), -1) {
+	for _, bar := range regexp.MustCompile(`href="#([a-z.]+\d)" style="left:(.*?)%;width:(.*?)%`).FindAllStringSubmatch(pageOf(t, events, "-"), -1) {
 		got = append(got, strings.Join(bar[1:], " "))
 	}
-	if want := "turn 0 40, turn 80 20, task 10 90, drain 40 10"; strings.Join(got, ", ") != want {
+	if want := "t1 0 40, t2 80 20, task.1 10 90, drain.1 40 10"; strings.Join(got, ", ") != want {
 		t.Errorf("got %q, want %s", got, want)
 	}
 }
@@ -104,7 +102,7 @@ addEventListener("load", () => {
     const isSeen = box => box.width >= 2 && box.height >= 10 && box.left >= chart.left && box.right <= chart.right;
     return {
       Name: name, Overflow: page.documentElement.scrollWidth - view.innerWidth, Turns: page.querySelectorAll(".turn").length,
-      LostBars: bars.filter(bar => !isSeen(bar.getBoundingClientRect()) || !page.querySelector(bar.hash)).length,
+      LostBars: bars.filter(bar => !isSeen(bar.getBoundingClientRect()) || !page.getElementById(bar.hash.slice(1))).length,
       Active: page.querySelectorAll("script, img, iframe, form, [onerror], a:not([href^='#'], [href^='http'])").length,
       Paper: +view.getComputedStyle(page.body).backgroundColor.match(/\d+/)[0],
     };
@@ -113,11 +111,8 @@ addEventListener("load", () => {
 });
 </script>`
 
-// TestThePageInChromium needs $CHROMIUM to name the program.
 func TestThePageInChromium(t *testing.T) {
-	if os.Getenv("CHROMIUM") == "" {
-		t.Skip("CHROMIUM is not set")
-	}
+	needChromium(t)
 	hostile := `<script src=/leak></script><img src=/leak onerror=alert(1)> ![a](/leak) [a](javascript:alert(1)) </style></pre><iframe src=/leak> ` +
 		strings.Repeat("long", 100) + strings.Repeat("日本語", 50)
 	pages := map[string]string{
@@ -141,7 +136,11 @@ func TestThePageInChromium(t *testing.T) {
 	}))
 	defer server.Close()
 	for _, dark := range []bool{false, true} {
-		all := inChromium(t, server.URL, dark)
+		var flags []string
+		if dark {
+			flags = append(flags, "--force-dark-mode")
+		}
+		all := reportOf[measurement](t, server.URL, flags...)
 		for _, m := range all {
 			if !strings.HasPrefix(m.Name, strconv.Itoa(m.Turns)+"-") || m.Overflow > 0 || m.LostBars > 0 || m.Active > 0 || (m.Paper < 128) != dark || len(all) != 8 {
 				t.Errorf("when dark is %t: %+v, of %d", dark, m, len(all))
@@ -155,19 +154,26 @@ type measurement struct {
 	Overflow, Turns, LostBars, Active, Paper int
 }
 
-func inChromium(t *testing.T, url string, dark bool) (all []measurement) {
-	t.Helper()
-	args := []string{"--headless", "--disable-gpu", "--disable-background-networking", "--user-data-dir=" + t.TempDir(), "--dump-dom", url}
-	if os.Geteuid() == 0 { // it does not start as root with one
-		args = append(args, "--no-sandbox")
+func TestACutKeepsBothEndsWhole(t *testing.T) {
+	line := "first" + strings.Repeat("語", 20_000) + "last"
+	for name, call := range map[string]turns.Item{"output": commandCall(line, 0), "diff": editCall("/a", line)} {
+		page := oneTurn().call(call).page(t)
+		if !strings.Contains(page, "first語") || !strings.Contains(page, "語last") || !strings.Contains(page, " bytes left out") || strings.Contains(page, "\uFFFD") {
+			t.Errorf("%s: %.300s", name, strings.Split(page, "<main>")[1])
+		}
 	}
-	if dark {
-		args = append(args, "--force-dark-mode")
+}
+
+func TestManyFailuresAreAllListed(t *testing.T) {
+	thread := new(madeUp)
+	for i := range 30 {
+		thread.start(fmt.Sprint("t", i), "Go.").end(turns.StatusFailed)
 	}
-	out, err := exec.CommandContext(t.Context(), os.Getenv("CHROMIUM"), args...).Output()
-	report := regexp.MustCompile(`\[\{.*\}\]`).FindString(html.UnescapeString(string(out)))
-	if err != nil || json.Unmarshal([]byte(report), &all) != nil {
-		t.Fatalf("%v: %.500s", err, out)
+	list, _, _ := strings.Cut(thread.page(t), "</nav>")
+	if strings.Count(list, "<li ") != 30 || !strings.Contains(list, "<summary>18 more</summary>") {
+		t.Errorf("the list is %s", strings.Split(list, "<body>")[1])
 	}
-	return all
+	if page := oneTurn().call(commandCall("no", 1)).end(turns.StatusCompleted).page(t); strings.Contains(page, "<nav") {
+		t.Error("a run that went well has a list")
+	}
 }

@@ -2,7 +2,7 @@ package page
 
 import (
 	"cmp"
-	"fmt"
+	"iter"
 	"slices"
 
 	"github.com/claudeturns/claudeturns/cmd/claudeturns/internal/show"
@@ -19,16 +19,33 @@ type node struct {
 	Entry *view.Entry
 	Call  show.Call
 	show.Remark
-	// Anchor is set for what the chart links to.
+	// Diff is a call's, and Work sums up the children of a box that folds.
+	Diff []show.Line
+	Work work
+	// Anchor is set for what the chart or the list of failures links to.
 	Anchor   string
 	Children []*node
+}
+
+// all yields every node below one, in the order of the page.
+func (n *node) all() iter.Seq[*node] {
+	return func(yield func(*node) bool) { n.walk(yield) }
+}
+
+func (n *node) walk(yield func(*node) bool) (wantsMore bool) {
+	for _, child := range n.Children {
+		if !yield(child) || !child.walk(yield) {
+			return false
+		}
+	}
+	return true
 }
 
 // outline lays a view out as nodes, in the order of the page.
 type outline struct {
 	full    bool
 	cwd     string
-	anchors int
+	anchors anchors
 }
 
 func (o *outline) of(thread *view.Thread) *node {
@@ -38,7 +55,7 @@ func (o *outline) of(thread *view.Thread) *node {
 		if i := slices.IndexFunc(turn.Drain, func(e *view.Entry) bool { return turn.End != nil && e.Seq > turn.EndSeq }); i >= 0 {
 			inside = i
 		}
-		box := o.anchored(&node{Shape: "turn", Turn: turn})
+		box := &node{Shape: "turn", Turn: turn, Anchor: o.anchors.forTurn(turn.ID)}
 		box.Children = o.all(inOrder(turn.Entries, turn.Drain[:inside]))
 		for _, child := range box.Children {
 			if child.Entry.Source != "" {
@@ -61,7 +78,7 @@ func (o *outline) between(turn string, after, drain []*view.Entry) (nodes []*nod
 	var box *node
 	for _, e := range inOrder(after, drain) {
 		if box == nil && e.Source != "" {
-			box = o.anchored(&node{Shape: "drain", Remark: show.Remark{Label: show.DrainHeading(turn)}})
+			box = &node{Shape: "drain", Remark: show.Remark{Label: show.DrainHeading(turn)}, Anchor: o.anchors.next("drain")}
 			nodes = append(nodes, box)
 		}
 		switch n := o.node(e); {
@@ -71,6 +88,9 @@ func (o *outline) between(turn string, after, drain []*view.Entry) (nodes []*nod
 		default:
 			nodes = append(nodes, n)
 		}
+	}
+	if box != nil {
+		box.Work = workIn(box.Children)
 	}
 	return nodes
 }
@@ -92,13 +112,13 @@ func (o *outline) node(e *view.Entry) *node {
 		if n.Shape, n.Call = "call", show.CallOf(e, o.cwd); e.Source != "" {
 			n.Label = show.Whose(e)
 		}
+		n.Diff = show.Diff(n.Call.Tool)
 	case e.Item != nil && e.Source != "":
 		n.Remark = show.SuppressedText(e)
 	case e.Item != nil:
 		n.Shape = string(e.Kind)
 	case e.Kind == view.KindTask:
-		n.Shape, n.Label = "task", show.TaskName(e)
-		o.anchored(n)
+		n.Shape, n.Label, n.Anchor = "task", show.TaskName(e), o.anchors.next("task")
 	default:
 		o.remark(n, e)
 	}
@@ -106,6 +126,7 @@ func (o *outline) node(e *view.Entry) *node {
 		return nil
 	}
 	n.Children = o.all(e.Entries)
+	n.Work = workIn(n.Children)
 	return n
 }
 
@@ -113,16 +134,13 @@ func (o *outline) remark(n *node, e *view.Entry) {
 	switch n.Remark = show.RemarkOf(e, o.cwd); e.Kind {
 	case view.KindPrompt, view.KindPlan:
 		n.Shape = string(e.Kind)
+	case view.KindNotice:
+		if show.IsSummary(e) {
+			n.Shape = "summary"
+		}
 	case view.KindRequest:
 		n.Text = text.Join(" → ", n.Text, string(e.Request.Outcome))
 	case view.KindSession:
 		o.cwd = e.Event.Body.(*turns.SessionUpdated).CWD
 	}
-}
-
-// anchored numbers a node itself, since an id in a transcript can be anything.
-func (o *outline) anchored(n *node) *node {
-	o.anchors++
-	n.Anchor = fmt.Sprint(n.Shape, o.anchors)
-	return n
 }

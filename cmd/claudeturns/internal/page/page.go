@@ -22,12 +22,9 @@ var (
 	styles string
 )
 
-// maxTextBytes is how much of one text is shown without Options.Full.
-const maxTextBytes = 20_000
-
 // Options says what to show.
 type Options struct {
-	// Full shows long texts whole, and the traffic of hooks and servers.
+	// Full shows the input, the output and the diff of each call whole, and the traffic of hooks and servers.
 	Full bool
 }
 
@@ -54,42 +51,24 @@ func (p *Page) Print(e turns.Event) error {
 // Finish writes the page.
 func (p *Page) Finish() error {
 	page, err := template.New("page").Funcs(template.FuncMap{
-		"safe": p.shortened, "exact": text.Exact, "brief": text.Brief, "join": text.Join, "prose": proseOf,
+		"safe": text.SafeCode, "excerpt": p.excerptOf, "exact": text.Exact, "brief": text.Brief, "join": text.Join, "prose": proseOf,
 		"instant": text.Instant, "tone": show.ToneOf,
 		"title": show.Title, "allFacts": show.AllFacts, "sessionFacts": show.SessionFacts, "prompts": show.Prompts, "verdict": show.Verdict, "turnFacts": show.TurnFacts,
-		"diff": show.Diff, "changes": show.Changes, "someOf": p.someOf, "indented": indented,
+		"changes": show.Changes, "endsOfDiff": p.endsOfDiff, "indented": indented,
 		"reset": func(e *turns.Error) string { return show.Reset(e, time.UTC) },
 	}).Parse(layout)
 	if err != nil {
 		return err
 	}
-	root := (&outline{full: p.opts.Full}).of(&p.thread)
+	names := newAnchors()
+	root := (&outline{full: p.opts.Full, anchors: names}).of(&p.thread)
 	return page.Execute(p.out, struct {
-		Styles template.CSS
-		Thread *view.Thread
-		Chart  *picture
-		Root   *node
-	}{template.CSS(styles), &p.thread, p.chart.draw(root), root})
-}
-
-// shortened also makes a text safe.
-func (p *Page) shortened(words string) string {
-	if p.opts.Full || len(words) <= maxTextBytes {
-		return text.SafeCode(words)
-	}
-	head := string(bytes.ToValidUTF8([]byte(words[:maxTextBytes]), nil))
-	return text.SafeCode(head) + "\n… " + text.Count(len(words)-len(head), "more byte") + " (see --full)"
-}
-
-// someOf is [Page.shortened] for a diff.
-func (p *Page) someOf(diff []show.Line) []show.Line {
-	room := maxTextBytes
-	for i, line := range diff {
-		if room -= len(line.Text) + len("\n"); room < 0 && !p.opts.Full {
-			return append(diff[:i:i], show.Line{Tone: text.Quiet, Text: "… " + text.Count(len(diff)-i, "more line") + " (see --full)"})
-		}
-	}
-	return diff
+		Styles   template.CSS
+		Thread   *view.Thread
+		Failures failures
+		Chart    *picture
+		Root     *node
+	}{template.CSS(styles), &p.thread, findFailures(root, names), p.chart.draw(root), root})
 }
 
 func indented(input json.RawMessage) string {

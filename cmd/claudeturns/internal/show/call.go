@@ -38,6 +38,20 @@ func (c Call) Brief(width int) string {
 	return text.Brief(subject, width)
 }
 
+// Path is a text that ends with a path, cut before the last name in that.
+type Path struct{ Lead, Base string }
+
+// Path returns what a call is about, spelt exactly, or nil unless that ends with a path.
+func (c Call) Path() *Path {
+	subject, _ := subjectOf(c.Tool, c.cwd)
+	path := text.Exact(relative(c.Tool.Path, c.cwd))
+	if path == "" || !strings.HasSuffix(subject, path) {
+		return nil
+	}
+	_, base := text.SplitPath(path)
+	return &Path{Lead: strings.TrimSuffix(subject, base), Base: base}
+}
+
 func subjectOf(t *turns.Tool, cwd string) (subject string, isPath bool) {
 	switch {
 	case dialect.ChangesPlan(t): // the plan below it says it all
@@ -79,6 +93,24 @@ func (c Call) Verdict() Line {
 	}
 	return Line{Tone: text.Quiet}
 }
+
+// Attachments describes each file that the call returned, as "image (image/png, 1.2 kB)".
+func (c Call) Attachments() (files []string) {
+	for _, file := range c.Tool.Attachments {
+		kind, facts := cmp.Or(file.Kind, "file"), file.MediaType
+		if file.Size > 0 {
+			facts = text.Join(", ", facts, text.Size(file.Size))
+		}
+		if facts != "" {
+			kind += " (" + facts + ")"
+		}
+		files = append(files, kind)
+	}
+	return files
+}
+
+// Gap stands where an amount, such as "12 lines", is cut out of a text.
+func Gap(amount string) string { return "… " + amount + " left out (see --full)" }
 
 // Output is empty where the line of its plan or of its agent's task says it all.
 func (c Call) Output() string {

@@ -73,14 +73,24 @@ func withNewline(part string) string {
 	return part + "\n"
 }
 
+// CountChanges counts the lines of a [Diff].
+func CountChanges(diff []Line) (added, removed int) {
+	for _, line := range diff {
+		switch line.Tone {
+		case text.Good:
+			added++
+		case text.Bad:
+			removed++
+		}
+	}
+	return added, removed
+}
+
 // Changes sums a call's [Diff] up, as "+2 -1 lines".
 func Changes(tool *turns.Tool, diff []Line) string {
-	count := map[text.Tone]int{}
-	for _, line := range diff {
-		count[line.Tone]++
-	}
+	added, removed := CountChanges(diff)
 	if len(tool.Hunks) == 0 && len(tool.Edits) > 0 && tool.Edits[0].OldUnknown {
-		return "replaced by " + text.Count(count[text.Good], "line") + "; the old text is not recorded"
+		return "replaced by " + text.Count(added, "line") + "; the old text is not recorded"
 	}
-	return fmt.Sprintf("+%d -%d lines", count[text.Good], count[text.Bad])
+	return fmt.Sprintf("+%d -%d lines", added, removed)
 }

@@ -103,7 +103,19 @@ func providerError(b *turns.ProviderError) Remark {
 	return notice(text.Warning, words)
 }
 
+// IsSummary holds for the entry that has what a compaction kept. Its remark's text is Markdown.
+func IsSummary(e *view.Entry) bool {
+	if e.Event == nil {
+		return false
+	}
+	b, isNotice := e.Event.Body.(*turns.Notice)
+	return isNotice && b.Kind == turns.NoticeSummary
+}
+
 func providerNotice(b *turns.Notice) Remark {
+	if b.Kind == turns.NoticeSummary {
+		return Remark{Tone: text.Quiet, Label: "summary:", Text: b.Text}
+	}
 	words := text.Join(": ", text.Words(b.Kind), b.Text)
 	if len(b.Turns) > 0 {
 		words += " Abandoned: " + strings.Join(b.Turns, ", ") + "."

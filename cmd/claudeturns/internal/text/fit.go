@@ -72,6 +72,12 @@ func BriefPath(path string, width int) string {
 	return head + "…" + Tail(path, width-1-Columns(head))
 }
 
+// SplitPath cuts a path of any system before its last name.
+func SplitPath(path string) (folder, base string) {
+	i := strings.LastIndexAny(strings.TrimRight(path, `/\`), `/\`) + 1
+	return path[:i], path[i:]
+}
+
 // Wrap makes a text safe and breaks it into lines of a width, at spaces where it can. It copies
 // only one line at a time, which is valid until the next.
 func Wrap(text string, width int) iter.Seq[[]rune] {

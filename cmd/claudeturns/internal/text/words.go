@@ -39,6 +39,17 @@ func Tokens(n int64) string {
 	return strconv.FormatInt(n, 10)
 }
 
+// Size gives "70 B" or "1.2 kB".
+func Size(bytes int64) string {
+	switch {
+	case bytes >= 1e6:
+		return fmt.Sprintf("%.1f MB", float64(bytes)/1e6)
+	case bytes >= 1e3:
+		return fmt.Sprintf("%.1f kB", float64(bytes)/1e3)
+	}
+	return fmt.Sprint(bytes, " B")
+}
+
 // Dollars gives "$0.0012".
 func Dollars(m turns.Money) string { return fmt.Sprintf("$%.4f", float64(m)/float64(turns.Dollar)) }
 

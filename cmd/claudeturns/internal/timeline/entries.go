@@ -48,6 +48,8 @@ func (p *Printer) entry(e *view.Entry, isStart bool) {
 		p.block(p.indent(e)+"  ", text.Plain, p.remarkOf(e).Text)
 	case view.KindRequest:
 		p.request(e)
+	case view.KindNotice:
+		p.notice(e)
 	default:
 		p.remark(p.remarkOf(e))
 	}
@@ -79,6 +81,15 @@ func (p *Printer) remark(r show.Remark) {
 		p.row("", r.Tone, r.Label, text.Quiet, r.Text)
 	default:
 		p.row("", r.Tone, r.Label, text.Plain, r.Text)
+	}
+}
+
+// notice gives a compaction's summary one line, unless everything is asked for.
+func (p *Printer) notice(e *view.Entry) {
+	if r := p.remarkOf(e); show.IsSummary(e) && p.opts.Full {
+		p.block("", r.Tone, r.Label+" "+r.Text)
+	} else {
+		p.remark(r)
 	}
 }
 
@@ -162,6 +173,7 @@ func (p *Printer) callStart(indent string, nameTone, tone text.Tone, e *view.Ent
 // callEnd names the call unless it is the line above.
 func (p *Printer) callEnd(indent string, e *view.Entry) {
 	call := show.CallOf(e, p.thread.Session.CWD)
+	files := strings.Join(call.Attachments(), ", ")
 	var diff []show.Line
 	verdict, tone, output := call.Verdict().Text, call.Verdict().Tone, call.Output()
 	switch {
@@ -169,8 +181,10 @@ func (p *Printer) callEnd(indent string, e *view.Entry) {
 	case e.Item.Kind == turns.KindFileChange:
 		diff = show.Diff(call.Tool)
 		output = show.Changes(call.Tool, diff)
-	case output == "":
+	case output == "" && files == "":
 		return
+	case output == "":
+		output, files = files, ""
 	case e.Item.Kind == turns.KindFileRead && !p.opts.Full:
 		output = text.Count(strings.Count(strings.TrimSuffix(output, "\n"), "\n")+1, "line")
 	}
@@ -183,12 +197,15 @@ func (p *Printer) callEnd(indent string, e *view.Entry) {
 	label := text.Join(" ", "→", verdict)
 	if !p.opts.Full || output == "" {
 		p.row(indent, tone, label, text.Quiet, output)
-		return
+	} else {
+		p.row(indent, tone, label, text.Quiet, "")
+		p.block(indent+"  ", text.Quiet, output)
+		for _, line := range diff {
+			p.block(indent+"  ", line.Tone, line.Text)
+		}
 	}
-	p.row(indent, tone, label, text.Quiet, "")
-	p.block(indent+"  ", text.Quiet, output)
-	for _, line := range diff {
-		p.block(indent+"  ", line.Tone, line.Text)
+	if files != "" {
+		p.block(indent+"  ", text.Quiet, files)
 	}
 }
 
