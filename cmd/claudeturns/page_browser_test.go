@@ -25,26 +25,22 @@ func needChromium(t *testing.T) {
 	}
 }
 
-func chromium(t *testing.T, args ...string) string {
+func chromium(t *testing.T, args ...string) *exec.Cmd {
 	t.Helper()
 	args = append(args, "--headless", "--disable-gpu", "--disable-background-networking", "--user-data-dir="+t.TempDir())
 	if os.Geteuid() == 0 { // it does not start as root with one
 		args = append(args, "--no-sandbox")
 	}
-	out, err := exec.CommandContext(t.Context(), os.Getenv("CHROMIUM"), args...).Output()
-	if err != nil {
-		t.Fatalf("%v: %.500s", err, out)
-	}
-	return string(out)
+	return exec.CommandContext(t.Context(), os.Getenv("CHROMIUM"), args...)
 }
 
 // reportOf reads the list in JSON that a harness has made the text of its body.
 func reportOf[T any](t *testing.T, url string, flags ...string) (all []T) {
 	t.Helper()
-	out := chromium(t, append(flags, "--dump-dom", url)...)
-	report := regexp.MustCompile(`(?s)<body>(\[.*\])</body>`).FindStringSubmatch(out)
-	if report == nil || json.Unmarshal([]byte(html.UnescapeString(report[1])), &all) != nil {
-		t.Fatalf("no report in %.500s", out)
+	out, err := chromium(t, append(flags, "--dump-dom", url)...).Output()
+	report := regexp.MustCompile(`(?s)<body>(\[.*\])</body>`).FindStringSubmatch(string(out))
+	if err != nil || report == nil || json.Unmarshal([]byte(html.UnescapeString(report[1])), &all) != nil {
+		t.Fatalf("%v: no report in %.500s", err, out)
 	}
 	return all
 }

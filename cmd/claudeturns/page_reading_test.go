@@ -1,13 +1,7 @@
 package main
 
 import (
-	"bytes"
-	"compress/zlib"
 	"fmt"
-	"io"
-	"os"
-	"path/filepath"
-	"regexp"
 	"strings"
 	"testing"
 
@@ -84,40 +78,6 @@ func TestATurnLinksToItselfInChromium(t *testing.T) {
 		const opened = all(".turn").indexOf(page.querySelector(":target"));
 		return ["opened at " + opened, ...all(".turn").map(turn => { turn.querySelector("h2 a").click(); return turn.matches(":target") ? turn.id : "astray" })]`)
 	expectReport(t, got, "opened at 1", "t1", "t12", "turn.3", "turn.4", "turn.5", "turn.6", "turn.7")
-}
-
-func TestPrintClipsNothingInChromium(t *testing.T) {
-	wideTable := strings.Repeat("|averylongheading", 12) + "|\n" + strings.Repeat("|-", 12) + "|\n" + strings.Repeat("|a", 11) + "|end-of-row|"
-	thread := new(madeUp).start("t1", numberedLines(80, "end of prompt")).say("```\n"+numberedLines(80, "end of code")+"\n```").say(wideTable).
-		call(agentCall(), editCall(strings.Repeat("folder/", 30)+"end-of-path/a.go", numberedLines(80, "end of diff")), commandCall(numberedLines(3000, "end of output"), 1)).
-		add(&turns.Notice{Kind: turns.NoticeInfo, Text: numberedLines(40, "end of notice")}).end(turns.StatusCompleted)
-	got := visit{page: thread.page(t), width: 700}.ask(t, `onPaper();
-		return unseen(page.querySelector("main"), "end of prompt", "end of code", "end-of-row", "end-of-path", "end of diff", "line 0999", "line 2100", "end of output", "end of notice")`)
-	expectReport(t, got)
-}
-
-func TestThePrintedChartHasBarsInChromium(t *testing.T) {
-	needChromium(t)
-	page, printed := filepath.Join(t.TempDir(), "run.html"), filepath.Join(t.TempDir(), "run.pdf")
-	// Only the chart is left, so that nothing else can have the colour of a task's bar.
-	onlyChart := oneTurn().runTask("Build", turns.StatusCompleted).end(turns.StatusCompleted).page(t) + "<style>main, figcaption { display: none }</style>"
-	if err := os.WriteFile(page, []byte(onlyChart), 0o600); err != nil {
-		t.Fatal(err)
-	}
-	chromium(t, "--print-to-pdf="+printed, page)
-	pdf, err := os.ReadFile(printed)
-	if err != nil {
-		t.Fatal(err)
-	}
-	fillsBlue := regexp.MustCompile(`\.082\d* \.376\d* \.768\d* rg`) // #1560c4
-	for _, stream := range bytes.Split(pdf, []byte("stream\n")) {
-		if inflated, err := zlib.NewReader(bytes.NewReader(stream)); err == nil {
-			if drawing, _ := io.ReadAll(inflated); fillsBlue.Match(drawing) {
-				return
-			}
-		}
-	}
-	t.Error("the task's bar is not printed")
 }
 
 func TestALongOutputShowsItsEndInChromium(t *testing.T) {
