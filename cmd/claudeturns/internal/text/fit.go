@@ -64,12 +64,20 @@ func Brief(text string, width int) string {
 
 // BriefPath cuts in the middle, since a path ends with its most telling part.
 func BriefPath(path string, width int) string {
-	path = strings.ReplaceAll(Exact(path), "\n", `\n`)
-	if Columns(path) <= width || width < 1 {
-		return Head(path, width)
+	return cutMiddle(strings.ReplaceAll(Exact(path), "\n", `\n`), width)
+}
+
+// BriefEnds fits the two ends of any line into a width.
+func BriefEnds(line string, width int) string {
+	return cutMiddle(strings.Join(strings.Fields(Safe(line)), " "), width)
+}
+
+func cutMiddle(line string, width int) string {
+	if Columns(line) <= width || width < 1 {
+		return Head(line, width)
 	}
-	head := Head(path, width/3)
-	return head + "…" + Tail(path, width-1-Columns(head))
+	head := Head(line, width/3)
+	return head + "…" + Tail(line, width-1-Columns(head))
 }
 
 // SplitPath cuts a path of any system before its last name.

@@ -197,6 +197,9 @@ func (p *Printer) callEnd(indent string, e *view.Entry) {
 	label := text.Join(" ", "→", verdict)
 	if !p.opts.Full || output == "" {
 		p.row(indent, tone, label, text.Quiet, output)
+		if e.Item.Kind == turns.KindCommand || tone == text.Bad {
+			p.ending(indent+"  ", output)
+		}
 	} else {
 		p.row(indent, tone, label, text.Quiet, "")
 		p.block(indent+"  ", text.Quiet, output)

@@ -12,9 +12,6 @@ import (
 	"github.com/claudeturns/claudeturns/turns/view"
 )
 
-// previewLines is how much of a long text is shown without Options.Full.
-const previewLines = 8
-
 // Options says how to print. Width and Zone must be set.
 type Options struct {
 	Colour text.Colour
@@ -120,27 +117,4 @@ func (p *Printer) fittedRow(indent string, labelTone text.Tone, label string, to
 // block prints a text in lines.
 func (p *Printer) block(indent string, tone text.Tone, words string) {
 	p.preview(words, p.room(indent), func(line string) { p.line(p.margin(indent) + p.paint(tone, line)) })
-}
-
-// preview shows the first lines of a long text, and only counts the rest.
-func (p *Printer) preview(words string, width int, show func(line string)) {
-	var (
-		lines int
-		last  string // it takes no more room than the note that would replace it
-	)
-	for line := range text.Wrap(words, width) {
-		switch lines++; {
-		case p.opts.Full || p.opts.WholeText || lines <= previewLines:
-			show(string(line))
-		case lines == previewLines+1:
-			last = string(line)
-		}
-	}
-	switch {
-	case p.opts.Full || p.opts.WholeText:
-	case lines == previewLines+1:
-		show(last)
-	case lines > previewLines:
-		show(text.Brief("… "+text.Count(lines-previewLines, "more line")+" (see --full)", width))
-	}
 }
