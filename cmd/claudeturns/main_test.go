@@ -82,7 +82,7 @@ func TestCommands(t *testing.T) {
 		phantom = `{"seq":4,"type":"turn.started","turn":"t2","initiator":"provider"}`
 		mixed   = `{"method":"error","params":{"threadId":"a"}}` + "\n" + `{"method":"error","params":{"threadId":"b","message":"mine"}}`
 		oslo    = `{"type":"result","is_error":true,"result":"You've hit your limit · resets 1am (Europe/Oslo)"}`
-		long    = `{"type":"result","result":"1\n2\n3\n4\n5\n6\n7\n8\n9\n10\n11"}`
+		long    = `{"type":"result","result":"1\n2\n3\n4\n5\n6\n7\n8\n9\n10\n11\n12\n13\n14"}`
 	)
 	for _, c := range []struct {
 		args, stdin string
@@ -105,7 +105,7 @@ func TestCommands(t *testing.T) {
 		{"replay -", "a,b", 1, "standard input: no Claude Code transcript"},
 		{"replay -", mixed, 1, "pick one with --thread"},
 		{"replay --thread b -", mixed, 0, "bridge: mine"},
-		{"replay -", long, 0, "│ 8\n│ … 3 more lines"},
+		{"replay -", long, 0, "│ 8\n│ … 3 lines left out (see --full)\n│ 12\n"},
 		{"replay - --full", long, 0, "│ 11\n"},
 		{"demo", "", 0, "1 turn: 1 failed · 7 suppressed · $0.0012 ($0.0008 in drain)\n"},
 		{"demo --format json --types process.exited", "", 0, `{"seq":29,"type":"process.exited"`},

@@ -120,6 +120,9 @@ func providerNotice(b *turns.Notice) Remark {
 	if len(b.Turns) > 0 {
 		words += " Abandoned: " + strings.Join(b.Turns, ", ") + "."
 	}
+	if len(b.Restored) > 0 {
+		words += " Back again: " + strings.Join(b.Restored, ", ") + "."
+	}
 	return notice(text.Warning, words)
 }
 
