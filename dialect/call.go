@@ -87,8 +87,8 @@ func (c Call) Setting() string {
 		return c.Subtype + " " + fields.peek("serverName")
 	case applySettings:
 		var keys []string
-		for _, setting := range fields.object("settings") {
-			keys = append(keys, setting.key)
+		for key := range fields.object("settings").fields {
+			keys = append(keys, key)
 		}
 		if slices.Equal(keys, []string{"effortLevel"}) {
 			return "effort"

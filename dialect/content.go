@@ -9,8 +9,7 @@ import (
 )
 
 func decodeAssistant(o object) *Assistant {
-	var buf [16]field
-	message := o.get("message").split(buf[:0])
+	message := o.object("message")
 	a := &Assistant{
 		UUID: o.str("uuid"), MessageID: message.str("id"), Model: message.str("model"),
 		Aborted: o.is("aborted"), Supersedes: o.strings("supersedes"),
@@ -31,10 +30,9 @@ func decodeAssistant(o object) *Assistant {
 			return a
 		}
 	}
-	a.addText(turns.KindMessage, strings.Clone(content.Text))
+	a.addText(turns.KindMessage, content.OwnText())
 	for block := range content.elements {
-		var buf [8]field
-		a.addBlock(block.split(buf[:0]))
+		a.addBlock(block.object())
 	}
 	return a
 }
@@ -75,12 +73,10 @@ func (a *Assistant) addText(kind turns.ItemKind, text string) {
 // decodeUser keeps tool results, the mark of an interrupt, the output of a slash
 // command, echoed prompts and a compaction's summary. The rest is the CLI's nudges.
 func decodeUser(o object) Body {
-	var buf [4]field
-	content := o.get("message").split(buf[:0]).get("content")
-	u, text := &User{UUID: o.str("uuid")}, content.Text
+	content := o.object("message").get("content")
+	u, text := &User{UUID: o.str("uuid")}, content.Text()
 	for element := range content.elements {
-		var buf [8]field
-		switch block := element.split(buf[:0]); block.peek("type") {
+		switch block := element.object(); block.peek("type") {
 		case "tool_result":
 			u.Results = append(u.Results, decodeToolResult(block, o.get("tool_use_result")))
 		case "text":
@@ -116,11 +112,15 @@ func decodeUser(o object) Body {
 
 const summaryOpening = "This session is being continued from a previous conversation"
 
-var summaryHeading = regexp.MustCompile(`^` + summaryOpening + `.*\s*(?s:<system-reminder>.*?</system-reminder>\s*)?(?:Summary:\n)?`)
-
 // summaryIn leaves out what the CLI tells the model before and after a summary.
 func summaryIn(text string) string {
-	text = text[len(summaryHeading.FindString(text)):]
+	if strings.HasPrefix(text, summaryOpening) {
+		_, text, _ = strings.Cut(text, "\n")
+	}
+	if text = strings.TrimSpace(text); strings.HasPrefix(text, "<system-reminder>") {
+		_, text, _ = strings.Cut(text, "</system-reminder>")
+	}
+	text = strings.TrimPrefix(strings.TrimSpace(text), "Summary:\n")
 	for _, advice := range [...]string{"\n\nIf you need specific details from before compaction", "\nPlease continue the conversation from where"} {
 		if at := strings.LastIndex(text, advice); at >= 0 {
 			text = text[:at]
@@ -159,12 +159,11 @@ func (n *Notice) ModelSet() string {
 // contentText returns a string, or the text blocks of a list, one to a line.
 func contentText(content value) string {
 	if !content.IsArray() {
-		return strings.Clone(content.Text)
+		return content.OwnText()
 	}
 	var parts []string
 	for element := range content.elements {
-		var buf [4]field
-		if block := element.split(buf[:0]); block.peek("type") == "text" {
+		if block := element.object(); block.peek("type") == "text" {
 			parts = append(parts, block.str("text"))
 		}
 	}
@@ -172,13 +171,11 @@ func contentText(content value) string {
 }
 
 func (a *Assistant) readUsage(v value) {
-	var buf [12]field
-	usage := v.split(buf[:0])
+	usage := v.object()
 	a.Usage = tokensIn(usage)
 	a.Context = a.Usage.Total()
 	for iteration := range usage.get("iterations").elements {
-		var buf [12]field
-		switch request := iteration.split(buf[:0]); request.peek("type") {
+		switch request := iteration.object(); request.peek("type") {
 		case "message":
 			a.Context = cmp.Or(tokensIn(request).Total(), a.Context)
 		case "advisor_message":

@@ -118,7 +118,7 @@ func decodeSentRequest(o object) Body {
 		}
 		return call
 	case applySettings:
-		if request.object("settings").get("model").JSON != "" {
+		if request.object("settings").get("model").JSON() != "" {
 			return &ModelCall{ID: o.str("request_id")}
 		}
 	}
@@ -136,7 +136,7 @@ func decodeResponse(o object) *Response {
 	case answer.peek("behavior") == "allow":
 		r.Outcome, r.Input = turns.OutcomeAllowed, updatedInput(answer)
 	case answer.peek("behavior") == "deny":
-		r.Outcome, r.Interrupts = turns.OutcomeDenied, answer.get("interrupt").JSON == "true"
+		r.Outcome, r.Interrupts = turns.OutcomeDenied, answer.get("interrupt").JSON() == "true"
 	case hook.object("decision").peek("behavior") == "allow":
 		r.Input = updatedInput(hook.object("decision"))
 	case hook.peek("permissionDecision") != "deny" && hook.peek("permissionDecision") != "defer":
@@ -147,7 +147,7 @@ func decodeResponse(o object) *Response {
 
 // updatedInput is nil for an empty object, for which the CLI keeps the model's input.
 func updatedInput(answer object) []byte {
-	if len(answer.object("updatedInput")) == 0 {
+	if answer.object("updatedInput").isEmpty() {
 		return nil
 	}
 	return answer.get("updatedInput").raw()
@@ -156,7 +156,7 @@ func updatedInput(answer object) []byte {
 // Amend notes in a call that the answer has denied it, or gives it the input that the answer lets it run with.
 func (r *Response) Amend(call *turns.Tool) {
 	call.Denied = r.Outcome == turns.OutcomeDenied
-	if input, bad := parse(r.Input, 0); bad == nil && input.isObject() {
+	if input, bad := parse(r.Input, 0); bad == nil && input.IsObject() {
 		server := call.Server
 		*call = *decodeToolCall(call.Name, call.CallID, input).Tool
 		call.Server = server

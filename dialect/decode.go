@@ -21,11 +21,10 @@ func Decode(line []byte, maxBytes int) Message {
 		return Message{Body: bad}
 	}
 	var m Message
-	if blank := !root.isObject(); blank {
+	if blank := !root.IsObject(); blank {
 		return m
 	}
-	var buf [16]field
-	o := root.split(buf[:0])
+	o := root.object()
 	if o.hasString("type") || !o.hasString("method") {
 		m.decode(o)
 	} else {
@@ -38,25 +37,9 @@ func Decode(line []byte, maxBytes int) Message {
 	return m
 }
 
-// Field is a field of a line.
-type Field struct {
-	Key string
-	// JSON is the value. It must be valid JSON and UTF-8, within the limits of a line.
-	JSON string
-}
-
-// DecodeFields is [Decode] for a bare line that the caller has validated and split already,
-// and does neither again. An [Invalid] has no excerpt.
-func DecodeFields(fields []Field) Message {
-	var (
-		m   Message
-		buf [8]field
-	)
-	o := object(buf[:0])
-	for _, f := range fields {
-		o = append(o, field{f.Key, value{jsonwalk.Of(f.JSON)}})
-	}
-	m.decode(o)
+// DecodeFields is [Decode] for package transcript, which makes a bare line of the parts of a row. An [Invalid] has no excerpt.
+func DecodeFields(fields []jsonwalk.Field) (m Message) {
+	m.decode(object{added: fields})
 	return m
 }
 
@@ -65,8 +48,8 @@ func (m *Message) unwrap(method string, params object) {
 	switch method {
 	case "sdk/message":
 		inner := params.object("message")
-		if parent := params.get("parent_tool_use_id"); parent.Text != "" && inner.peek("parent_tool_use_id") == "" {
-			inner = append(inner, field{"parent_tool_use_id", parent})
+		if parent := params.get("parent_tool_use_id"); parent.Text() != "" && inner.peek("parent_tool_use_id") == "" {
+			inner.added = []jsonwalk.Field{{Key: "parent_tool_use_id", Value: parent.Value}}
 		}
 		m.decode(inner)
 	case "error":
@@ -135,19 +118,17 @@ func (m *Message) decodeStream(o object) {
 	if o.peek("parent_tool_use_id") != "" || o.peek("agent_id") != "" {
 		return // a subagent's text is shown whole
 	}
-	var eventBuf, deltaBuf [4]field
-	event := o.get("event").split(eventBuf[:0])
+	event := o.object("event")
 	switch event.peek("type") {
 	case "content_block_delta":
-		m.Delta = decodeDelta(event.get("delta").split(deltaBuf[:0]), event)
+		m.Delta = decodeDelta(event.object("delta"), event)
 	case "content_block_start":
-		m.Delta = decodeDelta(event.get("content_block").split(deltaBuf[:0]), event)
+		m.Delta = decodeDelta(event.object("content_block"), event)
 	case "message_start":
-		var buf [12]field
 		m.Inputs = namedInputs(o)
-		m.Body = &StreamStart{MessageID: event.get("message").split(buf[:0]).str("id")}
+		m.Body = &StreamStart{MessageID: event.object("message").str("id")}
 	default:
-		if gone := o.object("abandoned_blocks"); gone != nil {
+		if gone := o.object("abandoned_blocks"); gone.exists() {
 			m.Body = &StreamAbandoned{MessageID: gone.str("api_message_id"), From: gone.small("from_block_index")}
 		}
 	}

@@ -161,7 +161,7 @@ func retryFailure(o object) *turns.Error {
 	} else if cause := o.peek(causeKey); cause != "" {
 		e.text += ": " + cause
 	}
-	if limit := o.object("usage_limit"); limit != nil {
+	if limit := o.object("usage_limit"); limit.exists() {
 		e.labels, e.reset = []string{"usage_limit_reached"}, epoch(limit.count("resets_at"))
 	}
 	f := classify(e)

@@ -62,7 +62,7 @@ func (c *cursor) takeDelta() (Delta, bool) {
 		case plain:
 			return Delta{Kind: layout.kind, Index: index, Text: string(quoted[1 : len(quoted)-1])}, true
 		}
-		return Delta{Kind: layout.kind, Index: index, Text: jsonwalk.Of(string(quoted)).Text}, true
+		return Delta{Kind: layout.kind, Index: index, Text: jsonwalk.Unquote(string(quoted))}, true
 	}
 	return Delta{}, false
 }
@@ -132,7 +132,7 @@ func (c *cursor) takeString() (quoted []byte, plain bool) {
 		return nil, false
 	}
 	quoted, *c = text[:end+1], text[end+1:]
-	if !plain && (!jsonwalk.Valid(quoted) || !utf8.Valid(quoted)) {
+	if !plain && !jsonwalk.IsString(quoted) {
 		return nil, false
 	}
 	return quoted, plain

@@ -1,11 +1,11 @@
 package dialect_test
 
 import (
-	"encoding/json"
 	"reflect"
 	"testing"
 
 	"github.com/claudeturns/claudeturns/dialect"
+	"github.com/claudeturns/claudeturns/internal/jsonwalk"
 )
 
 // A space after the first brace sends a line down the general path.
@@ -47,15 +47,9 @@ func TestFieldsDecodeAsTheirLineDoes(t *testing.T) {
 		`{"type":"assistant","uuid":"u","parent_tool_use_id":"c","message":{"id":"m","content":[{"type":"text","text":"a\nb"}]}}`,
 		`{"type":"user","message":{"content":[{"type":"tool_result","tool_use_id":"c","content":"ok"}]},"tool_use_result":"x"}`,
 	} {
-		var (
-			split  map[string]json.RawMessage
-			fields []dialect.Field
-		)
-		if err := json.Unmarshal([]byte(line), &split); err != nil {
-			t.Fatal(err)
-		}
-		for key, value := range split {
-			fields = append(fields, dialect.Field{Key: key, JSON: string(value)})
+		var fields []jsonwalk.Field
+		for key, value := range jsonwalk.Of(line).Fields {
+			fields = append(fields, jsonwalk.Field{Key: key, Value: value})
 		}
 		if got, want := dialect.DecodeFields(fields), dialect.Decode([]byte(line), 0); want.Body == nil || !reflect.DeepEqual(got, want) {
 			t.Errorf("%s: got %+v, want %+v", line, got, want)

@@ -47,7 +47,7 @@ func mayHaveMention(text string) bool {
 
 // textAsGiven undoes what textToSend did to a slash command.
 func textAsGiven(sent string) string {
-	if !commandStart.MatchString(sent) {
+	if !strings.Contains(sent, inertAt) || !commandStart.MatchString(sent) {
 		return sent
 	}
 	return strings.ReplaceAll(sent, inertAt, "@")

@@ -3,42 +3,35 @@ package dialect
 import (
 	"encoding/json"
 	"math"
-	"slices"
 	"strconv"
-	"strings"
 	"time"
 
 	"github.com/claudeturns/claudeturns/internal/jsonwalk"
 )
 
-// object is a JSON object that has been split into its fields in one pass.
-// Looking a key up in it is cheaper than scanning the text again. Its
-// getters do not coerce: "12" and true are not numbers.
-type object []field
-
-type field struct {
-	key string
-	value
+// object is a JSON object, or none. Its getters do not coerce: "12" and true are not numbers.
+type object struct {
+	own jsonwalk.Value
+	// added has fields that its text lacks.
+	added []jsonwalk.Field
 }
 
 // value is a JSON value, read by the dialect's rule that one of the wrong type is absent.
 type value struct{ jsonwalk.Value }
 
-func (v value) isObject() bool { return v.IsObject() }
+func (v value) object() object { return object{own: v.Value} }
 
-// split appends an object's fields to buf, which a hot caller keeps on its stack.
-func (v value) split(buf object) object {
-	for key, inner := range v.Fields {
-		buf = append(buf, field{key, value{inner}})
+func (o object) exists() bool { return o.own.IsObject() }
+
+func (o object) isEmpty() bool {
+	for range o.fields {
+		return false
 	}
-	return buf
+	return true
 }
 
-func (v value) object() object {
-	if !v.isObject() {
-		return nil
-	}
-	return v.split(make(object, 0, 8))
+func (o object) fields(yield func(string, value) bool) {
+	o.own.Fields(func(key string, inner jsonwalk.Value) bool { return yield(key, value{inner}) })
 }
 
 func (v value) elements(yield func(value) bool) {
@@ -48,42 +41,36 @@ func (v value) elements(yield func(value) bool) {
 // raw returns a compact copy of the value's JSON, or nil for null.
 func (v value) raw() json.RawMessage {
 	switch {
-	case !v.Exists() || v.JSON == "null":
+	case !v.Exists() || v.JSON() == "null":
 		return nil
 	case v.IsString():
-		return json.RawMessage(quote(v.Text))
+		return json.RawMessage(quote(v.Text()))
 	}
 	return v.Compact()
 }
 
-// mentions is a cheap test of whether a large object is worth splitting.
-func (v value) mentions(words ...string) bool {
-	return slices.ContainsFunc(words, func(word string) bool { return strings.Contains(v.JSON, word) })
-}
-
-// get returns the last field with the key, as the CLI's own parser would.
 func (o object) get(key string) value {
-	for i := len(o) - 1; i >= 0; i-- {
-		if o[i].key == key {
-			return o[i].value
+	for i := len(o.added) - 1; i >= 0; i-- {
+		if o.added[i].Key == key {
+			return value{o.added[i].Value}
 		}
 	}
-	return value{}
+	return value{o.own.Field(key)}
 }
 
 // peek returns a string that is part of the line, and so keeps it alive. str returns a copy.
-func (o object) peek(key string) string    { return o.get(key).Text }
-func (o object) str(key string) string     { return strings.Clone(o.peek(key)) }
-func (o object) is(key string) bool        { return o.get(key).JSON == "true" }
-func (o object) isNot(key string) bool     { return o.get(key).JSON == "false" }
+func (o object) peek(key string) string    { return o.get(key).Text() }
+func (o object) str(key string) string     { return o.get(key).OwnText() }
+func (o object) is(key string) bool        { return o.get(key).JSON() == "true" }
+func (o object) isNot(key string) bool     { return o.get(key).JSON() == "false" }
 func (o object) hasString(key string) bool { return o.get(key).IsString() }
 func (o object) object(key string) object  { return o.get(key).object() }
 
 func (o object) strings(key string) []string {
 	var list []string
 	for v := range o.get(key).elements {
-		if s := v.Text; s != "" {
-			list = append(list, strings.Clone(s))
+		if s := v.OwnText(); s != "" {
+			list = append(list, s)
 		}
 	}
 	return list
@@ -98,7 +85,7 @@ func (o object) number(key string) (float64, bool) {
 	if !v.IsNumber() {
 		return 0, false
 	}
-	n, err := strconv.ParseFloat(v.JSON, 64)
+	n, err := strconv.ParseFloat(v.JSON(), 64)
 	if err != nil || n < 0 || n > maxNumber {
 		return 0, false
 	}

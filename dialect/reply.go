@@ -63,8 +63,8 @@ func (r *Reply) Totals() *Totals {
 	if totals.Cost == nil {
 		return nil
 	}
-	for _, model := range session.object("model_usage") {
-		totals.Models[strings.Clone(model.key)] = modelTokens(model.object())
+	for name, model := range session.object("model_usage").fields {
+		totals.Models[strings.Clone(name)] = modelTokens(model.object())
 	}
 	return totals
 }

@@ -68,18 +68,18 @@ func hookStop(o object) string {
 
 func decodeTotals(o object) Totals {
 	t := Totals{Cost: cmp.Or(money(o, "total_cost_usd"), money(o, "total_cost")), Partial: o.is(partialKey)}
-	if v := o.get("usage"); v.isObject() {
+	if v := o.get("usage"); v.IsObject() {
 		usage := tokensIn(v.object())
 		t.Usage = &usage
 	}
-	for _, model := range o.object("modelUsage") {
+	for key, model := range o.object("modelUsage").fields {
 		if t.Models == nil {
 			t.Models, t.Windows = map[string]turns.Usage{}, map[string]int64{}
 		}
-		name, used := strings.Clone(model.key), model.object()
+		name, used := strings.Clone(key), model.object()
 		t.Models[name], t.Windows[name] = modelTokens(used), used.count("contextWindow")
 	}
-	if since := o.get("model_usage_since_last_result"); since.isObject() {
+	if since := o.get("model_usage_since_last_result"); since.IsObject() {
 		t.Growth = decodeGrowth(since.object())
 	}
 	return t
@@ -88,14 +88,14 @@ func decodeTotals(o object) Totals {
 // decodeGrowth is nil unless every model has its cost.
 func decodeGrowth(models object) *Growth {
 	g := &Growth{Models: map[string]turns.Usage{}}
-	for _, model := range models {
+	for key, model := range models.fields {
 		used := model.object()
 		cost := money(used, "costUSD")
 		if cost == nil || *cost > math.MaxInt64-g.Cost {
 			return nil
 		}
 		g.Cost += *cost
-		g.Models[strings.Clone(model.key)] = modelTokens(used)
+		g.Models[strings.Clone(key)] = modelTokens(used)
 	}
 	return g
 }
@@ -120,8 +120,8 @@ func money(o object, key string) *turns.Money {
 func decodeLimits(info object) *Limits {
 	l := &Limits{ResetsAt: epoch(info.count("resetsAt"))}
 	l.Status, l.Windows = turns.LimitStatus(info.str("status")), map[string]turns.Window{}
-	for _, window := range info.object("unifiedWindows") {
-		l.Windows[strings.Clone(window.key)] = decodeWindow(window.object())
+	for key, window := range info.object("unifiedWindows").fields {
+		l.Windows[strings.Clone(key)] = decodeWindow(window.object())
 	}
 	if key := info.str("rateLimitType"); key != "" {
 		window, listed := decodeWindow(info), l.Windows[key]

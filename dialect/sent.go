@@ -72,7 +72,7 @@ func DecodeSent(line []byte, maxBytes int) Message {
 	if bad != nil {
 		return Message{Body: bad}
 	}
-	if !root.isObject() {
+	if !root.IsObject() {
 		return Message{}
 	}
 	o := root.object()
@@ -95,7 +95,7 @@ func DecodeSent(line []byte, maxBytes int) Message {
 func decodePrompt(o object) *Prompt {
 	content := o.object("message").get("content")
 	p := &Prompt{
-		ID: o.str("uuid"), Text: strings.Clone(content.Text), Priority: Priority(o.str("priority")),
+		ID: o.str("uuid"), Text: content.OwnText(), Priority: Priority(o.str("priority")),
 		ContextOnly: o.isNot("shouldQuery"), Verbatim: o.is("client_composed"),
 	}
 	var texts []string

@@ -13,19 +13,18 @@ import (
 // readContent puts a result into words, one block to a line. The content itself can be
 // an error, as the API's own tools have no is_error.
 func (r *ToolResult) readContent() {
-	if r.content.isObject() {
+	if r.content.IsObject() {
 		block := r.content.object()
 		r.Output, r.Failed = blockText(block), strings.HasSuffix(block.peek("type"), "_error") || block.count("return_code") != 0
 		return
 	}
 	if !r.content.IsArray() {
-		r.Output = strings.Clone(r.content.Text)
+		r.Output = r.content.OwnText()
 		return
 	}
 	var lines []string
 	for element := range r.content.elements {
-		var buf [4]field
-		block := element.split(buf[:0])
+		block := element.object()
 		if isAttachment(block) {
 			r.attachments = append(r.attachments, describeAttachment(block))
 		} else if line := blockText(block); line != "" || block.peek("type") == "text" {

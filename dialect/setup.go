@@ -213,10 +213,10 @@ func (c Call) Setup() (Setup, bool) {
 	}
 	fields := objectOf(c.Fields)
 	setup := Setup{Servers: fields.strings("sdkMcpServers")}
-	for _, event := range fields.object("hooks") {
+	for name, event := range fields.object("hooks").fields {
 		for matcher := range event.elements {
 			for _, callback := range matcher.object().strings("hookCallbackIds") {
-				setup.Hooks = append(setup.Hooks, HookMatcher{Callback: callback, Event: strings.Clone(event.key)})
+				setup.Hooks = append(setup.Hooks, HookMatcher{Callback: callback, Event: strings.Clone(name)})
 			}
 		}
 	}

@@ -78,7 +78,7 @@ func names(list value) []string {
 	}
 	found := []string{}
 	for element := range list.elements {
-		if name := cmp.Or(element.Text, element.object().peek("name")); name != "" {
+		if name := cmp.Or(element.Text(), element.object().peek("name")); name != "" {
 			found = append(found, strings.Clone(name))
 		}
 	}
@@ -159,7 +159,7 @@ func decodeNotice(subtype string, o object) Body {
 
 // keepsPrompt goes by the wording for a CLI that does not state it.
 func keepsPrompt(o object) bool {
-	if outcome := o.object("prompt_submit_outcome"); outcome != nil {
+	if outcome := o.object("prompt_submit_outcome"); outcome.exists() {
 		return outcome.is("prompt_kept")
 	}
 	return strings.HasPrefix(o.peek("content"), "Operation stopped by hook")

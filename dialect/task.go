@@ -56,7 +56,7 @@ func taskFailure(info turns.TaskInfo, report object) *turns.Error {
 	case info.Status == turns.StatusFailed:
 		// A session file has the agent's name before the cause.
 		e := agentFailure(info.Summary[max(0, strings.Index(info.Summary, agentDied)):])
-		if e == nil && failure != nil {
+		if e == nil && failure.exists() {
 			e = classify(evidence{text: failure.str("message") + " (" + failure.str("details") + ")"})
 		}
 		return e

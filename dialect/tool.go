@@ -10,8 +10,7 @@ import (
 const questionTool = "AskUserQuestion"
 
 func decodeToolCall(name, id string, input value) turns.Item {
-	var buf [8]field
-	in, plain := input.split(buf[:0]), turns.Tool{Name: name, CallID: id, Input: input.raw()}
+	in, plain := input.object(), turns.Tool{Name: name, CallID: id, Input: input.raw()}
 	tool := plain
 	kind, complete := describeCall(&tool, in)
 	if !complete {

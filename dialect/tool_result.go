@@ -28,7 +28,7 @@ type resultNote struct{ inputChanged, denied, madeFile bool }
 
 // addNotes gives each result its entry of a tool_result_meta. One with no id is for the line's only result.
 func addNotes(results []ToolResult, notes value) {
-	if !notes.mentions("input_changed", "reject", "permission-rule", "write_kind") {
+	if !notes.Exists() {
 		return
 	}
 	byCall := map[string]resultNote{}
@@ -166,11 +166,7 @@ func (r ToolResult) completeCommand(call *turns.Item) {
 		}
 		return
 	}
-	var detail object
-	if r.detail.mentions("true", "backgroundTaskId", "returnCodeInterpretation") { // it repeats all of the output
-		detail = r.detail.object()
-	}
-	code := 0
+	detail, code := r.detail.object(), 0
 	switch {
 	case detail.is("interrupted"):
 		call.Status = turns.StatusInterrupted

@@ -1,8 +1,9 @@
 package dialect
 
 import (
-	"fmt"
 	"slices"
+	"strconv"
+	"strings"
 )
 
 type version [3]int
@@ -28,8 +29,13 @@ var firstUntriedTotals = version{2, 1, 239}
 // text that it cannot read.
 func parseVersion(text string) version {
 	var v version
-	if _, err := fmt.Sscanf(text, "%d.%d.%d", &v[0], &v[1], &v[2]); err != nil {
-		return version{}
+	for i := range v {
+		rest := strings.TrimLeft(text, "0123456789")
+		n, err := strconv.Atoi(text[:len(text)-len(rest)])
+		if err != nil {
+			return version{}
+		}
+		v[i], text = n, strings.TrimPrefix(rest, ".")
 	}
 	return v
 }

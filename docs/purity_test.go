@@ -12,7 +12,7 @@ import (
 )
 
 var (
-	harmless = strings.Fields("bufio bytes cmp encoding/base64 encoding/json errors fmt hash/crc32 io iter maps math path regexp regexp/syntax slices strconv " +
+	harmless = strings.Fields("bufio bytes cmp encoding/base64 encoding/json errors fmt hash/crc32 io iter maps math math/bits path regexp regexp/syntax slices strconv " +
 		"strings time unicode unicode/utf8 github.com/tidwall/gjson")
 	impureNames = regexp.MustCompile(`^(time\.(Now|Since|Until|Sleep|After.*|Tick|New.*|Local|LoadLocation)|fmt\.(Print|Scan).*)$`)
 )

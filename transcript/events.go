@@ -11,6 +11,9 @@ import (
 
 // tryEvent takes a line of a file of events.
 func (r *reader) tryEvent(e *entry) (taken bool, err error) {
+	if r.kind == undecided && !jsonwalk.Has(e.Line, "seq") {
+		return false, nil
+	}
 	var event turns.Event
 	withinLimits := len(e.Line) <= dialect.MaxLineBytes && !jsonwalk.TooWide(e.Line)
 	isEvent := withinLimits && event.UnmarshalJSON(e.Line) == nil && event.Seq != 0

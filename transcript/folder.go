@@ -5,7 +5,6 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 
 	"github.com/claudeturns/claudeturns/transcript/internal/session"
@@ -19,17 +18,30 @@ import (
 func List(paths ...string) ([]string, error) {
 	l := lister{listed: map[string]bool{}}
 	for _, path := range paths {
-		if info, err := os.Stat(path); err == nil && info.IsDir() {
-			l.addFolder(path)
-		} else {
-			l.add(path, err)
+		switch info, err := os.Stat(path); {
+		case err != nil:
+			l.errs = append(l.errs, err)
+		case info.IsDir():
+			l.addFolder(path, truePath(path))
+		default:
+			l.add(path, truePath(path))
 		}
 	}
-	return slices.DeleteFunc(l.files, l.belongsToASession), errors.Join(l.errs...)
+	var files []string
+	for _, f := range l.files {
+		if !l.belongsToASession(f.truePath) {
+			files = append(files, f.path)
+		}
+	}
+	return files, errors.Join(l.errs...)
 }
 
+const regularFile fs.FileMode = 0
+
+type listedFile struct{ path, truePath string }
+
 type lister struct {
-	files []string
+	files []listedFile
 	errs  []error
 	// listed has the true path of each file.
 	listed map[string]bool
@@ -43,32 +55,44 @@ func truePath(path string) string {
 	return path
 }
 
-func (l *lister) add(path string, err error) {
-	if err != nil {
-		l.errs = append(l.errs, err)
-	} else if target := truePath(path); !l.listed[target] {
-		l.files, l.listed[target] = append(l.files, path), true
+func (l *lister) add(path, truePath string) {
+	if !l.listed[truePath] {
+		l.files, l.listed[truePath] = append(l.files, listedFile{path, truePath}), true
 	}
 }
 
 // addFolder follows links to files, but not to folders. It passes over a pipe, which could wait for ever.
-func (l *lister) addFolder(folder string) {
-	_ = filepath.WalkDir(folder+string(filepath.Separator), func(path string, _ fs.DirEntry, err error) error {
-		if info, statErr := os.Stat(path); err != nil || statErr != nil || info.Mode().IsRegular() {
-			l.add(path, errors.Join(err, statErr))
+func (l *lister) addFolder(folder, trueFolder string) {
+	entries, err := os.ReadDir(folder)
+	if err != nil {
+		l.errs = append(l.errs, err)
+	}
+	for _, entry := range entries {
+		switch path, target := filepath.Join(folder, entry.Name()), filepath.Join(trueFolder, entry.Name()); entry.Type() {
+		case regularFile:
+			l.add(path, target)
+		case fs.ModeDir:
+			l.addFolder(path, target)
+		default:
+			if info, err := os.Stat(path); err != nil {
+				l.errs = append(l.errs, err)
+			} else if info.Mode().IsRegular() {
+				l.add(path, truePath(path))
+			}
 		}
-		return nil
-	})
+	}
 }
 
 func (l *lister) hasSession(stem string) bool {
 	return l.listed[stem+".jsonl"] || l.listed[stem+".jsonl.gz"]
 }
 
+// belongsToASession takes a true path.
 func (l *lister) belongsToASession(path string) bool {
-	path = truePath(path)
-	for folder := filepath.Dir(path); folder != filepath.Dir(folder); folder = filepath.Dir(folder) {
-		if session.IsSideFolder(filepath.Base(folder)) && l.hasSession(filepath.Dir(folder)) {
+	const separator = string(filepath.Separator)
+	parts := strings.Split(path, separator)
+	for i, folder := range parts[:len(parts)-1] {
+		if session.IsSideFolder(folder) && l.hasSession(strings.Join(parts[:i], separator)) {
 			return true
 		}
 	}

@@ -183,14 +183,13 @@ func (r *reader) forward(e *entry) error {
 }
 
 func (r *reader) tryRow(e *entry) (taken bool, err error) {
-	row := session.ParseRow(e.Line, e.number)
-	if row == nil || r.kind == undecided && !row.ProvesSessionFile() {
+	if r.kind == undecided && !session.IsProof(e.Line) {
 		return false, nil
 	}
 	if err := r.decide(rows); err != nil {
 		return true, err
 	}
-	return true, r.session.Add(row)
+	return r.session.TryLine(e.Line, e.number)
 }
 
 func (r *reader) rowOrSkip(e *entry) error {
@@ -225,7 +224,7 @@ func (r *reader) tryMessage(e *entry) (taken bool, err error) {
 func ownTime(line []byte) time.Time {
 	for _, path := range [...]string{"timestamp", "written_at"} {
 		if bytes.Contains(line, []byte(path)) {
-			if at, err := time.Parse(time.RFC3339, jsonwalk.GetBytes(line, path).Text); err == nil {
+			if at, err := time.Parse(time.RFC3339, jsonwalk.Find(line, path)); err == nil {
 				return at.UTC()
 			}
 		}

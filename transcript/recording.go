@@ -53,9 +53,9 @@ func (r *reader) isRecord(rec record.Record, row []byte) bool {
 	switch rec.Dir {
 	case record.Start, record.In, record.Defer, record.Drop, record.Keep, record.Stop, record.Budget,
 		record.Out, record.Stderr, record.Error, record.Exit:
-		return r.recorded || jsonwalk.GetBytes(row, "line").Exists() || jsonwalk.GetBytes(row, "bytes").Exists()
+		return r.recorded || jsonwalk.Has(row, "line") || jsonwalk.Has(row, "bytes")
 	}
-	return r.recorded && !jsonwalk.GetBytes(row, "type").Exists()
+	return r.recorded && !jsonwalk.Has(row, "type")
 }
 
 func (r *reader) recordedLine(e *entry) error {

@@ -43,11 +43,13 @@ type Source struct {
 
 // File is the transcript at a path. A session file is read with the files of its subagents.
 func File(path string) Source {
-	target, _ := filepath.EvalSymlinks(path) // if that fails, opening it will say why
-	target = cmp.Or(target, path)
+	folder, name := filepath.Split(path)
+	if _, err := os.Readlink(path); err == nil {
+		folder, name = filepath.Split(truePath(path))
+	}
 	return Source{
 		open:  func() (io.ReadCloser, error) { return os.Open(path) },
-		place: session.Place{FS: os.DirFS(filepath.Dir(target)), Name: filepath.Base(target)},
+		place: session.Place{FS: os.DirFS(cmp.Or(folder, ".")), Name: name},
 	}
 }
 

@@ -1,10 +1,10 @@
 tests=(./dialect)
 mutate 'a wording contradicts a status' dialect/categories.go '(firm == "" || slices.Contains(w.narrows, firm) && e.status != 401)' 'true'
-mutate 'a line may have any number of fields' internal/jsonwalk/parse.go 'case TooWide(text):' 'case false:'
+mutate 'a line may have any number of fields' internal/jsonwalk/parse.go 'case TooWide(text) || ' 'case '
 mutate 'a read error is swallowed' dialect/reader.go 'r.failed = err' ''
-mutate 'a layout takes any string' dialect/layout.go '!plain && (!jsonwalk.Valid(quoted) || !utf8.Valid(quoted))' '!plain && !utf8.Valid(quoted)'
+mutate 'a layout takes any string' dialect/layout.go '!plain && !jsonwalk.IsString(quoted)' '!plain && !utf8.Valid(quoted)'
 mutate 'a mention is expanded' dialect/mention.go '!in.Mentions && mayHaveMention(in.Text)' 'false'
-mutate 'any text loses its zero-width spaces' dialect/mention.go 'if !commandStart.MatchString(sent) {' 'if false {'
+mutate 'any text loses its zero-width spaces' dialect/mention.go ' || !commandStart.MatchString(sent) {' ' {'
 mutate 'always widens a glob' dialect/always.go 'return widensAGlob(rule, call.Tool.Command)' 'return false'
 mutate 'always opens a folder outside' dialect/always.go '; outside != nil {' '; false {'
 mutate 'a question is only once' dialect/always.go ' && tool != questionTool' ''

@@ -89,6 +89,10 @@ func (a *app) withSource(name string, read func(transcript.Source) error) error 
 	} else {
 		err = a.withFile(name, func(in io.Reader) error { return read(transcript.Reader(in)) })
 	}
+	return withAdvice(err)
+}
+
+func withAdvice(err error) error {
 	if errors.Is(err, transcript.ErrMixedThreads) {
 		return fmt.Errorf("%w; pick one with --thread, in replay, retry or redact", err)
 	}
@@ -97,7 +101,10 @@ func (a *app) withSource(name string, read func(transcript.Source) error) error 
 
 // locate gives the path for a session's id, and any other name as it is.
 func locate(name string) (string, error) {
-	if _, err := os.Stat(name); errors.Is(err, fs.ErrNotExist) && sessionID.MatchString(name) {
+	if !sessionID.MatchString(name) {
+		return name, nil
+	}
+	if _, err := os.Stat(name); errors.Is(err, fs.ErrNotExist) {
 		return transcript.Find("", name)
 	}
 	return name, nil
@@ -105,9 +112,11 @@ func locate(name string) (string, error) {
 
 var sessionID = regexp.MustCompile(`^[[:xdigit:]]{8}(-[[:xdigit:]]{4}){3}-[[:xdigit:]]{12}$`)
 
+const standardInput = "standard input"
+
 func (a *app) withFile(name string, read func(io.Reader) error) error {
 	if name == "-" {
-		return named("standard input", read(a.flushing(a.stdin)))
+		return named(standardInput, read(a.flushing(a.stdin)))
 	}
 	file, err := os.Open(name)
 	if err != nil {

@@ -12,6 +12,7 @@ import (
 	"strconv"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/claudeturns/claudeturns/cmd/claudeturns/internal/summary"
@@ -39,7 +40,7 @@ func (a *app) summary(args []string) error {
 		return errors.New("no transcript was found")
 	}
 	rows = slices.DeleteFunc(rows, func(r *summary.Row) bool {
-		return *onlyFailed && r.Failed == 0 || cmp.Or(r.Latest, written(r.File)).Before(since)
+		return *onlyFailed && r.Failed == 0 || !since.IsZero() && cmp.Or(r.Latest, written(r.File)).Before(since)
 	})
 	slices.SortFunc(rows, func(a, b *summary.Row) int { return cmp.Or(a.Began.Compare(b.Began), cmp.Compare(a.File, b.File)) })
 	if err := a.printRows(rows, *format); err != nil {
@@ -94,23 +95,19 @@ func (a *app) printRows(rows []*summary.Row, format string) error {
 // readRows names each file that it passes over. It reports false if one could not be read.
 func (a *app) readRows(paths []string) (rows []*summary.Row, complete bool) {
 	// The heap is small and all that is read is garbage, so the default would collect it without pause.
-	defer debug.SetGCPercent(debug.SetGCPercent(400))
+	defer debug.SetGCPercent(debug.SetGCPercent(500))
 	files, err := list(paths)
 	if complete = err == nil; !complete {
 		a.note("claudeturns: " + strings.ReplaceAll(err.Error(), "\n", "\nclaudeturns: ") + "\n")
 	}
-	progress := progress{app: a, total: len(files), next: time.Now().Add(tick)}
-	for read := range a.readAll(files) {
+	for _, read := range a.readAll(files) {
 		if read.err == nil {
 			rows = append(rows, read.row)
 		} else {
-			progress.clear()
 			a.note(passedOver(read.file, read.err))
 			complete = complete && errors.Is(read.err, transcript.ErrNoTranscript)
 		}
-		progress.advance()
 	}
-	progress.clear()
 	return rows, complete
 }
 
@@ -147,51 +144,52 @@ type readRow struct {
 }
 
 // readAll reads a file on each core.
-func (a *app) readAll(files []string) <-chan readRow {
-	waiting, done := make(chan string, len(files)), make(chan readRow)
-	for _, file := range files {
-		waiting <- file
-	}
-	close(waiting)
-	var readers sync.WaitGroup
+func (a *app) readAll(files []string) []readRow {
+	var (
+		all          = make([]readRow, len(files))
+		taken, ended atomic.Int64
+		readers      sync.WaitGroup
+	)
 	for range runtime.GOMAXPROCS(0) {
 		readers.Go(func() {
-			for file := range waiting {
-				read := readRow{file: file}
-				read.err = a.withSource(file, func(source transcript.Source) (err error) {
-					read.row, err = summary.Read(file, source.Events())
-					return err
-				})
-				done <- read
+			for i := int(taken.Add(1)) - 1; i < len(files); i = int(taken.Add(1)) - 1 {
+				all[i] = a.readRow(files[i])
+				ended.Add(1)
 			}
 		})
 	}
+	done := make(chan struct{})
 	go func() {
 		readers.Wait()
 		close(done)
 	}()
-	return done
+	a.showProgress(&ended, len(files), done)
+	return all
 }
 
-// progress counts files on a terminal, once the work is seen to take a while.
-type progress struct {
-	*app
-	done, total int
-	next        time.Time
-	shown       bool
-}
-
-func (p *progress) advance() {
-	if p.done++; p.terminal.err && time.Now().After(p.next) {
-		p.clear()
-		p.note(fmt.Sprintf("Read %d of %s", p.done, text.Count(p.total, "file")))
-		p.shown, p.next = true, time.Now().Add(tick)
+func (a *app) readRow(file string) readRow {
+	name, source := file, transcript.File(file)
+	if file == "-" {
+		name, source = standardInput, transcript.Reader(a.stdin)
 	}
+	row, err := summary.Read(file, source.Events())
+	return readRow{file, row, withAdvice(named(name, err))}
 }
 
-func (p *progress) clear() {
-	if p.shown {
-		p.shown = false
-		_, _ = io.WriteString(p.stderr, "\r\x1b[K") // our own escape, to a terminal
+// showProgress counts files on a terminal, once the work is seen to take a while. It returns when that is done.
+func (a *app) showProgress(ended *atomic.Int64, total int, done <-chan struct{}) {
+	const eraseLine = "\r\x1b[K" // our own escape, to a terminal
+	erase := ""
+	defer func() { _, _ = io.WriteString(a.stderr, erase) }()
+	for {
+		select {
+		case <-done:
+			return
+		case <-time.After(tick):
+			if a.terminal.err {
+				_, _ = fmt.Fprintf(a.stderr, "%sRead %d of %s", erase, ended.Load(), text.Count(total, "file"))
+				erase = eraseLine
+			}
+		}
 	}
 }

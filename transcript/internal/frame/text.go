@@ -11,19 +11,24 @@ import (
 	"golang.org/x/text/transform"
 )
 
+const headBytes = 16
+
 // plainText undoes compression and UTF-16, takes out colour codes, and ends every line
 // with a bare LF.
 func plainText(r io.Reader) (io.Reader, error) {
-	in := bufio.NewReader(r) // a large read goes past its buffer
+	in := bufio.NewReaderSize(r, headBytes) // a large read goes past its buffer
 	// A short or failing input shows at the next read.
 	if head, _ := in.Peek(2); string(head) == "\x1f\x8b" {
-		unpacked, err := gzip.NewReader(in)
+		unpacked, err := gzip.NewReader(bufio.NewReader(in))
 		if err != nil {
 			return nil, fmt.Errorf("damaged gzip data: %w", err)
 		}
-		in = bufio.NewReader(unpacked)
+		in = bufio.NewReaderSize(unpacked, headBytes)
 	}
 	head, _ := in.Peek(2)
+	if string(head) == `{"` { // it is UTF-8, and a decoder would only copy it twice
+		return &cleaner{in: in}, nil
+	}
 	return &cleaner{in: transform.NewReader(in, unicode.BOMOverride(withoutMark(head)))}, nil
 }
 

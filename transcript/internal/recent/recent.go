@@ -11,11 +11,14 @@ type Key uint64
 
 var seed = maphash.MakeSeed()
 
+// oddFactor makes the order of the texts count.
+const oddFactor = 0x9e3779b97f4a7c15
+
 // KeyOf returns the key of a list of texts.
 func KeyOf(parts ...string) Key {
 	var key Key
 	for _, part := range parts {
-		key = Key(maphash.Comparable(seed, [2]uint64{uint64(key), maphash.String(seed, part)}))
+		key = key*oddFactor + Key(maphash.String(seed, part))
 	}
 	return key
 }
@@ -57,6 +60,15 @@ func (m *Map[V]) Put(key Key, value V) {
 func (m *Map[V]) Delete(key Key) {
 	delete(m.young, key)
 	delete(m.old, key)
+}
+
+// Clear forgets all keys.
+func (m *Map[V]) Clear() {
+	const worthKeeping = 8 // to empty a larger map takes time, however few keys it has by then
+	if m.old = nil; len(m.young) > worthKeeping {
+		m.young = nil
+	}
+	clear(m.young)
 }
 
 // Set is a [Map] with no values.

@@ -159,7 +159,7 @@ func (r *Redactor) Event(e turns.Event) ([]byte, error) {
 	w := walker{Redactor: r, draft: new(draft), fields: eventFields, instead: func(key string, object jsonwalk.Value, s string) (string, bool) {
 		var failure turns.Error
 		switch {
-		case key == "message" && json.Unmarshal([]byte(object.JSON), &failure) == nil && failure.Category != "":
+		case key == "message" && json.Unmarshal([]byte(object.JSON()), &failure) == nil && failure.Category != "":
 			return errorWording(failure), true
 		case key != "text":
 			return "", false

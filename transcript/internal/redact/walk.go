@@ -58,11 +58,11 @@ func (w walker) value(key string, how rule, object, v jsonwalk.Value) {
 		}
 		w.add("]")
 	case v.IsString():
-		w.string(key, how, object, v.Text)
+		w.string(key, how, object, v.Text())
 	case v.IsNumber() && how != asCount:
 		w.add("0")
 	default:
-		w.add(v.JSON)
+		w.add(v.JSON())
 	}
 }
 

@@ -28,7 +28,7 @@ type call struct {
 
 func (c *Converter) noteCall(item *turns.Item) {
 	tool := item.Tool
-	input := func(key string) string { return jsonwalk.GetBytes(tool.Input, key).Text }
+	input := func(key string) string { return jsonwalk.Find(tool.Input, key) }
 	noted := call{tool: tool.Name, description: cmp.Or(tool.Description, tool.Command), delegation: item.Kind == turns.KindDelegation}
 	switch {
 	case noted.delegation:
@@ -61,16 +61,11 @@ func firstGroup(pattern *regexp.Regexp, text string) string {
 func (c *Converter) callReturned(r *Row, result dialect.ToolResult) {
 	key, at := recent.KeyOf(result.CallID), cmp.Or(r.at, c.now)
 	noted, _ := c.calls.Get(key)
-	detail := func(path string) jsonwalk.Value {
-		if first, _, _ := strings.Cut(path, "."); !strings.Contains(r.detail, first) {
-			return jsonwalk.Value{} // cheaper than a search through a large one
-		}
-		return jsonwalk.Get(r.detail, path)
-	}
+	detail := r.detail.Get
 	started := line{CallID: result.CallID, Description: noted.description}
 	switch {
 	case noted.delegation || detail("isAsync").AsBool():
-		agent := detail("agentId").Text
+		agent := detail("agentId").Text()
 		if !detail("isAsync").AsBool() && !agentStarted.MatchString(result.Output) {
 			if f := c.finishDelegation(result.CallID, agent); !result.Failed {
 				c.expectAnswer(f)
@@ -78,27 +73,27 @@ func (c *Converter) callReturned(r *Row, result dialect.ToolResult) {
 			break
 		}
 		started.TaskID, started.TaskType = cmp.Or(agent, firstGroup(agentStarted, result.Output)), "local_agent"
-		started.Description = cmp.Or(detail("description").Text, noted.description)
+		started.Description = cmp.Or(detail("description").Text(), noted.description)
 	case result.Failed:
 	case noted.tool == "SendMessage":
-		started.TaskID, started.TaskType = detail("resumedAgentId").Text, "local_agent"
+		started.TaskID, started.TaskType = detail("resumedAgentId").Text(), "local_agent"
 	case noted.tool == "Monitor":
-		started.TaskID, started.TaskType = detail("taskId").Text, "local_bash"
+		started.TaskID, started.TaskType = detail("taskId").Text(), "local_bash"
 	case noted.tool == "Workflow":
-		started.TaskID, started.TaskType = detail("taskId").Text, "local_workflow"
-		started.Description = cmp.Or(noted.description, detail("summary").Text, firstGroup(workflowSummary, result.Output), detail("workflowName").Text)
+		started.TaskID, started.TaskType = detail("taskId").Text(), "local_workflow"
+		started.Description = cmp.Or(noted.description, detail("summary").Text(), firstGroup(workflowSummary, result.Output), detail("workflowName").Text())
 	case noted.tool == "WebFetch" || noted.tool == "WebSearch":
 		c.usage.noteUnseenCalls() // a model has read the pages
 	case slices.Contains([]string{"TaskStop", "KillShell", "KillBash"}, noted.tool):
-		c.endRunningTask(at, report{id: cmp.Or(detail("task_id").Text, noted.task), status: "stopped"})
+		c.endRunningTask(at, report{id: cmp.Or(detail("task_id").Text(), noted.task), status: "stopped"})
 	case slices.Contains([]string{"TaskOutput", "BashOutput", "AgentOutputTool"}, noted.tool):
 		c.endRunningTask(at, report{
-			id:      cmp.Or(detail("task.task_id").Text, detail("shellId").Text, noted.task),
-			status:  cmp.Or(detail("task.status").Text, detail("status").Text, tag(result.Output, "status")),
-			summary: detail("task.result").Text,
+			id:      cmp.Or(detail("task.task_id").Text(), detail("shellId").Text(), noted.task),
+			status:  cmp.Or(detail("task.status").Text(), detail("status").Text(), tag(result.Output, "status")),
+			summary: detail("task.result").Text(),
 		})
-	default:
-		started.TaskID, started.TaskType = cmp.Or(detail("backgroundTaskId").Text, firstGroup(commandStarted, result.Output)), "local_bash"
+	case r.detail.Field("backgroundTaskId").Exists() || strings.HasPrefix(result.Output, "Command "):
+		started.TaskID, started.TaskType = cmp.Or(detail("backgroundTaskId").Text(), firstGroup(commandStarted, result.Output)), "local_bash"
 	}
 	c.calls.Delete(key)
 	if started.TaskID != "" {
@@ -136,7 +131,7 @@ func (c *Converter) startTask(at time.Time, started line) {
 	started.Type, started.Subtype, started.Background = "system", "task_started", true
 	earlier, _ := c.tasks.known.Get(recent.KeyOf(started.TaskID))
 	started.Description = cmp.Or(started.Description, earlier.description)
-	c.tasks.known.Put(recent.KeyOf(started.TaskID), task{running: true, description: strings.Clone(started.Description), process: c.tasks.process})
+	c.tasks.known.Put(recent.KeyOf(started.TaskID), task{running: true, description: strings.Clone(started.Description), process: c.tasks.process, isCommand: started.TaskType == "local_bash"})
 	c.out.write(at, started)
 	if started.TaskType == "local_bash" {
 		return
@@ -170,8 +165,10 @@ func (c *Converter) endTask(at time.Time, r report) {
 		return
 	}
 	c.chains.returned(r.call)
-	c.tasks.stop(r.id)
-	f := c.files.ofAgent(r.id)
+	var f *agentFile
+	if stopped := c.tasks.stop(r.id); !stopped.isCommand {
+		f = c.files.ofAgent(r.id)
+	}
 	wasActive := f != nil && f.active
 	c.finishRun(f)
 	if wasActive && r.status == "completed" {

@@ -29,12 +29,12 @@ func (b *budget) message() string {
 
 // dollars gives zero for what is no number.
 func dollars(v jsonwalk.Value) float64 {
-	amount, _ := strconv.ParseFloat(v.JSON, 64)
+	amount, _ := strconv.ParseFloat(v.JSON(), 64)
 	return amount
 }
 
 func (r *Row) isBudget() bool {
-	return r.kind == "attachment" && r.get("attachment.type").Text == "budget_usd"
+	return r.kind == "attachment" && r.get("attachment.type").Text() == "budget_usd"
 }
 
 func (r *Row) saysBudgetIsSpent() bool {
@@ -74,8 +74,8 @@ func (c *Converter) budgetWasSpent() {
 
 // nextWordOnBudget returns the first of the rows that wait which says what is left, or shows that nothing will.
 func (c *Converter) nextWordOnBudget() *Row {
-	for _, r := range c.order.waiting {
-		if r.kind == "assistant" || r.kind == "cost-state" || r.isBudget() {
+	for i := range c.order.waiting {
+		if r := &c.order.waiting[i]; r.kind == "assistant" || r.kind == "cost-state" || r.isBudget() {
 			return r
 		}
 	}

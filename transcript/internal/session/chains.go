@@ -66,7 +66,7 @@ func (l *chains) callOf(r *Row) string {
 // take picks the call that starts a chain: the one that the row names, or else the first with its
 // prompt, or else the latest.
 func (l *chains) take(r *Row) string {
-	named, prompt := r.get("parentToolUseID").Text, recent.KeyOf(queuedText(r.content()))
+	named, prompt := r.get("parentToolUseID").Text(), recent.KeyOf(queuedText(r.content()))
 	i := slices.IndexFunc(l.open, func(d delegation) bool { return d.call == named })
 	if i < 0 {
 		i = slices.IndexFunc(l.open, func(d delegation) bool { return !d.taken && d.prompt == prompt })

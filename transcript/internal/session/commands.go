@@ -17,7 +17,7 @@ const (
 )
 
 func (c *Converter) localCommand(r *Row) {
-	text := r.get("content").Text
+	text := r.get("content").Text()
 	if !c.commandText(r, text) && strings.HasPrefix(text, "/") { // one that the CLI does not have
 		c.command(r, text)
 	}
@@ -101,13 +101,13 @@ func (c *Converter) commandOutput(r *Row, output string) {
 
 func (c *Converter) compactBoundary(r *Row) {
 	facts := r.get("compactMetadata")
-	boundary := line{Type: "system", Subtype: "compact_boundary", Sizes: &sizes{facts.Get("preTokens").AsInt(), facts.Get("postTokens").AsInt()}}
+	boundary := line{Type: "system", Subtype: "compact_boundary", TokensBefore: facts.Get("preTokens").AsInt(), TokensAfter: facts.Get("postTokens").AsInt()}
 	c.usage.noteUnseenCalls() // no row has the tokens of the summary
-	if facts.Get("trigger").Text == "manual" && c.cycle.command != compactCommand {
+	if facts.Get("trigger").Text() == "manual" && c.cycle.command != compactCommand {
 		c.closeCycle(byPrompt) // it is written before the /compact that caused it
 		c.compacted = []line{boundary}
 		// A summary of only some messages names the last one before them.
-		if from := keyOfID(r.get("logicalParentUuid").Text); from != 0 && !facts.Get("messagesSummarized").Exists() {
+		if from := keyOfID(r.get("logicalParentUuid").Text()); from != 0 && !facts.Get("messagesSummarized").Exists() {
 			c.writeRewind(from)
 			c.history.cycleOpened() // so that what follows is on the new branch
 			c.history.moveToCurrent(r)

@@ -9,7 +9,7 @@
 //	assistant.go, system.go         the other rows of the main agent
 //	cycle.go, budget.go             how a cycle opens and ends
 //	subagent.go, background.go      what subagents and tasks do meanwhile
-//	line.go                         the lines that all this is written as
+//	message.go, line.go, object.go  the lines that all this is written as
 //
 // queue.go, usage.go, branches.go, chains.go and files.go are ledgers, which write nothing.
 package session
@@ -20,13 +20,14 @@ import (
 	"path"
 	"time"
 
+	"github.com/claudeturns/claudeturns/internal/jsonwalk"
 	"github.com/claudeturns/claudeturns/transcript/internal/recent"
 	"github.com/claudeturns/claudeturns/translator/record"
 )
 
 // Sink applies the records of a [Converter] to a translator.
 type Sink interface {
-	// Put takes a record. number is the line of the file that it came from, or zero.
+	// Put takes a record, whose line is valid until it returns. number is the line of the file that it came from, or zero.
 	Put(r record.Record, number int) error
 	// PutMessage is Put for a line of output that is decoded already.
 	PutMessage(at time.Time, m *Message, number int) error
@@ -36,7 +37,8 @@ type Sink interface {
 
 // Converter converts one session.
 type Converter struct {
-	out writer
+	out    writer
+	parser jsonwalk.Parser
 	// now is the time of the main file's latest row that has one.
 	now time.Time
 	// ownAgent says that this is a subagent's own file, where it is the main agent. It stays so
@@ -67,11 +69,18 @@ func NewConverter(sink Sink, place Place) *Converter {
 	return &Converter{out: writer{sink: sink}, files: files{place: place}, usage: newUsage()}
 }
 
-// Add takes the next row of the file, and returns the first error of the sink.
-func (c *Converter) Add(r *Row) error {
-	c.order.add(r)
+// TryLine takes the next line of the file if it is a row, and returns the first error of the sink.
+func (c *Converter) TryLine(text []byte, number int) (taken bool, err error) {
+	var r Row
+	if !r.parse(&c.parser, text, number) {
+		return false, nil
+	}
+	c.order.add(&r)
 	c.readInOrder(mayWait)
-	return c.out.err
+	if len(c.order.waiting) > 0 || len(c.cycle.asides) > 0 { // the row may be kept
+		c.parser = jsonwalk.Parser{}
+	}
+	return true, c.out.err
 }
 
 // End closes the last cycle, and gives the final totals.
@@ -122,7 +131,7 @@ func (c *Converter) read(r *Row) {
 		c.sidechainRow(r)
 		return
 	}
-	if r.kind == "progress" && r.get("data.type").Text == "agent_progress" {
+	if r.kind == "progress" && r.get("data.type").Text() == "agent_progress" {
 		c.progressRow(r)
 		return
 	}
@@ -153,7 +162,7 @@ func (c *Converter) isSidechain(r *Row) bool {
 		c.branches.startAnew()
 	case !c.sawAgent && r.sidechain:
 		// An older CLI can begin a session's file with an agent that it warms up.
-		isWarmUp := r.content().Text == "Warmup" && !agentFileName.MatchString(path.Base(c.files.place.Name))
+		isWarmUp := r.content().Text() == "Warmup" && !agentFileName.MatchString(path.Base(c.files.place.Name))
 		c.ownAgent = r.agentID != "" && !isWarmUp
 	}
 	c.sawAgent = c.sawAgent || r.saysSidechain || r.kind == "assistant"

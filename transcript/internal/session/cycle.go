@@ -2,7 +2,6 @@ package session
 
 import (
 	"cmp"
-	"encoding/json"
 	"time"
 
 	"github.com/claudeturns/claudeturns/translator/record"
@@ -31,14 +30,14 @@ type cycle struct {
 	// awaitsEcho says that it began with a bare /compact, which the terminal saves once more.
 	awaitsEcho bool
 	// asides has the rows of commands that the terminal ran meanwhile. They are read after the cycle.
-	asides []*Row
+	asides []Row
 
 	// hasBudget says that the CLI has told it of a budget.
 	hasBudget bool
 
 	// These go into its result.
 	reason     string
-	structured json.RawMessage
+	structured string // JSON
 }
 
 // likelyWake is a row that began a new cycle only if the main agent's next row is a new response: a wake that came
@@ -163,7 +162,7 @@ func (c *Converter) closeCycle(by closer) {
 		asides := c.cycle.asides
 		c.cycle = cycle{}
 		for _, r := range asides {
-			c.localCommand(r)
+			c.localCommand(&r)
 		}
 		if len(asides) > 0 {
 			c.closeCycle(byPrompt)
@@ -192,12 +191,7 @@ func (c *Converter) result() line {
 	c.begin()
 	result := line{Type: "result", Subtype: "success", Inputs: c.cycle.inputs, Reason: c.cycle.reason, Structured: c.cycle.structured}
 	result.Usage, result.Models = c.usage.report()
-	if !c.cycle.calledModel {
-		result.ModelCalls = new(int)
-	}
-	if c.cycle.origin != "" {
-		result.Origin = &origin{Kind: c.cycle.origin}
-	}
+	result.CalledNoModel, result.Origin = !c.cycle.calledModel, c.cycle.origin
 	switch c.cycle.reason {
 	case "max_turns":
 		result.Errors = []string{"Reached the maximum number of turns"}
@@ -226,7 +220,7 @@ func (c *Converter) writeDeath(by closer) {
 }
 
 func (c *Converter) writeCost() {
-	if cost := c.usage.takeCost(); cost != nil {
+	if cost := c.usage.takeCost(); cost != "" {
 		c.out.write(c.out.latest, line{Type: "cost-state", TotalCost: cost})
 	}
 }

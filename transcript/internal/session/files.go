@@ -60,7 +60,7 @@ func (l *files) add(name, agent string) {
 	l.list, l.byAgent[agent] = append(l.list, f), f
 	if name := path.Join(path.Dir(name), "agent-"+agent+".meta.json"); isRegular(l.place.FS, name) { // older CLIs write none
 		meta, _ := fs.ReadFile(l.place.FS, name)
-		f.call = jsonwalk.GetBytes(meta, "toolUseId").Text
+		f.call = jsonwalk.Find(meta, "toolUseId")
 	}
 	if f.call != "" {
 		l.byCall[f.call] = f
@@ -237,14 +237,14 @@ func (f *agentFile) nextTime() time.Time {
 // resumesAfter reports that the next row is the prompt of a later run.
 func (f *agentFile) resumesAfter(at time.Time) bool {
 	r := f.next.row
-	return f.taken > 0 && r != nil && r.kind == "user" && r.at.After(at) && !strings.Contains(r.message, `tool_result"`)
+	return f.taken > 0 && r != nil && r.kind == "user" && r.at.After(at) && !r.hasBlock("tool_result")
 }
 
 func (f *agentFile) take() fileLine {
 	next := *f.next
 	f.next, f.taken = nil, f.taken+1
-	if r := next.row; r != nil && r.message != "" {
-		f.answered = r.endsTurn || r.kind == "assistant" && !strings.Contains(r.message, `"tool_use"`)
+	if r := next.row; r != nil && r.message.Exists() {
+		f.answered = r.endsTurn || r.kind == "assistant" && !r.hasBlock("tool_use")
 	}
 	return next
 }
@@ -285,11 +285,11 @@ type fileReader struct {
 
 // TryLine is for [frame.Consumer].
 func (r *fileReader) TryLine(p frame.Piece) (bool, error) {
-	row := ParseRow(p.Text, p.Line)
-	if row == nil {
+	var row Row
+	if !row.parse(new(jsonwalk.Parser), p.Text, p.Line) {
 		return false, nil
 	}
-	r.order.add(row)
+	r.order.add(&row)
 	return true, r.flush(mayWait)
 }
 
@@ -306,7 +306,7 @@ func (r *fileReader) Take(p frame.Piece) error {
 
 func (r *fileReader) flush(p patience) error {
 	for row := r.order.next(r.read.Has, p); row != nil; row = r.order.next(r.read.Has, p) {
-		if isNew := row.key == 0 || r.read.Add(row.key); isNew && !r.yield(fileLine{row: row}) {
+		if kept := *row; (row.key == 0 || r.read.Add(row.key)) && !r.yield(fileLine{row: &kept}) {
 			return errEnough
 		}
 	}

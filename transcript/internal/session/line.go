@@ -1,206 +1,161 @@
 package session
 
 import (
-	"bytes"
-	"encoding/json"
-	"fmt"
-	"time"
-
-	"github.com/claudeturns/claudeturns/dialect"
-	"github.com/claudeturns/claudeturns/translator/record"
+	"maps"
+	"slices"
+	"strings"
 )
 
 // line is a line of the stream that no row holds, such as an init or a result.
 type line struct {
-	Type    string   `json:"type"`
-	Subtype string   `json:"subtype,omitempty"`
-	UUID    string   `json:"uuid,omitempty"`
-	Inputs  []string `json:"user_message_uuids,omitempty"`
+	Type, Subtype, UUID string
+	Inputs              []string
 
 	// Of an init.
-	SessionID  string `json:"session_id,omitempty"`
-	Model      string `json:"model,omitempty"`
-	CWD        string `json:"cwd,omitempty"`
-	Version    string `json:"claude_code_version,omitempty"`
-	ForkedFrom string `json:"transcript_forked_from,omitempty"`
+	SessionID, Model, CWD, Version, ForkedFrom string
 
-	// Of a prompt, or another line in the user's role.
-	Message     *userMessage `json:"message,omitempty"`
-	ShouldQuery *bool        `json:"shouldQuery,omitempty"`
-	IsSummary   bool         `json:"transcript_summary,omitempty"`
+	// Of a prompt, or another line in the user's role. Files has blocks of JSON, such as images.
+	Text                   string
+	Files                  []string
+	ContextOnly, IsSummary bool
 
 	// Of a task.
-	TaskID      string `json:"task_id,omitempty"`
-	TaskType    string `json:"task_type,omitempty"`
-	CallID      string `json:"tool_use_id,omitempty"`
-	Background  bool   `json:"is_backgrounded,omitempty"`
-	Description string `json:"description,omitempty"`
-	Status      string `json:"status,omitempty"`
-	Summary     string `json:"summary,omitempty"`
-	OutputFile  string `json:"output_file,omitempty"`
+	TaskID, TaskType, CallID, Description, Status, Summary, OutputFile string
+	Background                                                         bool
 
 	// Of a notice or a compaction.
-	Content       string   `json:"content,omitempty"`
-	Level         string   `json:"level,omitempty"`
-	StopsPrompt   bool     `json:"prevent_continuation,omitempty"`
-	FromModel     string   `json:"original_model,omitempty"`
-	ToModel       string   `json:"fallback_model,omitempty"`
-	Trigger       string   `json:"trigger,omitempty"`
-	Turns         []string `json:"turns,omitempty"`
-	Restored      []string `json:"restored,omitempty"`
-	Sizes         *sizes   `json:"compact_metadata,omitempty"`
-	CompactResult string   `json:"compact_result,omitempty"`
-	CompactError  string   `json:"compact_error,omitempty"`
+	Content, Level, FromModel, ToModel, Trigger, CompactResult, CompactError string
+	StopsPrompt                                                              bool
+	Turns, Restored                                                          []string
+	TokensBefore, TokensAfter                                                int64
 
 	// Of a retry.
-	Attempt     int64  `json:"attempt,omitempty"`
-	RetryDelay  int64  `json:"retry_delay_ms,omitempty"`
-	RetryStatus int64  `json:"error_status,omitempty"`
-	Error       string `json:"error,omitempty"`
-	Cause       string `json:"transcript_cause,omitempty"`
+	Attempt, RetryDelay, RetryStatus int64
+	Error, Cause                     string
 
-	// Of a result, or of totals. ModelCalls is given only where it is known to be zero.
-	Reason     string                 `json:"terminal_reason,omitempty"`
-	Errors     []string               `json:"errors,omitempty"`
-	ModelCalls *int                   `json:"num_turns,omitempty"`
-	Structured json.RawMessage        `json:"structured_output,omitempty"`
-	Origin     *origin                `json:"origin,omitempty"`
-	Usage      *tokens                `json:"usage,omitempty"`
-	Models     map[string]modelTokens `json:"modelUsage,omitempty"`
-	TotalCost  json.RawMessage        `json:"totalCostUSD,omitempty"`
-	Partial    bool                   `json:"transcript_partial,omitempty"`
+	// Of a result, or of totals. Structured and TotalCost are JSON.
+	Reason, Origin, Structured, TotalCost string
+	Errors                                []string
+	CalledNoModel, Partial                bool
+	Usage                                 *tokens
+	Models                                byModel
 }
 
-type userMessage struct {
-	Role    string          `json:"role"`
-	Content json.RawMessage `json:"content"`
+func userLine(id, text string, files []string) line {
+	return line{Type: "user", UUID: id, Text: text, Files: files}
 }
 
-type origin struct {
-	Kind string `json:"kind"`
-}
-
-type sizes struct {
-	Before int64 `json:"pre_tokens,omitempty"`
-	After  int64 `json:"post_tokens,omitempty"`
-}
-
-type textBlock struct {
-	Type string `json:"type"`
-	Text string `json:"text"`
-}
-
-// userLine is a line in the user's role. files has blocks of JSON, such as images.
-func userLine(id, text string, files []json.RawMessage) line {
-	content := encode(text)
-	if len(files) > 0 && text != "" {
-		files = append(files, encode(textBlock{"text", text}))
+// appendTo spells the line as the stream does. In a short session, encoding/json would take longer over
+// these few lines than it takes to read all the rows.
+func (l *line) appendTo(text []byte) []byte {
+	o := object(text)
+	o.open()
+	o.text("type", l.Type)
+	o.text("subtype", l.Subtype)
+	o.text("uuid", l.UUID)
+	o.texts("user_message_uuids", l.Inputs)
+	switch l.Type {
+	case "user":
+		l.addMessage(&o)
+	case "system":
+		l.addSessionAndTask(&o)
+		l.addNotice(&o)
+	default:
+		l.addResult(&o)
 	}
-	if len(files) > 0 {
-		content = encode(files)
+	o.close()
+	return o
+}
+
+func (l *line) addMessage(o *object) {
+	o.key("message").open()
+	o.text("role", "user")
+	if o.key("content"); len(l.Files) == 0 {
+		*o = appendText(*o, l.Text)
+	} else {
+		blocks := slices.Clip(l.Files)
+		if l.Text != "" {
+			blocks = append(blocks, `{"type":"text","text":`+string(appendText(nil, l.Text))+"}")
+		}
+		*o = append(*o, "["+strings.Join(blocks, ",")+"]"...)
 	}
-	return line{Type: "user", UUID: id, Message: &userMessage{"user", content}}
+	o.close()
+	o.rawIf(l.ContextOnly, "shouldQuery", "false")
+	o.rawIf(l.IsSummary, "transcript_summary", "true")
 }
 
-func encode[T line | string | []string | textBlock | []json.RawMessage](value T) []byte {
-	var text bytes.Buffer
-	enc := json.NewEncoder(&text)
-	enc.SetEscapeHTML(false)
-	_ = enc.Encode(value) // its raw parts come from a valid row
-	return bytes.TrimSpace(text.Bytes())
+func (l *line) addSessionAndTask(o *object) {
+	o.text("session_id", l.SessionID)
+	o.text("model", l.Model)
+	o.text("cwd", l.CWD)
+	o.text("claude_code_version", l.Version)
+	o.text("transcript_forked_from", l.ForkedFrom)
+
+	o.text("task_id", l.TaskID)
+	o.text("task_type", l.TaskType)
+	o.text("tool_use_id", l.CallID)
+	o.rawIf(l.Background, "is_backgrounded", "true")
+	o.text("description", l.Description)
+	o.text("status", l.Status)
+	o.text("summary", l.Summary)
+	o.text("output_file", l.OutputFile)
 }
 
-// Message is a user or assistant row, respelt as the stream would print it. The row's
-// message goes in as it is, so the dialect is the only one to decode it.
-type Message struct {
-	dialect.Message
-	fields []dialect.Field
-	// text is instead of fields, for a line that is no row.
-	text []byte
-}
+func (l *line) addNotice(o *object) {
+	o.text("content", l.Content)
+	o.text("level", l.Level)
+	o.rawIf(l.StopsPrompt, "prevent_continuation", "true")
+	o.text("original_model", l.FromModel)
+	o.text("fallback_model", l.ToModel)
+	o.text("trigger", l.Trigger)
+	o.texts("turns", l.Turns)
+	o.texts("restored", l.Restored)
 
-// Line returns the line that the message stands for.
-func (m *Message) Line() []byte {
-	if m.fields == nil {
-		return m.text
+	if l.Subtype == "compact_boundary" {
+		o.key("compact_metadata").open()
+		o.count("pre_tokens", l.TokensBefore)
+		o.count("post_tokens", l.TokensAfter)
+		o.close()
 	}
-	var line []byte
-	for _, f := range m.fields {
-		line = fmt.Appendf(line, `,"%s":%s`, f.Key, f.JSON)
+	o.text("compact_result", l.CompactResult)
+	o.text("compact_error", l.CompactError)
+
+	o.count("attempt", l.Attempt)
+	o.count("retry_delay_ms", l.RetryDelay)
+	o.count("error_status", l.RetryStatus)
+	o.text("error", l.Error)
+	o.text("transcript_cause", l.Cause)
+}
+
+func (l *line) addResult(o *object) {
+	o.text("terminal_reason", l.Reason)
+	o.texts("errors", l.Errors)
+	o.rawIf(l.CalledNoModel, "num_turns", "0")
+	o.rawIf(l.Structured != "", "structured_output", l.Structured)
+	if l.Origin != "" {
+		o.key("origin").open()
+		o.text("kind", l.Origin)
+		o.close()
 	}
-	line[0] = '{'
-	return append(line, '}')
-}
-
-func (m *Message) add(key, value string) {
-	if value != "" {
-		m.fields = append(m.fields, dialect.Field{Key: key, JSON: value})
+	if used := l.Usage; used != nil {
+		o.key("usage").open()
+		o.count("input_tokens", used.Input)
+		o.count("output_tokens", used.Output)
+		o.count("cache_read_input_tokens", used.CacheRead)
+		o.count("cache_creation_input_tokens", used.CacheWrite)
+		o.close()
 	}
-}
-
-// author is the subagent that a row is from. The zero value is the main agent.
-type author struct {
-	call, agent string
-}
-
-// messageOf needs a row of the type "user" or "assistant".
-func messageOf(r *Row, by author) *Message {
-	m := &Message{fields: make([]dialect.Field, 0, 4)}
-	m.add("type", `"`+r.kind+`"`)
-	m.add("uuid", r.rawUUID)
-	m.add("message", r.message)
-	m.add("tool_use_result", r.detail)
-	m.fields = append(m.fields, r.carried...)
-	if by.call != "" {
-		m.add("parent_tool_use_id", string(encode(by.call)))
+	o.key("modelUsage").open()
+	for _, model := range slices.Sorted(maps.Keys(l.Models)) {
+		used := l.Models[model]
+		o.key(model).open()
+		o.count("inputTokens", used.Input)
+		o.count("outputTokens", used.Output)
+		o.count("cacheReadInputTokens", used.CacheRead)
+		o.count("cacheCreationInputTokens", used.CacheWrite)
+		o.close()
 	}
-	if by.agent != "" {
-		m.add("agent_id", string(encode(by.agent)))
-	}
-	m.Message = dialect.DecodeFields(m.fields)
-	return m
-}
-
-// nameInputs says that the line answers some inputs.
-func (m *Message) nameInputs(ids []string) {
-	if len(ids) > 0 {
-		m.add("user_message_uuids", string(encode(ids)))
-		m.Message = dialect.DecodeFields(m.fields)
-	}
-}
-
-// writer hands records to the sink, until that returns an error.
-type writer struct {
-	sink Sink
-	err  error
-	// number is the line of the main file that is being read.
-	number int
-	// latest is the latest time that a record has had.
-	latest time.Time
-}
-
-func (w *writer) put(r record.Record) {
-	if w.reach(r.At); w.err == nil {
-		w.err = w.sink.Put(r, w.number)
-	}
-}
-
-func (w *writer) writeMessage(at time.Time, m *Message) {
-	if w.reach(at); w.err == nil {
-		w.err = w.sink.PutMessage(at, m, w.number)
-	}
-}
-
-func (w *writer) reach(at time.Time) {
-	if at.After(w.latest) {
-		w.latest = at
-	}
-}
-
-func (w *writer) write(at time.Time, l line) {
-	w.put(record.Record{Dir: record.Out, At: at, Line: encode(l)})
-}
-
-func (w *writer) writePrompt(at time.Time, l line) {
-	w.put(record.Record{Dir: record.In, At: at, Line: encode(l)})
+	o.close()
+	o.rawIf(l.TotalCost != "", "totalCostUSD", l.TotalCost)
+	o.rawIf(l.Partial, "transcript_partial", "true")
 }

@@ -15,7 +15,8 @@ const (
 
 // order lets a row go before one that names it as its parent. All others keep their order.
 type order struct {
-	waiting []*Row
+	waiting []Row
+	current Row
 	bytes   int
 }
 
@@ -27,12 +28,12 @@ const (
 )
 
 func (o *order) add(r *Row) {
-	o.waiting, o.bytes = append(o.waiting, r), o.bytes+len(r.text)
+	o.waiting, o.bytes = append(o.waiting, *r), o.bytes+r.size()
 }
 
 func (o *order) hasRoom() bool { return len(o.waiting) < maxWaitingRows && o.bytes < maxWaitingBytes }
 
-// next returns the row to read now, or nil.
+// next returns the row to read now, or nil. It is valid until the next call.
 func (o *order) next(hasRead func(recent.Key) bool, p patience) *Row {
 	if len(o.waiting) == 0 {
 		return nil
@@ -43,14 +44,14 @@ func (o *order) next(hasRead func(recent.Key) bool, p patience) *Row {
 		if parent == 0 || hasRead(parent) {
 			break
 		}
-		i := slices.IndexFunc(o.waiting, func(r *Row) bool { return r.key == parent })
+		i := slices.IndexFunc(o.waiting, func(r Row) bool { return r.key == parent })
 		if i >= 0 {
 			first = i
 		} else if p == mayWait && o.hasRoom() {
 			return nil
 		}
 	}
-	r := o.waiting[first]
-	o.waiting, o.bytes = slices.Delete(o.waiting, first, first+1), o.bytes-len(r.text)
-	return r
+	o.current = o.waiting[first]
+	o.waiting, o.bytes = slices.Delete(o.waiting, first, first+1), o.bytes-o.current.size()
+	return &o.current
 }

@@ -1,6 +1,7 @@
 package session
 
 import (
+	"encoding/json"
 	"fmt"
 	"strings"
 	"testing"
@@ -23,9 +24,9 @@ func TestWhatIsARow(t *testing.T) {
 		`{"type":"user","x":` + strings.Repeat("[", 100_000): "none",
 	} {
 		got := "none"
-		if r := ParseRow([]byte(text), 1); r != nil && r.ProvesSessionFile() {
+		if IsProof([]byte(text)) {
 			got = "telling"
-		} else if r != nil {
+		} else if new(Row).parse(new(jsonwalk.Parser), []byte(text), 1) {
 			got = "row"
 		}
 		if got != want {
@@ -47,7 +48,9 @@ func inOrder(rows string) (read string) {
 	}
 	for link := range strings.FieldsSeq(rows) {
 		id, parent, _ := strings.Cut(link, "<")
-		o.add(ParseRow(fmt.Appendf(nil, `{"type":"user","uuid":%q,"parentUuid":%q}`, id, parent), 0))
+		var r Row
+		r.parse(new(jsonwalk.Parser), fmt.Appendf(nil, `{"type":"user","uuid":%q,"parentUuid":%q}`, id, parent), 0)
+		o.add(&r)
 		read += "."
 		flush(mayWait)
 	}
@@ -81,7 +84,7 @@ func TestSpeech(t *testing.T) {
 		"<task-notification><task-id>k</task-id></task-notification>":                   "from task-notification",
 		"A peer wrote:\n<agent-message from=\"x\">Hi</agent-message>":                   "from peer",
 	} {
-		s := speechOf(jsonwalk.Of(string(encode(text))))
+		s := speechOf(jsonwalk.Of(string(appendText(nil, text))))
 		got := s.text
 		if origin := s.wakeOrigin(""); origin != "" {
 			got = "from " + origin
@@ -89,5 +92,14 @@ func TestSpeech(t *testing.T) {
 		if got != want {
 			t.Errorf("%q: got %q, want %q", text, got, want)
 		}
+	}
+}
+
+func TestAnyTextIsWrittenAsJSON(t *testing.T) {
+	const text = "a \"b\" \\ \n\t\x00\x1f é <c>"
+	var got struct{ Message struct{ Content string } }
+	l := userLine("u", text, nil)
+	if err := json.Unmarshal(l.appendTo(nil), &got); err != nil || got.Message.Content != text {
+		t.Errorf("got %q, and the error %v", got.Message.Content, err)
 	}
 }

@@ -58,7 +58,7 @@ type removal struct {
 func queuedText(content jsonwalk.Value) string {
 	var texts []string
 	for block := range content.AsList {
-		if text := block.Text + block.Get("text").Text; text != "" && !isEndBlock(text) {
+		if text := block.Text() + block.Get("text").Text(); text != "" && !isEndBlock(text) {
 			texts = append(texts, text)
 		}
 	}

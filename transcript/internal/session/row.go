@@ -11,10 +11,10 @@ import (
 
 // Row is a row of a session file, split once into the fields that most rows have.
 type Row struct {
-	text   string
+	root   jsonwalk.Value
 	number int
 
-	kind, uuid, rawUUID string
+	kind, uuid string
 	// key and parent stand for the uuids of the row and of the one before it, or are zero.
 	key, parent recent.Key
 	saysParent  bool // even if it is null
@@ -26,10 +26,10 @@ type Row struct {
 	sidechain, saysSidechain bool
 	meta, endsTurn, aborted  bool
 
-	// message and detail are JSON. detail is what a tool returned beyond its text.
-	message, detail string
+	// detail is what a tool returned beyond its text.
+	message, detail jsonwalk.Value
 	// carried has more fields of the row, under the names that the stream gives them.
-	carried []dialect.Field
+	carried []jsonwalk.Field
 }
 
 // streamName returns "" unless the field goes into a line as it is.
@@ -53,60 +53,53 @@ func streamName(key string) string {
 	return ""
 }
 
-// ParseRow returns nil unless text is a valid JSON object with a type, within the limits of a
-// line. The row shares no memory with it.
-func ParseRow(text []byte, number int) *Row {
+// parse reports whether text is a valid JSON object with a type, within the limits of a
+// line. If so, r is now that row, for as long as the parser's values last.
+func (r *Row) parse(p *jsonwalk.Parser, text []byte, number int) bool {
 	if len(text) > dialect.MaxLineBytes {
-		return nil
+		return false
 	}
-	root, err := jsonwalk.ParseObject(text)
-	if err != nil {
-		return nil
-	}
-	if strings.Contains(root.JSON, "\n") { // parts of it go into lines
-		root.JSON = string(root.Compact())
-	}
-	return splitRow(root, number)
+	root, err := p.ParseObject(text)
+	return err == nil && r.split(root, number)
 }
 
-func splitRow(root jsonwalk.Value, number int) *Row {
-	r := &Row{text: root.JSON, number: number}
+func (r *Row) split(root jsonwalk.Value, number int) (isRow bool) {
+	*r = Row{root: root, number: number}
 	for key, value := range root.Fields {
 		r.set(key, value)
 	}
-	if r.kind == "" {
-		return nil
-	}
-	if at, err := time.Parse(time.RFC3339, r.stamp); err == nil {
+	if r.stamp != "" {
+		at, _ := time.Parse(time.RFC3339, r.stamp) // what is no time gives zero
 		r.at = at.UTC()
 	}
-	return r
+	return r.kind != ""
 }
 
 func (r *Row) set(key string, value jsonwalk.Value) {
 	switch key {
 	case "type":
-		r.kind = value.Text
+		r.kind = value.Text()
 	case "uuid":
-		r.uuid, r.rawUUID, r.key = value.Text, value.JSON, keyOfID(value.Text)
+		r.uuid = value.Text()
+		r.key = keyOfID(r.uuid)
 	case "parentUuid":
-		r.parent, r.saysParent = keyOfID(value.Text), true
+		r.parent, r.saysParent = keyOfID(value.Text()), true
 	case "timestamp":
-		r.stamp = value.Text
+		r.stamp = value.Text()
 	case "sessionId":
-		r.sessionID = value.Text
+		r.sessionID = value.Text()
 	case "cwd":
-		r.cwd = value.Text
+		r.cwd = value.Text()
 	case "version":
-		r.version = value.Text
+		r.version = value.Text()
 	case "agentId":
-		r.agentID = value.Text
+		r.agentID = value.Text()
 	case "requestId":
-		r.requestID = value.Text
+		r.requestID = value.Text()
 	case "promptId":
-		r.promptID = value.Text
+		r.promptID = value.Text()
 	case "forkedFrom":
-		r.forkedFrom = value.Get("sessionId").Text
+		r.forkedFrom = value.Get("sessionId").Text()
 	case "isSidechain":
 		r.sidechain, r.saysSidechain = value.AsBool(), true
 	case "isMeta":
@@ -115,18 +108,18 @@ func (r *Row) set(key string, value jsonwalk.Value) {
 		r.endsTurn = value.AsBool()
 	case "isAbortedMidStream":
 		r.aborted = value.AsBool()
-		r.carried = append(r.carried, dialect.Field{Key: "aborted", JSON: value.JSON})
+		r.carried = append(r.carried, jsonwalk.Field{Key: "aborted", Value: value})
 	case "message":
-		r.message = value.JSON
+		r.message = value
 	case "toolUseResult":
-		r.detail = value.JSON
+		r.detail = value
 	case "permissionDecision":
-		if !strings.Contains(value.JSON, `"accept"`) {
-			r.carried = append(r.carried, dialect.Field{Key: "tool_result_meta", JSON: `[{"permission_decision":` + value.JSON + `}]`})
+		if !strings.Contains(value.JSON(), `"accept"`) {
+			r.carried = append(r.carried, jsonwalk.Field{Key: "tool_result_meta", Value: jsonwalk.Of(`[{"permission_decision":` + value.JSON() + `}]`)})
 		}
 	default:
 		if name := streamName(key); name != "" {
-			r.carried = append(r.carried, dialect.Field{Key: name, JSON: value.JSON})
+			r.carried = append(r.carried, jsonwalk.Field{Key: name, Value: value})
 		}
 	}
 }
@@ -138,19 +131,32 @@ func keyOfID(id string) recent.Key {
 	return recent.KeyOf(id)
 }
 
-// ProvesSessionFile reports whether the row alone shows that its file is a session file. Recent
+// IsProof reports whether a line alone shows that its file is a session file. Recent
 // rows have a session_id too, as every line of the stream has.
-func (r *Row) ProvesSessionFile() bool {
-	return r.saysParent || r.get("sessionId").Exists() && !r.get("session_id").Exists() ||
-		r.kind == "file-history-snapshot" || r.kind == "summary" && r.get("leafUuid").Exists()
+func IsProof(text []byte) bool {
+	var r Row
+	return r.parse(new(jsonwalk.Parser), text, 0) && (r.saysParent || r.get("sessionId").Exists() && !r.get("session_id").Exists() ||
+		r.kind == "file-history-snapshot" || r.kind == "summary" && r.get("leafUuid").Exists())
 }
 
 // get reads a field that few rows have.
-func (r *Row) get(path string) jsonwalk.Value { return jsonwalk.Get(r.text, path) }
+func (r *Row) get(path string) jsonwalk.Value { return r.root.Get(path) }
 
-func (r *Row) content() jsonwalk.Value { return jsonwalk.Get(r.message, "content") }
+func (r *Row) content() jsonwalk.Value { return r.message.Field("content") }
 
-func (r *Row) stopReason() string { return jsonwalk.Get(r.message, "stop_reason").Text }
+func (r *Row) stopReason() string { return r.message.Field("stop_reason").Text() }
+
+// hasBlock reports that the message has a block of a type.
+func (r *Row) hasBlock(kind string) bool {
+	for block := range r.content().Elements {
+		if block.Field("type").Text() == kind {
+			return true
+		}
+	}
+	return false
+}
+
+func (r *Row) size() int { return len(r.root.JSON()) }
 
 // isRoot reports that the row says that none comes before it.
 func (r *Row) isRoot() bool { return r.saysParent && r.parent == 0 }

@@ -25,14 +25,14 @@ func (c *Converter) sidechainRow(r *Row) {
 
 // progressRow holds a subagent's call or its result, but not what the agent says.
 func (c *Converter) progressRow(outer *Row) {
-	by := author{strings.Clone(cmp.Or(outer.get("parentToolUseID").Text, "unknown")), outer.get("data.agentId").Text}
+	by := author{strings.Clone(cmp.Or(outer.get("parentToolUseID").Text(), "unknown")), outer.get("data.agentId").Text()}
 	c.chains.link(outer, "")
 	c.chains.linkAgent(by.agent, by.call)
 	if isOpen := c.calls.Has(recent.KeyOf(by.call)); isOpen {
 		c.files.start(c.files.ofAgent(by.agent), by.call)
 		c.catchUp(c.now)
 	}
-	if r := splitRow(outer.get("data.message"), outer.number); r != nil {
+	if r := new(Row); r.split(outer.get("data.message"), outer.number) {
 		c.agentRow(r, by, progressRows)
 	}
 }
@@ -88,15 +88,15 @@ func (c *Converter) agentResults(at time.Time, r *Row, by author, from source) {
 // withNewBlocks returns the message without the blocks that were written before, or nil if none is left.
 func (c *Converter) withNewBlocks(m *Message, r *Row, by author, from source) *Message {
 	content := r.content()
-	id, blocks := jsonwalk.Get(r.message, "id").Text, slices.Collect(content.AsList)
+	id, blocks := r.message.Field("id").Text(), slices.Collect(content.AsList)
 	var fresh []string
 	for _, block := range blocks {
-		key := recent.KeyOf(r.kind, cmp.Or(block.Get("id").Text, block.Get("tool_use_id").Text))
-		if kind := block.Get("type").Text; !strings.Contains(kind, "tool_") {
-			key = recent.KeyOf(by.call, id, kind, block.Text+block.Get("text").Text+block.Get("thinking").Text)
+		key := recent.KeyOf(r.kind, cmp.Or(block.Get("id").Text(), block.Get("tool_use_id").Text()))
+		if kind := block.Get("type").Text(); !strings.Contains(kind, "tool_") {
+			key = recent.KeyOf(by.call, id, kind, block.Text()+block.Get("text").Text()+block.Get("thinking").Text())
 		}
 		if c.chains.isNewBlock(key, r, from) {
-			fresh = append(fresh, block.JSON)
+			fresh = append(fresh, block.JSON())
 		}
 	}
 	switch len(fresh) {
@@ -106,7 +106,7 @@ func (c *Converter) withNewBlocks(m *Message, r *Row, by author, from source) *M
 		return nil
 	}
 	shorter := *r
-	shorter.message = strings.Replace(r.message, content.JSON, "["+strings.Join(fresh, ",")+"]", 1)
+	shorter.message = jsonwalk.Of(strings.Replace(r.message.JSON(), content.JSON(), "["+strings.Join(fresh, ",")+"]", 1))
 	return messageOf(&shorter, by)
 }
 

@@ -2,7 +2,6 @@ package session
 
 import (
 	"cmp"
-	"encoding/json"
 	"strings"
 
 	"github.com/claudeturns/claudeturns/transcript/internal/recent"
@@ -11,7 +10,7 @@ import (
 // This file acts on what the CLI itself notes: system rows and attachments.
 
 func (c *Converter) systemRow(r *Row) {
-	subtype, content := r.get("subtype").Text, r.get("content").Text
+	subtype, content := r.get("subtype").Text(), r.get("content").Text()
 	if subtype == "compact_boundary" {
 		c.history.moveToCurrent(r) // it names no parent, and is no new root
 	}
@@ -22,7 +21,7 @@ func (c *Converter) systemRow(r *Row) {
 	case "local_command":
 		c.noteSession(r)
 		if c.cycle.awaits == nextAnswer && !c.cycle.died && len(c.cycle.asides) < maxQueued {
-			c.cycle.asides = append(c.cycle.asides, r)
+			c.cycle.asides = append(c.cycle.asides, *r)
 		} else {
 			c.localCommand(r)
 		}
@@ -36,7 +35,7 @@ func (c *Converter) systemRow(r *Row) {
 	case "model_fallback", "model_refusal_fallback":
 		c.writeRoot(line{
 			Type: "system", Subtype: subtype, Content: content,
-			FromModel: r.get("originalModel").Text, ToModel: r.get("fallbackModel").Text, Trigger: r.get("trigger").Text,
+			FromModel: r.get("originalModel").Text(), ToModel: r.get("fallbackModel").Text(), Trigger: r.get("trigger").Text(),
 		})
 	case "turn_duration":
 		if c.cycle.awaits == nextAnswer {
@@ -57,9 +56,9 @@ func retryLine(r *Row) line {
 	if l.RetryStatus != 0 {
 		return l
 	}
-	network := cmp.Or(failure.Get("connection.code").Text, failure.Get("cause.code").Text, failure.Get("cause.cause.code").Text, r.get("cause.code").Text)
-	l.Cause = cmp.Or(failure.Get("formatted").Text, failure.Get("message").Text, network)
-	l.Error = cmp.Or(failure.Get("error.error.type").Text, failure.Get("error.type").Text)
+	network := cmp.Or(failure.Get("connection.code").Text(), failure.Get("cause.code").Text(), failure.Get("cause.cause.code").Text(), r.get("cause.code").Text())
+	l.Cause = cmp.Or(failure.Get("formatted").Text(), failure.Get("message").Text(), network)
+	l.Error = cmp.Or(failure.Get("error.error.type").Text(), failure.Get("error.type").Text())
 	if network != "" || failure.Get("isNetworkDown").AsBool() {
 		l.Error = "connection_failed"
 	}
@@ -83,12 +82,12 @@ func (c *Converter) informational(r *Row, content string) {
 	case isHookStop(content) && (c.cycle.hookStopped || c.cycle.awaits == firstAnswer):
 		c.hookStopped(content)
 	case c.cycle.awaits != nothing: // between turns, such a row is about the terminal
-		c.writeRoot(line{Type: "system", Subtype: "informational", Content: content, Level: r.get("level").Text})
+		c.writeRoot(line{Type: "system", Subtype: "informational", Content: content, Level: r.get("level").Text()})
 	}
 }
 
 func (c *Converter) attachmentRow(r *Row) {
-	kind := r.get("attachment.type").Text
+	kind := r.get("attachment.type").Text()
 	if kind == "queued_command" {
 		c.foldedCommand(r)
 	}
@@ -105,6 +104,6 @@ func (c *Converter) attachmentRow(r *Row) {
 	case "budget_usd":
 		c.budgetRow(r)
 	case "structured_output":
-		c.cycle.structured = json.RawMessage(r.get("attachment.data").JSON)
+		c.cycle.structured = string(r.get("attachment.data").Compact())
 	}
 }

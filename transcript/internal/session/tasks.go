@@ -2,7 +2,6 @@ package session
 
 import (
 	"cmp"
-	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -22,11 +21,12 @@ func (r report) endsTask() bool {
 	return r.id != "" && !strings.HasPrefix(r.id, orphanMark) && slices.Contains([]string{"completed", "failed", "killed", "stopped"}, r.status)
 }
 
-var reportStart = regexp.MustCompile(`<(?:task|bash|agent)-notification>`)
+// oldTags gives the notifications of old CLIs the present tag.
+var oldTags = strings.NewReplacer("<bash-notification>", "<task-notification>", "<agent-notification>", "<task-notification>")
 
 // reportsIn returns at least one report, which may say nothing.
 func reportsIn(text string) []report {
-	parts := reportStart.Split(text, -1)
+	parts := strings.Split(oldTags.Replace(text), "<task-notification>")
 	var reports []report
 	for _, one := range parts[min(1, len(parts)-1):] {
 		r := report{
@@ -75,9 +75,9 @@ type tasks struct {
 }
 
 type task struct {
-	running     bool
-	process     int
-	description string
+	running, isCommand bool
+	process            int
+	description        string
 }
 
 func (l *tasks) isRunning(id string) bool {
@@ -85,10 +85,11 @@ func (l *tasks) isRunning(id string) bool {
 	return t.running && t.process == l.process
 }
 
-func (l *tasks) stop(id string) {
+func (l *tasks) stop(id string) task {
 	t, _ := l.known.Get(recent.KeyOf(id))
 	t.running = false
 	l.known.Put(recent.KeyOf(id), t)
+	return t
 }
 
 func (l *tasks) queue(at time.Time, reports []report) {

@@ -1,7 +1,6 @@
 package session
 
 import (
-	"encoding/json"
 	"strings"
 
 	"github.com/claudeturns/claudeturns/dialect"
@@ -9,20 +8,7 @@ import (
 	"github.com/claudeturns/claudeturns/turns"
 )
 
-type tokens struct {
-	Input      int64 `json:"input_tokens"`
-	Output     int64 `json:"output_tokens"`
-	CacheRead  int64 `json:"cache_read_input_tokens"`
-	CacheWrite int64 `json:"cache_creation_input_tokens"`
-}
-
-// modelTokens is the same, as a result spells it for each model.
-type modelTokens struct {
-	Input      int64 `json:"inputTokens"`
-	Output     int64 `json:"outputTokens"`
-	CacheRead  int64 `json:"cacheReadInputTokens"`
-	CacheWrite int64 `json:"cacheCreationInputTokens"`
-}
+type tokens turns.Usage
 
 func (t tokens) with(u tokens, combine func(a, b int64) int64) tokens {
 	return tokens{combine(t.Input, u.Input), combine(t.Output, u.Output), combine(t.CacheRead, u.CacheRead), combine(t.CacheWrite, u.CacheWrite)}
@@ -63,6 +49,13 @@ type response struct {
 	used          tokens
 	advice        map[string]turns.Usage
 	separators    int
+}
+
+func (l *responses) startAnew() {
+	l.known.Clear()
+	clear(l.sum)
+	clear(l.advice)
+	l.separators, l.latest = 0, 0
 }
 
 func (l *responses) separate() { l.separators++ }
@@ -123,7 +116,7 @@ type usage struct {
 	hasUnseenCalls bool
 
 	// cost and saved are from the latest cost-state, which a process writes if it ends in order.
-	cost       json.RawMessage
+	cost       string // JSON
 	saved      byModel
 	spentSince bool
 }
@@ -152,7 +145,7 @@ func (u *usage) noteAgent(agent string, r *Row, a *dialect.Assistant) {
 
 // report ends a cycle. It returns the main agent's tokens in it, if there were any, and the
 // running totals of all agents.
-func (u *usage) report() (ofCycle *tokens, totals map[string]modelTokens) {
+func (u *usage) report() (ofCycle *tokens, totals byModel) {
 	var sum tokens
 	for model, used := range u.root.sum {
 		u.rootBefore.combine(model, used, plus)
@@ -161,9 +154,9 @@ func (u *usage) report() (ofCycle *tokens, totals map[string]modelTokens) {
 	for model, used := range u.root.advice {
 		u.rootBefore.combine(model, used, plus)
 	}
-	u.root = newResponses()
+	u.root.startAnew()
 	u.unreported = false
-	return ofCycle, u.counted().asModelUsage()
+	return ofCycle, u.counted()
 }
 
 func (u *usage) counted() byModel {
@@ -179,20 +172,12 @@ func (u *usage) counted() byModel {
 	return all
 }
 
-func (m byModel) asModelUsage() map[string]modelTokens {
-	models := map[string]modelTokens{}
-	for model, used := range m {
-		models[model] = modelTokens(used)
-	}
-	return models
-}
-
 func (u *usage) noteSavedTotals(r *Row) {
 	cost := r.get("totalCostUSD")
 	if dollars(cost) <= 0 {
 		return
 	}
-	u.cost, u.saved, u.spentSince = json.RawMessage(cost.JSON), byModel{}, false
+	u.cost, u.saved, u.spentSince = cost.JSON(), byModel{}, false
 	for name, used := range r.get("modelUsage").Fields {
 		model, _, _ := strings.Cut(name, "[") // rows name a model without the size of its window
 		u.saved.combine(strings.Clone(model), tokens{
@@ -202,16 +187,16 @@ func (u *usage) noteSavedTotals(r *Row) {
 	}
 }
 
-func (u *usage) takeCost() json.RawMessage {
+func (u *usage) takeCost() string {
 	cost := u.cost
-	u.cost = nil
+	u.cost = ""
 	return cost
 }
 
 // final returns the totals at the end of the file. Saved totals also have the calls that leave
 // no rows, so they count where they are larger. Where the rows have more, a process has not
 // saved its totals, and the cost is partial.
-func (u *usage) final() (totals map[string]modelTokens, partial, changed bool) {
+func (u *usage) final() (totals byModel, partial, changed bool) {
 	all, sameModels := u.counted(), len(u.saved) > 0
 	for model := range all {
 		_, isSaved := u.saved[model]
@@ -226,5 +211,5 @@ func (u *usage) final() (totals map[string]modelTokens, partial, changed bool) {
 			all[model] = most
 		}
 	}
-	return all.asModelUsage(), partial, changed || partial
+	return all, partial, changed || partial
 }

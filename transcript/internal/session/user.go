@@ -20,7 +20,7 @@ func (c *Converter) userRow(r *Row) {
 	}
 	var blocks []recent.Key
 	for block := range r.content().AsList {
-		blocks = append(blocks, recent.KeyOf(cmp.Or(block.Text, block.Get("text").Text, block.Get("type").Text)))
+		blocks = append(blocks, recent.KeyOf(cmp.Or(block.Text(), block.Get("text").Text(), block.Get("type").Text())))
 	}
 	if c.history.isCopy(r, blocks...) {
 		return
@@ -91,9 +91,9 @@ func speechOfRow(r *Row, origin string) speech {
 }
 
 func (c *Converter) originOf(r *Row) string {
-	origin := r.get("origin.kind").Text
+	origin := r.get("origin.kind").Text()
 	if origin == "" && r.meta {
-		origin = r.get("turnOrigin").Text // a scheduled prompt
+		origin = r.get("turnOrigin").Text() // a scheduled prompt
 	}
 	if c.ownAgent {
 		return "" // its prompts are its parent's
@@ -103,7 +103,7 @@ func (c *Converter) originOf(r *Row) string {
 
 // resultsOf decodes a row only if it has tool results.
 func resultsOf(r *Row, by author) (*Message, []dialect.ToolResult) {
-	if !strings.Contains(r.message, `tool_result"`) {
+	if !r.hasBlock("tool_result") {
 		return nil, nil
 	}
 	m := messageOf(r, by)
@@ -141,7 +141,7 @@ func (c *Converter) resultRow(r *Row, m *Message, results []dialect.ToolResult) 
 		c.cycle.markEndedInOrder()
 	}
 	c.writeRootMessage(m)
-	if strings.Contains(r.message, `"text"`) || strings.Contains(r.message, `"source"`) {
+	if r.hasBlock("text") {
 		c.besideResults(r)
 	}
 }
@@ -193,14 +193,11 @@ func (c *Converter) wake(r *Row, s speech, origin string) {
 
 func (c *Converter) prompt(r *Row, s speech) {
 	l := userLine(r.uuid, s.text, s.files)
-	contextOnly := r.get("queueTranscriptOnly").AsBool()
-	if contextOnly {
-		l.ShouldQuery = new(bool)
-	}
+	l.ContextOnly = r.get("queueTranscriptOnly").AsBool()
 	isSkill := c.afterCaveat && strings.HasPrefix(s.text, "/")
 	c.startInput(r, cmp.Or(queuedText(r.content()), s.text), l)
 	switch {
-	case contextOnly:
+	case l.ContextOnly:
 		c.cycle.markEndedInOrder()
 	case isSkill:
 		c.cycle.command = forkedSkill
@@ -221,7 +218,7 @@ func (c *Converter) startInput(r *Row, queued string, input line) {
 	}
 	c.afterCaveat = false
 	c.history.moveToCurrent(r)
-	if len(merged) < 2 || len(speechOf(r.content()).files) > 0 {
+	if len(merged) < 2 || len(input.Files) > 0 {
 		c.accept(c.now, input)
 		return
 	}
@@ -264,7 +261,7 @@ func (c *Converter) hookStopped(note string) {
 
 func (c *Converter) queueRow(r *Row) {
 	text := queuedText(r.get("content"))
-	switch r.get("operation").Text {
+	switch r.get("operation").Text() {
 	case "enqueue":
 		s := speechOf(r.get("content"))
 		c.tasks.queue(c.now, s.reports)
@@ -276,7 +273,7 @@ func (c *Converter) queueRow(r *Row) {
 		c.queue.dequeue(c.now)
 	case "remove":
 		c.queue.remove(removal{
-			text: text, id: r.get("commandUuid").Text, reason: r.get("reason").Text,
+			text: text, id: r.get("commandUuid").Text(), reason: r.get("reason").Text(),
 			at: c.now, inGap: c.cycle.canJoinPrompt(), cycle: c.history.current,
 		})
 	case "popAll":
@@ -290,7 +287,7 @@ func (c *Converter) queueRow(r *Row) {
 func (c *Converter) foldedCommand(r *Row) {
 	folded := r.get("attachment")
 	content := folded.Get("prompt")
-	if c.history.isCopy(r, recent.KeyOf("folded", content.JSON)) {
+	if c.history.isCopy(r, recent.KeyOf("folded", content.JSON())) {
 		return
 	}
 	s := speechOf(content)
@@ -299,15 +296,15 @@ func (c *Converter) foldedCommand(r *Row) {
 		c.advance()
 	}
 	c.endTasks(s.reports)
-	origin := folded.Get("origin.kind").Text
-	isPrompt := cmp.Or(folded.Get("commandMode").Text, "prompt") == "prompt" && (!folded.Get("isMeta").AsBool() || origin == autoContinuation)
+	origin := folded.Get("origin.kind").Text()
+	isPrompt := cmp.Or(folded.Get("commandMode").Text(), "prompt") == "prompt" && (!folded.Get("isMeta").AsBool() || origin == autoContinuation)
 	if !isPrompt || s.isEmpty() || s.wakeOrigin(origin) != "" {
 		return
 	}
 	if !c.cycle.open {
 		c.openCycle("")
 	}
-	c.accept(c.now, userLine(cmp.Or(folded.Get("source_uuid").Text, r.uuid), s.text, s.files))
+	c.accept(c.now, userLine(cmp.Or(folded.Get("source_uuid").Text(), r.uuid), s.text, s.files))
 }
 
 // joinRemoved adds to the open cycle the prompts that only the queue's rows have.

@@ -1,7 +1,6 @@
 package session
 
 import (
-	"encoding/json"
 	"regexp"
 	"slices"
 	"strings"
@@ -16,8 +15,8 @@ import (
 type speech struct {
 	// text is without the context that the CLI or an IDE put around it.
 	text string
-	// files has its images and documents.
-	files []json.RawMessage
+	// files has its images and documents, as JSON.
+	files []string
 	// interrupt is the CLI's mark of an interrupt, if there is one.
 	interrupt string
 	// reports has the task notifications, which can be inside such context.
@@ -34,15 +33,15 @@ func speechOf(content jsonwalk.Value) speech {
 		texts []string
 	)
 	for block := range content.AsList { // a string is a list of one
-		switch kind := block.Get("type").Text; {
+		switch kind := block.Get("type").Text(); {
 		case block.IsString():
-			texts = append(texts, s.personsPart(block.Text))
+			texts = append(texts, s.personsPart(block.Text()))
 		case kind == "text":
-			if text := block.Get("text").Text; !isEndBlock(text) {
+			if text := block.Get("text").Text(); !isEndBlock(text) {
 				texts = append(texts, s.personsPart(text))
 			}
 		case kind == "image" || kind == "document":
-			s.files = append(s.files, json.RawMessage(block.JSON))
+			s.files = append(s.files, string(block.Compact()))
 		}
 	}
 	s.text = strings.Join(slices.DeleteFunc(texts, func(text string) bool { return text == "" }), "\n")
@@ -54,6 +53,9 @@ func isEndBlock(text string) bool { return strings.TrimSuffix(text, "\n") == dia
 
 // personsPart returns the part of a text that may be a person's.
 func (s *speech) personsPart(text string) string {
+	if !strings.ContainsAny(text, "<[{") { // each of the CLI's forms has one
+		return text
+	}
 	if mark := interruptMark.FindString(text); mark != "" {
 		s.interrupt, text = mark, strings.TrimSpace(text[len(mark):])
 	}

@@ -4,7 +4,6 @@ package table
 import (
 	"errors"
 	"iter"
-	"slices"
 )
 
 // MaxOpen bounds each of the open items, tasks, requests and pending inputs, so
@@ -21,6 +20,8 @@ type Table[R Row] struct {
 	index map[string]*link[R]
 	// ends has no row. It closes the ring of links, between the newest and the oldest.
 	ends *link[R]
+	// grown says that the index is worth giving back once it is empty.
+	grown bool
 }
 
 type link[R Row] struct {
@@ -43,10 +44,12 @@ func (t *Table[R]) Get(key string) *R {
 func (t *Table[R]) Add(row *R) {
 	key := (*row).Key()
 	t.Remove(key)
-	if t.Len() == 0 {
-		t.index, t.ends = map[string]*link[R]{}, new(link[R])
+	if t.index == nil || t.Len() == 0 && t.grown {
+		t.index, t.ends, t.grown = map[string]*link[R]{}, new(link[R]), false
 		t.ends.older, t.ends.newer = t.ends, t.ends
 	}
+	const few = 8
+	t.grown = t.grown || t.Len() >= few
 	added := &link[R]{row: row, older: t.ends.older, newer: t.ends}
 	added.older.newer, t.ends.older, t.index[key] = added, added, added
 }
@@ -95,7 +98,7 @@ func (t *Table[R]) Where(match func(*R) bool) []*R {
 }
 
 // All is [Table.Where] for every row.
-func (t *Table[R]) All() []*R { return slices.Collect(t.Rows()) }
+func (t *Table[R]) All() []*R { return t.Where(func(*R) bool { return true }) }
 
 // Keys lists the keys, oldest first.
 func (t *Table[R]) Keys() []string { return KeysOf(t.All()) }

@@ -4,6 +4,7 @@ package text
 import (
 	"fmt"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 	"unicode"
@@ -88,6 +89,9 @@ func spelt(c rune) string { return strings.Trim(strconv.QuoteRuneToASCII(c), "'"
 
 // SafeJSON escapes the control and direction characters that JSON lets stand bare.
 func SafeJSON(encoded []byte) []byte {
+	if !slices.ContainsFunc(encoded, func(b byte) bool { return b >= 0x7f }) {
+		return encoded
+	}
 	var out []byte
 	for _, c := range string(encoded) {
 		if c >= 0x7f && (unicode.IsControl(c) || unicode.Is(unicode.Bidi_Control, c)) {
