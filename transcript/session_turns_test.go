@@ -200,6 +200,11 @@ func TestATaskEndsWhereverThatShows(t *testing.T) {
 				userRow("w", "<task-notification><task-id>k</task-id>\n<task-id>l</task-id><task-id>__orphan_summary__:shell</task-id><status>failed</status>")),
 			"A: completed | task ls failed | task ls failed",
 		},
+		"also if it is not named, unless it lives": {
+			rows(ask, call, started, bashRow("d"), with(resultRow("d", "ok"), `"toolUseResult":{"backgroundTaskId":"l"}`), reply,
+				userRow("w", "<task-notification><task-id>__orphan_summary__:shell</task-id><task-id>__orphan_summary_live__:l</task-id><status>failed</status>")),
+			"A: completed | task ls failed | task ls interrupted",
+		},
 		"a workflow is named by its result": {
 			rows(ask, toolRow("c", "Workflow", "{}"), with(back, `"toolUseResult":{"taskId":"k","summary":"Audit"}`), reply), "A: completed | task Audit interrupted",
 		},

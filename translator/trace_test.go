@@ -1,6 +1,7 @@
 package translator_test
 
 import (
+	"errors"
 	"fmt"
 	"os"
 	"regexp"
@@ -8,14 +9,15 @@ import (
 	"testing"
 )
 
-// Each trace in docs/rules.md is run. A row is a step and then, after two spaces or
+// Each trace in docs/rules.md and docs/guesses.md is run. A row is a step and then, after two spaces or
 // more, the events that it gives. The page explains the steps.
 func TestTheTracesInTheDocsAreTrue(t *testing.T) {
-	page, err := os.ReadFile("../docs/rules.md")
-	if err != nil {
+	rules, err := os.ReadFile("../docs/rules.md")
+	guesses, guessesErr := os.ReadFile("../docs/guesses.md")
+	if err := errors.Join(err, guessesErr); err != nil {
 		t.Fatal(err)
 	}
-	traces := regexp.MustCompile("(?s)```trace\n(.*?)```").FindAllStringSubmatch(string(page), -1)
+	traces := regexp.MustCompile("(?s)```trace\n(.*?)```").FindAllStringSubmatch(string(rules)+string(guesses), -1)
 	if len(traces) < 15 {
 		t.Fatalf("the page has only %d traces", len(traces))
 	}

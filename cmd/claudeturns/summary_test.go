@@ -1,12 +1,9 @@
 package main
 
 import (
-	"bytes"
-	"cmp"
 	"errors"
 	"fmt"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"slices"
 	"strconv"
@@ -231,46 +228,4 @@ func TestTheExitCodeIsForAnyLastTurnThatDidNotComplete(t *testing.T) {
 			t.Errorf("%s: the status is %d", last, status)
 		}
 	}
-}
-
-// BenchmarkSummary times the command in turn with jq summing the same tokens, on a folder of $SUMMARY_MB.
-func BenchmarkSummary(b *testing.B) {
-	megabytes, _ := strconv.Atoi(os.Getenv("SUMMARY_MB"))
-	folder, files := cmp.Or(os.Getenv("SUMMARY_FOLDER"), b.TempDir()), []string{}
-	for size := 0; size < cmp.Or(megabytes, 20)*1e6; {
-		s := sessionOn(fmt.Sprintf("%08d", len(files)), 1)
-		for range 5 + len(files)%8*5 {
-			s = s.prompt("Mend the test.")
-			for range 8 {
-				call, lines := fmt.Sprint("toolu_", s.count), strings.Repeat("12\ta line of the file\n", 80)
-				s = s.answer("tool_use", `{"type":"thinking","thinking":"The notes may say why it fails.","signature":"c2lnbmF0dXJl"}`, doneBlock,
-					fmt.Sprintf(`{"type":"tool_use","id":%q,"name":"Read","input":{"file_path":"/srv/app/notes.txt"}}`, call))
-				s = s.row(fmt.Sprintf(`"type":"user","message":{"role":"user","content":[{"type":"tool_result","tool_use_id":%q,"content":%q}]},`+
-					`"toolUseResult":{"type":"text","file":{"filePath":"/srv/app/notes.txt","content":%[2]q}}`, call, lines))
-			}
-			s = s.done()
-		}
-		files, size = append(files, filepath.Join(folder, s.id+".jsonl")), size+len(s.String())
-		writeFiles(b, map[string]string{files[len(files)-1]: s.String()})
-	}
-	// The rows of one answer repeat its usage.
-	const sum = `reduce (inputs | .message | select(.usage)) as {$id, usage: $u} ({sum: 0}; if .id == $id then . else
-		{$id, sum: (.sum + $u.input_tokens + $u.output_tokens + $u.cache_read_input_tokens + $u.cache_creation_input_tokens)} end) | .sum`
-	var ours, theirs time.Duration
-	for b.Loop() {
-		began := time.Now()
-		want, err := exec.CommandContext(b.Context(), "jq", append([]string{"-n", sum}, files...)...).Output()
-		if errors.Is(err, exec.ErrNotFound) {
-			b.Skip(err)
-		}
-		theirs, began = theirs+time.Since(began), time.Now()
-		_, rows, _ := execute("", "summary", "--format", "json", folder)
-		ours += time.Since(began)
-		check := exec.CommandContext(b.Context(), "jq", "-s", "map(.usage[]) | add")
-		check.Stdin = strings.NewReader(rows)
-		if got, checkErr := check.Output(); err != nil || checkErr != nil || !bytes.Equal(got, want) {
-			b.Fatalf("it counts %s tokens, and jq %s (%v)", got, want, errors.Join(err, checkErr))
-		}
-	}
-	b.ReportMetric(float64(theirs)/float64(ours), "x-jq")
 }

@@ -129,9 +129,8 @@ func (c *Converter) finishDelegation(id, agent string) *agentFile {
 
 func (c *Converter) startTask(at time.Time, started line) {
 	started.Type, started.Subtype, started.Background = "system", "task_started", true
-	earlier, _ := c.tasks.known.Get(recent.KeyOf(started.TaskID))
-	started.Description = cmp.Or(started.Description, earlier.description)
-	c.tasks.known.Put(recent.KeyOf(started.TaskID), task{running: true, description: strings.Clone(started.Description), process: c.tasks.process, isCommand: started.TaskType == "local_bash"})
+	started.Description = cmp.Or(started.Description, c.tasks.get(started.TaskID).description)
+	c.tasks.start(started.TaskID, task{description: strings.Clone(started.Description), isCommand: started.TaskType == "local_bash"})
 	c.out.write(at, started)
 	if started.TaskType == "local_bash" {
 		return
@@ -146,7 +145,7 @@ func (c *Converter) startTask(at time.Time, started line) {
 
 // endTasks takes the reports that a row gives to the model. The queue may have had them first.
 func (c *Converter) endTasks(reports []report) {
-	for _, r := range reports {
+	for _, r := range c.tasks.withUnnamed(reports) {
 		if !c.tasks.wasWritten(r) {
 			c.endTask(c.now, r)
 		}
@@ -165,8 +164,9 @@ func (c *Converter) endTask(at time.Time, r report) {
 		return
 	}
 	c.chains.returned(r.call)
+	c.tasks.stop(r.id)
 	var f *agentFile
-	if stopped := c.tasks.stop(r.id); !stopped.isCommand {
+	if !c.tasks.get(r.id).isCommand {
 		f = c.files.ofAgent(r.id)
 	}
 	wasActive := f != nil && f.active
@@ -206,6 +206,6 @@ func (c *Converter) finishBackground() {
 
 // forgetBackground is for the end of a process.
 func (c *Converter) forgetBackground() {
-	c.tasks.process++
+	c.tasks.running = nil
 	c.files.pauseAll()
 }

@@ -66,8 +66,8 @@ func furtherTasks(report string) (ids []string) {
 // tasks is the ledger of background work.
 type tasks struct {
 	known recent.Map[task]
-	// process counts the processes that are known to have ended.
-	process int
+	// running has the ids of those that run.
+	running []string
 	// queued has the reports that the queue has shown, until the main agent's rows reach their time.
 	queued []report
 	// written has those of them that have ended a task, until a row repeats them.
@@ -75,21 +75,41 @@ type tasks struct {
 }
 
 type task struct {
-	running, isCommand bool
-	process            int
-	description        string
+	isCommand   bool
+	description string
 }
 
-func (l *tasks) isRunning(id string) bool {
+func (l *tasks) get(id string) task {
 	t, _ := l.known.Get(recent.KeyOf(id))
-	return t.running && t.process == l.process
-}
-
-func (l *tasks) stop(id string) task {
-	t, _ := l.known.Get(recent.KeyOf(id))
-	t.running = false
-	l.known.Put(recent.KeyOf(id), t)
 	return t
+}
+
+func (l *tasks) start(id string, t task) {
+	l.stop(id)
+	l.known.Put(recent.KeyOf(id), t)
+	l.running = append(l.running[max(0, len(l.running)+1-maxQueued):], strings.Clone(id))
+}
+
+func (l *tasks) isRunning(id string) bool { return slices.Contains(l.running, id) }
+
+func (l *tasks) stop(id string) {
+	l.running = slices.DeleteFunc(l.running, func(other string) bool { return other == id })
+}
+
+// withUnnamed adds the tasks that a report on an earlier process stands for, and has no room to name. It lists those that live.
+func (l *tasks) withUnnamed(reports []report) []report {
+	names := func(id string) bool {
+		return slices.ContainsFunc(reports, func(r report) bool { return r.id == id || r.id == orphanMark+"_live__:"+id })
+	}
+	for _, r := range reports {
+		kind, isForAll := strings.CutPrefix(r.id, orphanMark+"__:")
+		for i := 0; isForAll && i < len(l.running); i++ {
+			if r.id = l.running[i]; l.get(r.id).isCommand == (kind == "shell") && !names(r.id) {
+				reports = append(reports, r)
+			}
+		}
+	}
+	return reports
 }
 
 func (l *tasks) queue(at time.Time, reports []report) {

@@ -2,6 +2,7 @@ package attribution
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"os"
 	"slices"
@@ -55,8 +56,9 @@ func TestDiagramsAreCurrent(t *testing.T) {
 		return place{c.phase, c.owed}
 	}
 	doubtNames := map[doubt]string{noDoubt: "no_doubt", inputsMayBeAnsweredAlready: "may_be_answered_already"}
-	page, err := os.ReadFile("../../../docs/rules.md")
-	if err != nil {
+	rules, err := os.ReadFile("../../../docs/rules.md")
+	guesses, guessesErr := os.ReadFile("../../../docs/guesses.md")
+	if err := errors.Join(err, guessesErr); err != nil {
 		t.Fatal(err)
 	}
 	for _, diagram := range []string{
@@ -69,8 +71,8 @@ func TestDiagramsAreCurrent(t *testing.T) {
 		draw([]claim{promised, awaited}, []claimMove{cycleRuns, inputNamed, inputFinished, toolReturns, modelGoesOn, wakeEnds},
 			claim.after, func(c claim) string { return string(c) }),
 	} {
-		if !strings.Contains(string(page), diagram) {
-			t.Errorf("docs/rules.md should hold:\n%s", diagram)
+		if !strings.Contains(string(rules)+string(guesses), diagram) {
+			t.Errorf("docs/rules.md or docs/guesses.md should hold:\n%s", diagram)
 		}
 	}
 }
