@@ -11,6 +11,7 @@ import (
 
 	_ "modernc.org/sqlite"
 
+	"github.com/claudeturns/claudeturns/fixtures"
 	"github.com/claudeturns/claudeturns/host"
 	"github.com/claudeturns/claudeturns/host/store"
 	"github.com/claudeturns/claudeturns/translator/bridge"
@@ -18,7 +19,10 @@ import (
 	"github.com/claudeturns/claudeturns/turns/view"
 )
 
+// One prompt in a thread that is kept in SQLite, against the stand-in CLI.
 func Example() {
+	fixtures.StandInMain() // lets this program act as the CLI
+
 	folder, _ := os.MkdirTemp("", "example")
 	defer func() { _ = os.RemoveAll(folder) }()
 	cli := bridge.Options{Path: os.Args[0], Args: []string{"standin", "hello"}} // for the real CLI, leave out both
@@ -71,7 +75,10 @@ func prepare(ctx context.Context, thread *host.Thread, folder string) error {
 	})
 }
 
+// A later host shows the thread that an earlier one has run.
 func ExampleThread_View() {
+	fixtures.StandInMain() // lets this program act as the CLI
+
 	folder, _ := os.MkdirTemp("", "example")
 	defer func() { _ = os.RemoveAll(folder) }()
 	ctx, file := context.Background(), filepath.Join(folder, "threads.db")

@@ -31,6 +31,8 @@ func TestMain(m *testing.M) {
 }
 
 func Example() {
+	fixtures.StandInMain() // lets this program act as the CLI
+
 	root, _ := os.MkdirTemp("", "example")
 	defer func() { _ = os.RemoveAll(root) }()
 	db, _ := sql.Open("sqlite", filepath.Join(root, "threads.db"))
