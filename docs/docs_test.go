@@ -27,6 +27,19 @@ func read(t *testing.T, name string) string {
 	return string(data)
 }
 
+// blocks returns a page's code in one language. There must be some.
+func blocks(t *testing.T, page, language string) []string {
+	t.Helper()
+	var found []string
+	for _, block := range regexp.MustCompile("(?s)```"+language+"\n(.*?)```").FindAllStringSubmatch(read(t, page), -1) {
+		found = append(found, block[1])
+	}
+	if len(found) == 0 {
+		t.Fatalf("%s has no block of %s", page, language)
+	}
+	return found
+}
+
 // layout is the table of packages in architecture.md: what each may import.
 func layout(t *testing.T) map[string][]string {
 	t.Helper()
@@ -109,10 +122,7 @@ func TestTheReadmeProgramsAreExamples(t *testing.T) {
 // The live tests run the recipes.
 func TestEachRecipeIsTestedCode(t *testing.T) {
 	recipes := read(t, "../translator/bridge/recipes_test.go")
-	var shown string
-	for _, block := range regexp.MustCompile("(?s)```go\n(.*?)```").FindAllStringSubmatch(read(t, "adapter.md")+read(t, "transport.md"), -1) {
-		shown += "\n" + block[1]
-	}
+	shown := "\n" + strings.Join(append(blocks(t, "adapter.md", "go"), blocks(t, "transport.md", "go")...), "\n")
 	if !strings.HasSuffix(recipes, "against the real CLI.\n"+shown) {
 		t.Error("recipes_test.go should end with the recipes of the two pages, in their order")
 	}
@@ -124,11 +134,18 @@ func TestTheTypeScriptExampleIsShownAsItIs(t *testing.T) {
 	}
 }
 
-func TestTheHostsProgramsAreItsExample(t *testing.T) {
-	for page, example := range map[string]string{"host.md": "../host/example_test.go", "web.md": "../host/web/example_test.go"} {
-		for _, block := range regexp.MustCompile("(?s)```go\n(.*?)```").FindAllStringSubmatch(read(t, page), -1) {
-			if !strings.Contains(read(t, example), "\n"+block[1]) {
-				t.Errorf("%s should hold:\n%s", example, block[1])
+// Each of these files is run by go test, but for the last, which the live tests compile and lint.
+func TestTheGuidesShowCheckedCode(t *testing.T) {
+	for _, guide := range []struct{ page, language, source string }{
+		{"events.md", "json", "../turns/example_test.go"},
+		{"host.md", "go", "../host/example_test.go"},
+		{"view.md", "go", "../turns/view/example_test.go"},
+		{"web.md", "go", "../host/web/example_test.go"},
+		{"chat.md", "ts", "../examples/chat/src/usePlainChat.ts"},
+	} {
+		for _, block := range blocks(t, guide.page, guide.language) {
+			if !strings.Contains(read(t, guide.source), strings.TrimSpace(block)) {
+				t.Errorf("%s should hold:\n%s", guide.source, block)
 			}
 		}
 	}
