@@ -46,7 +46,7 @@ func (r *Reply) TookEffect() bool {
 	return o.is("cancelled") || o.is("backgrounded")
 }
 
-// Model reads the full name in the reply to a [SetModelCall]. Older CLIs give it only in [Notice.ModelSet].
+// Model reads the full name in the reply to a call of "set_model". Older CLIs give it only in [Notice.ModelSet].
 func (r *Reply) Model() string { return objectOf(r.Response).str("model") }
 
 // ExitsAtAbort says what [Session.ExitsAtAbort] will, if the reply to a [SetupCall] shows that. Only newer CLIs give their version there.

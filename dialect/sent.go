@@ -40,7 +40,7 @@ type Cancel struct {
 
 // ModelCall is a call of the host that sets the model.
 type ModelCall struct {
-	// ID is the id of the request. Model is what a [SetModelCall] asks for, if that is a full name and no alias.
+	// ID is the id of the request. Model is what a call of "set_model" asks for, if that is a full name and no alias.
 	ID, Model string
 }
 

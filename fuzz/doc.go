@@ -1,5 +1,5 @@
 // Package fuzz holds the evidence for the translator's guarantee, and that work is never
-// lost. It has only tests, which use the translator's public API and that of the thread core:
+// lost. It has nothing to import, only tests, which use the translator's public API and that of the thread core:
 //
 //   - a simulated CLI that knows the truth (cli_test.go), and properties of its runs
 //   - properties of senseless sequences of calls (alphabet_test.go)

@@ -38,7 +38,7 @@ type Card struct {
 type Asked struct {
 	Request string            `json:"request"`
 	Kind    turns.RequestKind `json:"kind"`
-	// Tool is the name of the call's, and About its command, path or question.
+	// Tool is the name of the tool, and About the call's command, path or question.
 	Tool  string `json:"tool,omitempty"`
 	About string `json:"about,omitempty"`
 }
@@ -58,7 +58,7 @@ const (
 	StateIdle           State = "idle"             // none of these
 )
 
-// Card returns the thread's. It starts nothing, and works whichever host runs the thread.
+// Card returns what a list shows of the thread. It starts nothing, and works whichever host runs the thread.
 func (t *Thread) Card(ctx context.Context) (Card, error) {
 	row, err := t.cardRow(ctx)
 	if err != nil {

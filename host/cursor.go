@@ -20,7 +20,7 @@ type Cursor struct {
 	ID int64
 }
 
-// String returns its text.
+// String returns the cursor as "SEQ-ID", or as "SEQ" if it has no ID.
 func (c Cursor) String() string {
 	if c.ID == 0 {
 		return strconv.FormatInt(c.Seq, 10)
@@ -28,10 +28,10 @@ func (c Cursor) String() string {
 	return strconv.FormatInt(c.Seq, 10) + "-" + strconv.FormatInt(c.ID, 10)
 }
 
-// MarshalText returns its text.
+// MarshalText writes the cursor as [Cursor.String] does.
 func (c Cursor) MarshalText() ([]byte, error) { return []byte(c.String()), nil }
 
-// UnmarshalText reads that. Its error wraps [ErrBadCursor].
+// UnmarshalText reads what [Cursor.String] returns. Its error wraps [ErrBadCursor].
 func (c *Cursor) UnmarshalText(text []byte) (err error) {
 	c.Seq, c.ID, err = parsePair(string(text))
 	return err

@@ -1,9 +1,12 @@
-// Package host runs many threads that outlive the process: after a deploy or a crash, this host or
-// another goes on with them, and sends their retries.
+// Package host runs many conversations with Claude Code, or threads, and keeps them in a database. After a
+// deploy or a crash, this host or another goes on with them, and sends their retries.
 //
 // [Open] a host on a [store.Store], and name a thread with [Host.Thread]. Then [Thread.Send] prompts and
 // [Thread.Follow] its events. [Host.List] and [Thread.View] are for an interface. docs/host.md is the guide, and
 // package web serves all this over HTTP.
+//
+// One host at a time runs a thread. It is the thread's owner, by a lease: a claim in the database that
+// lapses unless it is renewed. Package [turns] defines the other words, such as input and task.
 //
 // # Theory of operation
 //

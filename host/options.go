@@ -33,7 +33,7 @@ type Options struct {
 	// CLI, in which it restores the conversation and deletes it. Nil means where the CLI's environment has
 	// that folder, or for such a transport nowhere.
 	ConfigDir func(thread string) string
-	// Name is what other hosts' errors call this one, such as its address. No two that run at once may
+	// Name is how other hosts know this one, such as its address. No two that run at once may
 	// share it. A host that restarts under the same name takes its threads back at once, and otherwise
 	// when their leases lapse. Empty means a fresh one.
 	Name string

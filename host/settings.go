@@ -34,7 +34,7 @@ var ErrBadSettings = errors.New("the settings are not valid")
 
 const maxOwnSettings = 64 << 10
 
-// Settings returns the thread's. It starts nothing, and works whichever host runs the thread.
+// Settings returns the thread's stored settings. It starts nothing, and works whichever host runs the thread.
 func (t *Thread) Settings(ctx context.Context) (Settings, error) {
 	if _, err := t.mustExist(ctx, t.host.readers); err != nil {
 		return Settings{}, err

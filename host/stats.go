@@ -16,7 +16,7 @@ import (
 type Stats struct {
 	// Threads counts those that this host holds, CLIs those that it runs, and Followers the loops over [Thread.Follow].
 	Threads, CLIs, Followers int
-	// WaitingInputs counts those that wait for a CLI, and PendingRetries the threads that have one. Both are of the whole store.
+	// WaitingInputs counts those that wait for a CLI, and PendingRetries the threads that wait for a retry. Both are of the whole store.
 	WaitingInputs, PendingRetries int
 	// InStorm says that the account has a storm of 429s, which holds its retries back.
 	InStorm bool

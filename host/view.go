@@ -28,7 +28,7 @@ type TurnPage struct {
 	Earlier int64 `json:"earlier,omitempty"`
 }
 
-// View returns the thread with so many of its latest turns, or with all for zero. Its cost follows those turns,
+// View returns the thread with its latest count turns, or with all for zero. Its cost follows those turns,
 // and not the length of the thread. It starts nothing, and works whichever host runs the thread.
 func (t *Thread) View(ctx context.Context, count int) (v View, err error) {
 	err = t.withHistory(ctx, func(stored history, card Card) error {
@@ -43,7 +43,7 @@ func (t *Thread) View(ctx context.Context, count int) (v View, err error) {
 	return v, err
 }
 
-// TurnsBefore returns so many turns from before a view or a page, given its Earlier. They are as they stand now, so
+// TurnsBefore returns count turns from before a [View] or a [TurnPage], given its Earlier. They are as they stand now, so
 // for a task that they have left running it reads on to that one's end.
 func (t *Thread) TurnsBefore(ctx context.Context, earlier int64, count int) (page TurnPage, err error) {
 	err = t.withHistory(ctx, func(stored history, _ Card) error {

@@ -4,7 +4,7 @@
 // It guarantees two things. From the end of a failed or interrupted turn until
 // a model is asked about an accepted input, no turn starts without an input. And
 // an accepted input is never swallowed: it ends in exactly one turn, or is
-// reported dropped.
+// reported dropped. Package [turns] defines these words.
 //
 // # Calling it
 //

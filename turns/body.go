@@ -49,7 +49,8 @@ type TurnCompleted struct {
 	// Usage counts the main agent's tokens. It is nil if they were not reported.
 	Usage *Usage `json:"usage,omitempty"`
 	// Cost is what the thread's total grew by at this turn's result, subagents
-	// included. It is nil if no cost was reported.
+	// included. It is nil if no cost was reported. It is also nil for the first turn of a resumed
+	// session, if the provider gives only a running total that includes the earlier turns.
 	Cost *Money `json:"cost_usd,omitempty"`
 	// Checkpoint is the uuid of the main agent's last message.
 	Checkpoint       string          `json:"checkpoint,omitempty"`

@@ -7,6 +7,21 @@
 // Every set of string constants here is open. A later release may add types,
 // fields, kinds and categories, so give each switch a default and write struct
 // literals with field names.
+//
+// # Words
+//
+// The other packages use these too.
+//
+//   - The provider is the agent's program, such as the Claude Code CLI. The host is the program that runs it.
+//   - A thread is one conversation, over any number of the provider's processes.
+//   - An input is a prompt or a slash command that the host has accepted.
+//   - A turn is the main agent's work from taking inputs up to its result. An item is a message or a tool call.
+//   - A task is background work, such as a subagent or a shell, which can outlive its turn.
+//   - A request is the provider's wait for an answer, such as a permission.
+//   - A wake is work that the main agent begins with no input, as when a task ends.
+//   - Drain is output that follows a failed or interrupted turn and answers no input. It starts no turn.
+//   - An abort is an interrupt, or an input with [PriorityNow].
+//   - The bridge is the part of the host that starts the provider and carries its lines.
 package turns
 
 import "time"

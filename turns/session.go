@@ -9,7 +9,7 @@ type SessionUpdated struct {
 	ProviderVersion string `json:"provider_version,omitempty"`
 	// PermissionMode is the provider's word, such as "default", "acceptEdits" or "plan".
 	PermissionMode string `json:"permission_mode,omitempty"`
-	// ForkedFrom is the session whose history this one began as a copy of. Only a saved session says so.
+	// ForkedFrom is the id of the session that this one was copied from. Only a saved session has it.
 	ForkedFrom string `json:"forked_from,omitempty"`
 	// Catalog is nil until the provider has listed what it offers.
 	Catalog *Catalog `json:"catalog,omitempty"`

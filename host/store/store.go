@@ -1,5 +1,5 @@
-// Package store keeps threads in SQLite or PostgreSQL: their events, their latest snapshot, who
-// owns each, and when its retry is due.
+// Package store keeps conversations, or threads, in SQLite or PostgreSQL: their events, their
+// latest state, which host runs each, and when its retry is due.
 //
 // A program opens a store and gives it to package host, which does all the writing. Any process may
 // read it, with [Store.Find], [Store.List] and [Store.Lookup].

@@ -1,5 +1,5 @@
-// Package bridge runs the Claude Code CLI and feeds a translator: a whole
-// adapter for one thread.
+// Package bridge runs the Claude Code CLI for one conversation, or thread, and gives its
+// output as turn events. Package [turns] defines those, and words such as input, wake and drain.
 //
 // [Open] a session, [Session.Send] prompts, and range over [Session.Events]. The
 // CLI starts with the first prompt or control call. If it exits, the next one starts

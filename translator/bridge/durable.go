@@ -36,7 +36,7 @@ func (s *Session) WindDown() {
 	})
 }
 
-// Settings are those that can be set with no CLI. They are in the [Snapshot], and overrule [Options.Args].
+// Settings are what [Session.Set] can change with no CLI running. They are in the [Snapshot], and overrule [Options.Args].
 type Settings struct {
 	// Model and Mode are as for [Session.SetModel] and [Session.SetMode]. Empty leaves them to the arguments.
 	Model, Mode string
@@ -45,7 +45,7 @@ type Settings struct {
 	Budget turns.Money
 }
 
-// Settings returns them as they stand, after [Session.SetModel] and [Session.SetMode] too.
+// Settings returns the model, mode and budget as they stand, after [Session.SetModel] and [Session.SetMode] too.
 func (s *Session) Settings() Settings {
 	s.mu.Lock()
 	defer s.mu.Unlock()

@@ -102,7 +102,7 @@ type Options struct {
 	Translator *translator.Translator
 	// Saved, if set, is the Session of a [Snapshot] of that thread.
 	Saved json.RawMessage
-	// Inputs are the ones that this snapshot [Snapshot.Needs].
+	// Inputs are those that [Snapshot.Needs] lists for that snapshot, as a [Batch] had them.
 	Inputs []dialect.Input
 }
 

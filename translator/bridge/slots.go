@@ -12,7 +12,7 @@ type Slots struct {
 	closed atomic.Bool
 }
 
-// NewSlots returns room for so many CLIs, and for at least one.
+// NewSlots returns room for count CLIs, and for at least one.
 func NewSlots(count int) *Slots { return &Slots{taken: make(chan struct{}, max(count, 1))} }
 
 // Close gives no further slot out. Call it before you close the sessions, or the end of one CLI starts the next.

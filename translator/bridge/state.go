@@ -17,7 +17,8 @@ type (
 	// Progress says whether a thread's work is done, and if not, what it waits for. Its fields are
 	// documented with [thread.Progress], and in docs/adapter.md.
 	Progress = thread.Progress
-	// Account is what has become of an input, over all of its retries. See [thread.Account] for its fields.
+	// Account is what has become of an input, over all of its retries. Its fields are
+	// documented with [thread.Account], and in docs/adapter.md.
 	Account = thread.Account
 	// Stage is how far an input has got.
 	Stage = thread.Stage
@@ -27,17 +28,17 @@ type (
 
 // The stages of an [Account].
 const (
-	Queued  = thread.Queued
-	Running = thread.Running
-	Ended   = thread.Ended
-	Dropped = thread.Dropped
+	Queued  = thread.Queued  // it or its retry is accepted, and in no turn yet
+	Running = thread.Running // its turn is open
+	Ended   = thread.Ended   // its latest turn has ended, well or badly
+	Dropped = thread.Dropped // it will be in no turn
 )
 
 // The states of the CLI in a [Progress].
 const (
-	NoCLI        = thread.NoCLI
-	WaitsForSlot = thread.WaitsForSlot
-	HasCLI       = thread.HasCLI
+	NoCLI        = thread.NoCLI        // none runs
+	WaitsForSlot = thread.WaitsForSlot // one is wanted, and all of [Options.Slots] are taken
+	HasCLI       = thread.HasCLI       // one is starting or running
 )
 
 // State returns the translator's state. It can be ahead of the events that have

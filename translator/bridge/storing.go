@@ -27,7 +27,7 @@ type Snapshot struct {
 // the id of a large one, since a [Batch] has had it whole.
 func (s Snapshot) Needs() []string { return thread.Needs(s.Session) }
 
-// Snapshot returns all of its parts as of one moment.
+// Snapshot returns the session's whole state, as of one moment.
 func (s *Session) Snapshot() Snapshot {
 	s.mu.Lock()
 	defer s.mu.Unlock()

@@ -1,8 +1,11 @@
 // Package retry decides what work to retry, and when, from turn events.
 //
-// It is pure: the time and a random number are arguments. A [Planner] serves one
-// thread and a [Storm] one account. Both are plain values that survive JSON,
-// jitter included. Package schedule does the waiting.
+// A [Planner] serves one thread, and gives a [Plan]: what to send, and when. A [Storm] watches one
+// account for repeated 429s, which hold its retries back. Package schedule does the waiting.
+// Package [turns] defines words such as input and wake, and docs/retry.md has the policy.
+//
+// It is pure: the time and a random number are arguments. Planners and storms are plain values
+// that survive JSON, jitter included.
 //
 // Observe events, claim a plan and accept the input that it leads to all under
 // the one lock that guards the thread's translator. Then a user's input can

@@ -167,7 +167,7 @@ func (s Storm) MarshalJSON() ([]byte, error) {
 	return json.Marshal(stormJSON{stormFormat, s.sightings()})
 }
 
-// UnmarshalJSON reads it.
+// UnmarshalJSON reads the storm's state.
 func (s *Storm) UnmarshalJSON(data []byte) error {
 	var saved stormJSON
 	if err := json.Unmarshal(data, &saved); err != nil {

@@ -1,6 +1,6 @@
 // Package view folds a thread's events into its present state, which is what an interface shows: the turns
-// with their prompts, messages and calls, what waits for an answer, and the totals. Output that was suppressed
-// is set apart, as a turn's drain.
+// with their prompts, messages and calls, what waits for an answer, and the totals. Late output after a failed
+// or interrupted turn is set apart, as that turn's drain. Package [turns] defines the other words.
 //
 // Give each event to [Thread.Apply], and draw the [Thread], or only what the [Change] names. Both are plain data
 // with JSON, and a thread that is decoded from its JSON takes further events. docs/view.md is the guide.

@@ -44,7 +44,7 @@ func (t *Thread) Mark() Mark {
 	return Mark{Head: t.copyOfHead(), Calls: calls, Needs: slices.DeleteFunc(needs, func(seq int64) bool { return seq == 0 })}
 }
 
-// From returns a view that goes on from a mark, given the events that this needs. Each turn that starts later is
+// From returns a view that goes on from a mark, given the events that [Mark.Needs] lists. Each turn that starts later is
 // as it is in a view of the whole thread. A turn that is open at the mark has only what was open in it.
 func From(mark Mark, needed []turns.Event) *Thread {
 	t := &Thread{Head: mark.copyOfHead()}

@@ -109,7 +109,7 @@ type Prompt struct {
 	turns.InputAccepted
 }
 
-// Request is one that the provider has made. It has its Raw form only if it has no Tool.
+// Request is a permission, a question or another request for an answer. It has its Raw form only if it has no Tool.
 type Request struct {
 	Seq int64 `json:"seq"`
 	turns.RequestOpened
@@ -128,7 +128,7 @@ type Task struct {
 	turns.TaskInfo
 }
 
-// OpenTurn returns nil between turns.
+// OpenTurn returns the turn that is running, or nil between turns.
 func (t *Thread) OpenTurn() *Turn {
 	if last := t.lastTurn(); last != nil && last.End == nil {
 		return last
@@ -136,7 +136,7 @@ func (t *Thread) OpenTurn() *Turn {
 	return nil
 }
 
-// HasPromptToStart reports that one is queued which waits only for its turn, and not for "later".
+// HasPromptToStart reports whether a prompt is queued whose priority is not "later".
 func (t *Thread) HasPromptToStart() bool {
 	return slices.ContainsFunc(t.Queued, func(p *Prompt) bool { return p.Priority != turns.PriorityLater })
 }
@@ -148,7 +148,7 @@ func (t *Thread) lastTurn() *Turn {
 	return t.Turns[len(t.Turns)-1]
 }
 
-// KeepLast forgets all but the last turns, of which it keeps at least one. What later happens in the others, as
+// KeepLast forgets all but the last count turns, and keeps at least one. What later happens in the others, as
 // in a task that one of them began, shows only in the head.
 func (t *Thread) KeepLast(count int) {
 	if extra := len(t.Turns) - max(count, 1); extra > 0 {

@@ -1,9 +1,9 @@
 // Package schedule waits for the retries that package retry plans, for all the
 // threads of one account.
 //
-// Retries that fall due together leave a second apart, few are in flight at a
-// time, and none leaves in a storm until it has been held for 15 minutes. A
-// thread costs the scheduler nothing unless it has a retry pending.
+// Retries that fall due together leave a second apart, and few are in flight at a time.
+// While the account gets repeated 429s, which is a [retry.Storm], they are held for up to
+// 15 minutes. A thread costs the scheduler nothing unless it has a retry pending.
 package schedule
 
 import (
