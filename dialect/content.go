@@ -89,6 +89,9 @@ func decodeUser(o object) Body {
 		}
 	}
 	addNotes(u.Results, o.get("tool_result_meta"))
+	if o.is(summaryKey) {
+		return summaryNotice(text)
+	}
 	// An echo is what a person typed, whatever it says.
 	u.Interrupted = strings.HasPrefix(text, "[Request interrupted by user") && !o.is("isReplay")
 	u.InToolUse = u.Interrupted && strings.Contains(text, "for tool use")
@@ -104,16 +107,16 @@ func decodeUser(o object) Body {
 	if isEcho(o, text) {
 		return &Echo{ID: u.UUID}
 	}
-	if strings.HasPrefix(text, summaryOpening) || o.is(summaryKey) {
-		return notice(turns.NoticeSummary, strings.Clone(summaryIn(text)))
+	if strings.HasPrefix(text, summaryOpening) {
+		return summaryNotice(text)
 	}
 	return nil
 }
 
 const summaryOpening = "This session is being continued from a previous conversation"
 
-// summaryIn leaves out what the CLI tells the model before and after a summary.
-func summaryIn(text string) string {
+// summaryNotice leaves out what the CLI tells the model before and after a summary.
+func summaryNotice(text string) Body {
 	if strings.HasPrefix(text, summaryOpening) {
 		_, text, _ = strings.Cut(text, "\n")
 	}
@@ -126,7 +129,7 @@ func summaryIn(text string) string {
 			text = text[:at]
 		}
 	}
-	return strings.TrimSpace(text)
+	return notice(turns.NoticeSummary, strings.Clone(strings.TrimSpace(text)))
 }
 
 // isEcho leaves out what the CLI queued for itself, which it prints the same way.

@@ -30,7 +30,7 @@ func (m *Message) decodeSystem(o object) {
 		m.Body = decodeTask(subtype, o)
 	case "thinking_tokens", "background_tasks_changed", "session_state_changed", "post_turn_summary",
 		"hook_started", "hook_progress", "hook_response", "control_request_progress", "plugin_install",
-		"files_persisted", "memory_recall", "elicitation_complete":
+		"files_persisted", "memory_recall", "elicitation_complete", "session_title_changed":
 	default:
 		m.Agent, m.Body = o.str("agent_id"), decodeNotice(subtype, o)
 	}

@@ -91,8 +91,8 @@ func (l *lister) hasSession(stem string) bool {
 func (l *lister) belongsToASession(path string) bool {
 	const separator = string(filepath.Separator)
 	parts := strings.Split(path, separator)
-	for i, folder := range parts[:len(parts)-1] {
-		if session.IsSideFolder(folder) && l.hasSession(strings.Join(parts[:i], separator)) {
+	for i, name := range parts {
+		if session.IsPart(name) && l.hasSession(strings.Join(parts[:i], separator)) {
 			return true
 		}
 	}

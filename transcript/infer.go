@@ -15,6 +15,8 @@ type inferrer struct {
 	next func(*entry) error
 	// complete says that the input is a file, so that looking ahead keeps nobody waiting.
 	complete bool
+	// recorded says that the input is a recording, which may be a redacted session file that starts with a wake.
+	recorded bool
 	process
 
 	// held starts with the first line of a cycle, and waits for that cycle's result.
@@ -75,7 +77,7 @@ func (in *inferrer) add(e *entry) error {
 
 // mayBeWake says whether a cycle is worth waiting for. A pipe waits only with a reason.
 func (in *inferrer) mayBeWake() bool {
-	return in.wakeIsLikely || in.namesInputs || in.begun > 0 && in.complete && in.marksWakes
+	return in.wakeIsLikely || in.namesInputs || in.complete && (in.begun > 0 && in.marksWakes || in.begun == 0 && in.recorded)
 }
 
 // looksLikeWake is the guess for a cycle whose own result cannot be found.

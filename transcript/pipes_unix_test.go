@@ -32,3 +32,20 @@ func TestPipesAndDevicesBesideASessionArePassedOver(t *testing.T) {
 		t.Errorf("the list is %q, with the error %v", files, err)
 	}
 }
+
+func TestALinkToASessionLeadsToItsSubagents(t *testing.T) {
+	t.Chdir(t.TempDir())
+	err := errors.Join(
+		os.MkdirAll("p/s/subagents", 0o700), os.WriteFile("p/s.jsonl", []byte(chained(ask, reply)), 0o600), os.Symlink("p/s.jsonl", "link"),
+		os.WriteFile("p/s/subagents/agent-k.jsonl", []byte(chained(textRow("k", "Hi.", ofAgent))), 0o600), os.WriteFile("p/s/custom-title.json", nil, 0o600),
+	)
+	if err != nil {
+		t.Fatal(err)
+	}
+	if got := spent(checked(t, transcript.File("link"))); got != "20/2" {
+		t.Errorf("it spent %s", got)
+	}
+	if files, err := transcript.List("."); err != nil || len(files) != 1 {
+		t.Errorf("the list is %q, with the error %v", files, err)
+	}
+}

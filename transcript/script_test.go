@@ -129,6 +129,9 @@ func trace(events []turns.Event) string {
 			if b.Kind == turns.NoticeRewound {
 				parts = append(parts, fmt.Sprint("rewound ", b.Turns))
 			}
+			if b.Kind == turns.NoticeTaskEnded && strings.HasPrefix(b.TaskID, "__") {
+				parts = append(parts, "no task "+b.TaskID)
+			}
 			if len(b.Restored) > 0 {
 				parts = append(parts, fmt.Sprint("restored ", b.Restored))
 			}

@@ -132,7 +132,12 @@ func TestSlashCommandsEndAsTheyDoLive(t *testing.T) {
 			rows(ask, reply, userRow("b", "/compact"), with(boundary("manual"), `"logicalParentUuid":"1"`), caveat, command("/compact"), output("Compacted")),
 			"A: completed | /compact: completed",
 		},
-		"and that was killed": {rows(ask, reply, userRow("b", "/compact")), "A: completed | /compact: exited"},
+		"with words on a line of their own": {rows(userRow("b", "/compact\nx"), boundary("manual"), command("/compact")), "/compact\nx: completed"},
+		"one under another id": {
+			rows(userRow("b", "/compact", `"promptId":"p"`), with(command("/compact"), `"promptId":"q"`)), "/compact: interrupted | /compact: local",
+		},
+		"one that is typed again": {rows(userRow("b", "/compact"), userRow("d", "/compact"), boundary("manual")), "/compact: interrupted | /compact: completed"},
+		"and that was killed":     {rows(ask, reply, userRow("b", "/compact")), "A: completed | /compact: exited"},
 		"one that fails": {
 			rows(ask, reply, caveat, command("/compact"), output("Error during compaction: API Error: 529 Overloaded")), "A: completed | /compact: overloaded",
 		},
@@ -159,6 +164,27 @@ func TestRewindsAndCopies(t *testing.T) {
 		},
 		"a plan that clears the context": {
 			rows(ask, reply, userRow("b", "Implement the following plan:", newRoot), final), "A: completed | Implement the following plan:: completed",
+		},
+		"in whatever words": {rows(ask, reply, with(again, newRoot, `"planContent":"x"`), final), two},
+		"a plan in mid-conversation can be rewound": {
+			rows(ask, reply, with(again, `"planContent":"x"`), final, third(newRoot), last), two + " | rewound [t1 t2] | C: completed",
+		},
+		"a first plan that is edited": {
+			rows(with(ask, `"planContent":"x"`), reply, with(again, newRoot, `"planContent":"y"`), final), "A: completed | rewound [t1] | B: completed",
+		},
+		"a second plan that is accepted": {
+			rows(with(ask, `"planContent":"x"`), toolRow("c", "ExitPlanMode", "{}"), back, reply, with(again, newRoot, `"planContent":"y"`), final), two,
+		},
+		"a return to two turns": {
+			rows(ask, reply, again, final, third(newRoot), last, userRow("e", "D", childOf("9")), textRow("7", "Seven.")),
+			two + " | rewound [t1 t2] | C: completed | rewound [t3] | restored [t1 t2] | D: completed",
+		},
+		"a return to a command that was passed over": {
+			rows(ask, reply, userRow("m", "<command-name>/exit</command-name>"), with(again, childOf("1")), final, third(childOf("m")), last),
+			"A: completed | /exit: local | B: completed | rewound [t3] | C: completed",
+		},
+		"a summary of some messages": {
+			rows(ask, reply, again, final, systemRow("k", "compact_boundary", "", `"logicalParentUuid":"1","compactMetadata":{"trigger":"manual","messagesSummarized":2}`)), two,
 		},
 		"a parent that was never written": {rows(ask, reply, with(again, childOf("gone")), final), two},
 		"a parent inside the last turn":   {rows(ask, call, back, reply, with(again, childOf("r-c")), final), two},
@@ -187,7 +213,8 @@ func TestRewindsAndCopies(t *testing.T) {
 func TestATaskEndsWhereverThatShows(t *testing.T) {
 	started := with(back, `"toolUseResult":{"backgroundTaskId":"k"}`)
 	asked := with(resultRow("o", "x"), `"toolUseResult":{"task":{"task_id":"k","status":"failed"}}`)
-	queued := queueRow("enqueue", report)
+	queued, agent := queueRow("enqueue", report), with(back, `"toolUseResult":{"isAsync":true,"agentId":"k","description":"K"}`)
+	quoting := userRow("w", "<task-notification><task-id>k</task-id><status>completed</status><result>API Error: 529</result><usage><total_tokens>9</total_tokens>")
 	runScenarios(t, trace, map[string]scenario{
 		"in the queue": {rows(ask, call, started, reply, queued), "A: completed | task ls completed"},
 		"and then in a row": {
@@ -205,6 +232,12 @@ func TestATaskEndsWhereverThatShows(t *testing.T) {
 				userRow("w", "<task-notification><task-id>__orphan_summary__:shell</task-id><task-id>__orphan_summary_live__:l</task-id><status>failed</status>")),
 			"A: completed | task ls failed | task ls interrupted",
 		},
+		"a report on commands spares an agent": {
+			rows(ask, call, agent, reply, userRow("w", "<task-notification><task-id>__orphan_summary__:shell</task-id><status>failed</status>")),
+			"A: completed | task K interrupted",
+		},
+		"an agent may quote an error": {rows(with(ask, `"version":"2.1.238"`), call, agent, reply, quoting), "A: completed | task K completed"},
+		"unless an old CLI says so":   {rows(with(ask, `"version":"2.1.150"`), call, agent, reply, quoting), "A: completed | task K failed"},
 		"a workflow is named by its result": {
 			rows(ask, toolRow("c", "Workflow", "{}"), with(back, `"toolUseResult":{"taskId":"k","summary":"Audit"}`), reply), "A: completed | task Audit interrupted",
 		},
@@ -237,6 +270,10 @@ func TestEachResponseCountsOnce(t *testing.T) {
 		"saved totals that lack a process": {rows(ask, reply, again, final, saved(10)), "20/2 $0.5 partial"},
 		"a wake with no answer":            {rows(ask, reply, userRow("w", report), systemRow("e", "api_error", "")), "10/1"},
 		"an advisor, in each row":          {rows(ask, advised(block("1", 2)), advised(block("2", 5))), "510/55"},
+		"an advisor, and a later turn":     {rows(ask, advised(reply), again, final), "520/52"},
+		"an advisor of a subagent":         {rows(ask, reply, advised(textRow("k", "Hi.", ofAgent))), "520/52"},
+		"a block that was cut short":       {rows(ask, block("1", 2), blockRow("2", "msg_cut_m", `{"type":"text","text":"2"}`, 2)), "10/2"},
+		"a fork's totals lack its history": {rows(ask, with(reply, `"forkedFrom":{"sessionId":"p"}`), again, final, saved(10)), "20/2 $0.5"},
 		"a page that a model has read":     {rows(ask, toolRow("c", "WebFetch", "{}"), back, reply), "20/2 partial"},
 		"a damaged row":                    {rows(ask, `{"type":"assis}`, reply), "10/1 partial"},
 		"that saved totals make up for":    {rows(ask, `{"type":"assis}`, reply, saved(20)), "20/1 $0.5"},

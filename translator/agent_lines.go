@@ -55,7 +55,7 @@ func (t *Translator) mainAgentMessage(m *dialect.Message, a *dialect.Assistant) 
 		t.tracker.Cycle.ErrorPrinted = true
 	}
 	if !a.Synthetic {
-		t.usage.NoteMessage(a.Model, a.Context)
+		t.usage.NoteMessage(a)
 	}
 	t.showWake()
 	out := t.out()

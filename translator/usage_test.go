@@ -3,6 +3,7 @@ package translator_test
 import (
 	"fmt"
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/claudeturns/claudeturns/turns"
@@ -116,12 +117,19 @@ func TestContext(t *testing.T) {
 
 func TestNoTurnIsChargedAResumedSessionsPast(t *testing.T) {
 	lastResponse := `{"type":"assistant","message":{"model":"opus","content":"Hi.","usage":{"input_tokens":100}}}`
+	const advice = `"iterations":[{"type":"advisor_message","model":"big","input_tokens":900}],`
+	beside := func(model string) string {
+		return strings.Replace(spent("0.1", 100, 100), `"modelUsage":{`, `"modelUsage":{"`+model+`":{"inputTokens":900},`, 1)
+	}
 	overBudget := func(result string) string { return with(result, `"terminal_reason":"budget_exhausted"`) }
 	for name, c := range map[string]struct {
 		script []string
 		want   string
 	}{
 		"a new session":                 {steps(spent("0.1", 100, 100)), "[0.1]"},
+		"with a helper's tokens":        {steps(lastResponse, beside("haiku")), "[0.1]"},
+		"or an advisor's":               {steps(strings.Replace(lastResponse, `"usage":{`, `"usage":{`+advice, 1), beside("big")), "[0.1]"},
+		"one resumed on another model":  {steps(lastResponse, beside("big")), "[<nil>]"},
 		"a resumed one":                 {steps(spent("4", 9000, 100), "accept b", initLine, spent("4.5", 9100, 100)), "[<nil> 0.5]"},
 		"a budget leaves out a request": {steps(lastResponse, overBudget(spent("0.1", 110, 0))), "[0.1]"},
 		"of which there is no line":     {steps(overBudget(spent("0.1", 110, 0))), "[0.1]"},
@@ -143,5 +151,13 @@ func TestAnAdvisorsRequestIsNotInTheContext(t *testing.T) {
 	updates := bodies[*turns.UsageUpdated](start(t).do("accept a", initLine, message, spent("0.1", 210, 210)))
 	if got := updates[0].ContextUsed; got != 110 {
 		t.Errorf("the context has %d tokens", got)
+	}
+}
+
+func TestOnlyTheMainAgentsSummaryIsShown(t *testing.T) {
+	const summary = `{"type":"user","message":{"content":"This session is being continued from a previous conversation.\nWe read."}}`
+	events := start(t).do("accept a", initLine, summary, under("c", summary), with(okResult, `"is_error":true`), initLine, summary)
+	if shown, hidden := bodies[*turns.Notice](events), bodies[*turns.DrainSuppressed](events); len(shown) != 1 || len(hidden) != 0 {
+		t.Errorf("%d are shown, and %d suppressed", len(shown), len(hidden))
 	}
 }

@@ -10,3 +10,11 @@ mutate "the first result is every cycle's" transcript/infer.go 'in.wakes[earlier
 tests=(./transcript -run 'Marker|NoNumber')
 mutate 'redaction keeps an unlisted field' transcript/internal/redact/walk.go 'if inner != unlisted {' 'if true {'
 mutate 'redaction keeps every number' transcript/internal/redact/walk.go ' && how != asCount' ' && false'
+
+tests=(./transcript -run 'Terminal|Queued|Budget|Kept')
+mutate "the terminal's retry is drain" $session/words.go ' || origin == autoContinuation' ''
+mutate 'a scheduled prompt mends a failure' $session/user.go 'c.wake(r, s, "scheduled")' ''
+mutate "a task's note is a prompt" $session/words.go 'if isTaskNote(s.text, version) {' 'if false {'
+mutate "a command takes an image's entry" $session/queue.go 'if i < 0 || how == removed || q.entries[i].state == removed {' 'if true {'
+mutate "an earlier process's cost spends the budget" $session/budget.go 'spent -= b.saved' 'spent -= 0'
+mutate 'a kept message follows its compaction' $session/compaction.go 'if begins || isSummary {' 'if begins && isSummary {'

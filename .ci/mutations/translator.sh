@@ -64,7 +64,7 @@ mutate 'exact growth is ignored' translator/internal/usage/usage.go 'if growth =
 mutate 'an estimate is not partial' translator/internal/usage/usage.go 'm.now.Partial || !certain' 'm.now.Partial && certain'
 mutate 'a kill loses nothing' translator/internal/usage/usage.go '(m.now.Unreported || agentWasRunning) &&' 'false &&'
 mutate 'drain costs nothing' translator/internal/usage/usage.go 'if on == OnDrain {' 'if false {'
-mutate 'the context window outlives a change of model' translator/internal/usage/usage.go 'm.now.ContextModel, m.now.ContextWindow = model, 0' 'm.now.ContextModel = model'
+mutate 'the context window outlives a change of model' translator/internal/usage/usage.go 'm.now.ContextModel, m.now.ContextWindow = a.Model, 0' 'm.now.ContextModel = a.Model'
 mutate 'drain arms a rejection' translator/internal/usage/limits.go 'case b.Hard && out.InDrain && l.known.Rejection != armed:' 'case false:'
 mutate 'drain clears a rejection' translator/internal/usage/limits.go 'case !out.InDrain && l.known.Rejection != noRejection:' 'case l.known.Rejection != noRejection:'
 mutate 'a rejection outlives its process' translator/host.go 't.limits.ForgetRejection() // the next process' '//'

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -170,6 +171,19 @@ func TestWhatAForkInheritsCountsOnce(t *testing.T) {
 	start := sessionOn("a", 1).prompt("One.").limit().prompt("Two.").done().spent(1)
 	parent := start.fork("a", 2).prompt("Three.").done().spent(2)
 	child := parent.fork("b", 3).prompt("Four.").done().spent(3)
+	rowOf := func(s savedSession, prompt string) int {
+		return slices.IndexFunc(s.rows, func(row string) bool { return strings.Contains(row, prompt) })
+	}
+	without := func(s savedSession, prompt string, rows int) savedSession {
+		s.rows = slices.Delete(slices.Clone(s.rows), rowOf(s, prompt), rowOf(s, prompt)+rows)
+		return s
+	}
+	from := func(s savedSession, prompt string) savedSession {
+		s.rows = s.rows[rowOf(s, prompt)+1:]
+		return s
+	}
+	retimed := child.fork("b", 3)
+	retimed.rows[2] = strings.Replace(retimed.rows[2], "09:00:03Z", "09:00:03.5Z", 1)
 	renamed, gone := parent.forkUnderNewUUIDs("b", 3).prompt("Four.").done(), sessionOn("g", 2).later().prompt("Gone.").done()
 	for name, c := range map[string]struct {
 		others []savedSession
@@ -191,7 +205,11 @@ func TestWhatAForkInheritsCountsOnce(t *testing.T) {
 		"two of a session that is gone": {
 			[]savedSession{gone.forkUnderNewUUIDs("b", 3), gone.forkUnderNewUUIDs("c", 4)}, "4 turns: 3 completed, 1 failed · $0.0200 · 3.3k tokens",
 		},
-		"the same words, anew": {[]savedSession{sessionOn("b", 1).prompt("One.").done().spent(1)}, "4 turns: 3 completed, 1 failed · $0.0300 · 3.3k tokens"},
+		"one that counts its cost from zero":  {[]savedSession{renamed.spent(1)}, "4 turns: 3 completed, 1 failed · $0.0300 · 3.3k tokens"},
+		"one that leaves out a turn":          {[]savedSession{without(child, "Two.", 2)}, "4 turns: 3 completed, 1 failed · $0.0300 · 3.3k tokens"},
+		"one that has a turn at another time": {[]savedSession{retimed}, "4 turns: 3 completed, 1 failed · $0.0300 · 3.3k tokens"},
+		"one that starts in mid-turn":         {[]savedSession{from(child, "Three.")}, "4 turns: 3 completed, 1 failed · $0.0300 · 3.3k tokens"},
+		"the same words, anew":                {[]savedSession{sessionOn("b", 1).prompt("One.").done().spent(1)}, "4 turns: 3 completed, 1 failed · $0.0300 · 3.3k tokens"},
 	} {
 		folder := t.TempDir()
 		for i, s := range append(c.others, parent) {
@@ -219,6 +237,21 @@ func TestALocalTurnHidesNoFailure(t *testing.T) {
 		{"seq":2,"type":"turn.completed","turn":"t2","status":"completed","local":true}`
 	if status, _, stderr := execute(events, "summary", "--exit-code", "-"); status != exitNotWell {
 		t.Errorf("status %d: %s", status, stderr)
+	}
+}
+
+func TestAThreadWithNoTurnHasNotFailed(t *testing.T) {
+	if status, _, _ := execute(`{"seq":1,"type":"session.updated"}`, "summary", "--exit-code", "-"); status != 0 {
+		t.Errorf("the status is %d", status)
+	}
+}
+
+func TestAForkWithNoTurnOfItsOwnIsTheOneThatInherits(t *testing.T) {
+	t.Chdir(t.TempDir())
+	parent := sessionOn("b", 1).prompt("One.").done()
+	writeFiles(t, map[string]string{"a": parent.forkUnderNewUUIDs("a", 2).String(), "b": parent.String()})
+	if _, got, _ := execute("", "summary", "--format", "json", "."); !regexp.MustCompile(`^{"file":"a".*"inherited".*\n`).MatchString(got) {
+		t.Error(got)
 	}
 }
 

@@ -84,7 +84,7 @@ func Of(text string) Value {
 }
 
 // Find returns the string at a path of keys, such as "data.type", in a text that is read for nothing else.
-// That need not be valid.
+// That need not be valid. Of two equal keys it finds the first.
 func Find(text []byte, path string) string { return gjson.GetBytes(text, path).Str }
 
 // Has is like [Find], for whether there is any value.

@@ -186,6 +186,9 @@ func TestWhatTheProviderTakesBack(t *testing.T) {
 	if r.add(`notice "kind":"rewound","turns":["t1"]`, `notice "kind":"context_cleared"`); !r.Turns[0].Abandoned || len(r.Plan) > 0 {
 		t.Errorf("got %+v and %+v", r.Turns[0], r.Plan)
 	}
+	if r.add(`notice "kind":"rewound","restored":["t1"]`); r.Turns[0].Abandoned {
+		t.Error("a turn that counts again is still abandoned")
+	}
 }
 
 func TestAViewOfWhatIsOpenDoesNotGrow(t *testing.T) {

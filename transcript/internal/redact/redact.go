@@ -67,7 +67,12 @@ func (r *Redactor) Record(in record.Record) (out record.Record, known bool) {
 }
 
 // junk stands for a line that cannot be read.
-func (r *Redactor) junk(line string) []byte { return []byte(r.text(line)) }
+func (r *Redactor) junk(line string) []byte {
+	if bad, ok := dialect.Decode([]byte(line), 0).Body.(*dialect.Invalid); ok && bad.HadTotals {
+		return []byte(`{"duration_api_ms":0,`)
+	}
+	return []byte(r.text(line))
+}
 
 // parse returns nothing for a line that is no JSON object, or is over a limit.
 func parse(line []byte) (root jsonwalk.Value) {

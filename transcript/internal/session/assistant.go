@@ -2,10 +2,12 @@ package session
 
 import (
 	"cmp"
+	"slices"
 	"strings"
 
 	"github.com/claudeturns/claudeturns/dialect"
 	"github.com/claudeturns/claudeturns/transcript/internal/recent"
+	"github.com/claudeturns/claudeturns/turns"
 )
 
 func (c *Converter) assistantRow(r *Row) {
@@ -24,8 +26,8 @@ func (c *Converter) assistantRow(r *Row) {
 		c.cycle.died = c.cycle.awaits != nothing
 		return
 	}
-	if !c.usage.root.isLatest(a.MessageID) || c.cycle.awaits == nothing {
-		c.openLikelyWake()
+	if !c.usage.root.isLatest(a.MessageID) {
+		c.openCycleWithNoRow()
 	}
 	if !a.Synthetic {
 		c.init.Model = cmp.Or(a.Model, c.init.Model)
@@ -38,7 +40,9 @@ func (c *Converter) assistantRow(r *Row) {
 	if isNew := c.usage.noteRoot(r, a, stop); isNew {
 		c.cycle.markEndedInOrder() // the model could not have been called while a call was open
 	}
-	c.cycle.calledModel, c.cycle.over = c.cycle.calledModel || !a.Synthetic, false
+	c.cycle.calledModel, c.cycle.over, c.cycle.beforeDamage = c.cycle.calledModel || !a.Synthetic, false, false
+	asksPlan := slices.ContainsFunc(a.Items, func(item turns.Item) bool { return item.Tool != nil && item.Tool.Name == "ExitPlanMode" })
+	c.cycle.awaitsPlanVerdict, c.followsPlan = asksPlan && r.get("entrypoint").Text() == "cli", c.followsPlan && !asksPlan
 	c.budget.calledModel = c.budget.calledModel || !a.Synthetic
 	for _, id := range c.noteCalls(a) {
 		c.cycle.unreturned[id] = true
@@ -52,6 +56,30 @@ func (c *Converter) assistantRow(r *Row) {
 		c.cycle.awaits = nothing
 	}
 	c.writeRootMessage(m)
+}
+
+// openCycleWithNoRow is for a new response, which may show that the open cycle had ended before it.
+func (c *Converter) openCycleWithNoRow() {
+	if origin := c.cycle.wakeInCall; origin != "" {
+		c.closeCycle(byWake)
+		c.openCycle(origin)
+	}
+	if id := c.cycle.continuedBy; id != "" {
+		c.closeCycle(byPrompt)
+		c.openCycle("")
+		c.accept(c.now, userLine(id, continuation, nil))
+	}
+	if !c.cycle.beforeDamage || c.cycle.awaits != nothing {
+		return
+	}
+	if prompts := c.queue.takeDequeued(); prompts != nil || c.cycle.over { // the damaged row was a prompt
+		c.closeCycle(byPrompt)
+		c.openCycle("")
+		c.joinRemoved(prompts)
+		if prompts == nil {
+			c.accept(c.now, userLine("", "", nil))
+		}
+	}
 }
 
 // blocksOf returns a key for each block of a message, or one for a message with none.

@@ -159,6 +159,9 @@ func (c *Converter) endRunningTask(at time.Time, r report) (ended bool) {
 	return ended
 }
 
+// firstToReportDeaths is the first version that is known to give a dead agent the status "failed".
+const firstToReportDeaths = 238
+
 func (c *Converter) endTask(at time.Time, r report) {
 	if !r.endsTask() {
 		return
@@ -174,7 +177,12 @@ func (c *Converter) endTask(at time.Time, r report) {
 	if wasActive && r.status == "completed" {
 		c.expectAnswer(f)
 	}
-	c.out.write(at, line{Type: "system", Subtype: "task_notification", TaskID: r.id, Status: r.status, Summary: r.summary, OutputFile: r.outputFile})
+	ended := line{Type: "system", Subtype: "task_notification", TaskID: r.id, Status: r.status, Summary: r.summary, OutputFile: r.outputFile}
+	// Tokens show that a model wrote the report. But an old CLI also counts them for an agent that died, which only its file then shows.
+	if r.usage.tokens > 0 && (f != nil || reaches(c.init.Version, firstToReportDeaths)) {
+		ended.AgentUsage = r.usage
+	}
+	c.out.write(at, ended)
 }
 
 // catchUp writes what has happened in the background by a time, in order.

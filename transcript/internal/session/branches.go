@@ -18,7 +18,7 @@ type branches struct {
 }
 
 type branchTurn struct {
-	// id is empty for a cycle with no turn that began a branch.
+	// id is empty for the mark of a branch.
 	id string
 	// place is the number of its cycle, as in [history].
 	place              int
@@ -28,18 +28,26 @@ type branchTurn struct {
 
 // cycleClosed is given the latest turn to have started, which is an earlier one if the cycle had none.
 func (b *branches) cycleClosed(turn string, place int, command bool) {
-	next := &branchTurn{id: turn, place: place, before: b.tip, command: command}
 	if turn == b.lastTurn {
-		if len(b.all) == 0 || b.tip == b.all[len(b.all)-1] {
-			return
-		}
-		next.id, next.command = "", true
+		b.markBranch(place)
+		return
 	}
+	b.lastTurn = turn
+	b.add(&branchTurn{id: turn, place: place, command: command})
+}
+
+// markBranch is for a place with no turn. If a rewind has come since the last turn, the place must not pass for that turn's.
+func (b *branches) markBranch(place int) {
+	if len(b.all) > 0 && b.tip != b.all[len(b.all)-1] {
+		b.add(&branchTurn{place: place, command: true})
+	}
+}
+
+func (b *branches) add(turn *branchTurn) {
 	if len(b.all) == maxBranchTurns {
 		b.all[0].before, b.all = nil, b.all[1:]
 	}
-	b.lastTurn, b.tip = turn, next
-	b.all = append(b.all, b.tip)
+	turn.before, b.tip, b.all = b.tip, turn, append(b.all, turn)
 }
 
 // goOnFrom returns the turns that are left behind, and those that count again. A resume can pass over the

@@ -6,8 +6,9 @@ import (
 	"github.com/claudeturns/claudeturns/internal/jsonwalk"
 )
 
-// This file finds the cycles that --max-budget-usd has stopped. No row says so. But before each request the CLI
-// saves what is left, and as it ends what it has spent. So the next of those rows shows whether a response was the last.
+// This file finds the cycles that --max-budget-usd has stopped. No row says so. But the CLI saves a reading of what it has
+// spent before each request, in an attachment, and as it ends, in a cost-state. So the next reading after a response shows
+// whether that was the one to spend the budget.
 
 const budgetReason = "budget_exhausted"
 
@@ -16,10 +17,11 @@ type budget struct {
 	total float64
 	// saved is the cost that the last process to end has saved. That of the next goes on from it, and its budget does not.
 	saved float64
-	// calledModel says that a model has been called since then. If that was before the budget began, as
-	// in the history of a fork, then earlierCostUnknown is set.
-	calledModel, earlierCostUnknown bool
-	// shared says that a background agent has run, which may have spent the rest after a turn's end.
+	// calledModel says that a model has been called since that process ended.
+	calledModel bool
+	// hasUnknownPast says that the process's cost goes on from one that no row has, as a fork's does.
+	hasUnknownPast bool
+	// shared says that a background agent has run in the process.
 	shared bool
 }
 
@@ -33,69 +35,83 @@ func dollars(v jsonwalk.Value) float64 {
 	return amount
 }
 
-func (r *Row) isBudget() bool {
-	return r.kind == "attachment" && r.get("attachment.type").Text() == "budget_usd"
+func (r *Row) isReading() bool {
+	return r.kind == "cost-state" || r.kind == "attachment" && r.get("attachment.type").Text() == "budget_usd"
 }
 
-func (r *Row) saysBudgetIsSpent() bool {
-	total := dollars(r.get("attachment.total"))
-	return total > 0 && dollars(r.get("attachment.used")) >= total
+func (b *budget) isSpentAt(reading *Row) bool {
+	spent := dollars(reading.get("attachment.used"))
+	if reading.kind == "cost-state" {
+		if spent = dollars(reading.get("totalCostUSD")); spent >= b.saved { // an older CLI counts from zero
+			spent -= b.saved
+		}
+	}
+	return b.total > 0 && spent >= b.total
 }
 
 func (c *Converter) budgetRow(r *Row) {
 	c.budget.total, c.cycle.hasBudget = dollars(r.get("attachment.total")), true
 	if dollars(r.get("attachment.used")) == 0 {
-		c.budget.earlierCostUnknown = c.budget.calledModel
+		c.budget.hasUnknownPast = c.budget.calledModel
 	}
-	if r.saysBudgetIsSpent() {
+	if c.budget.isSpentAt(r) {
 		c.cycle.reason = budgetReason
 	}
 }
 
 // budgetAtExit takes a cost-state row.
 func (c *Converter) budgetAtExit(r *Row) {
-	b, cost := &c.budget, dollars(r.get("totalCostUSD"))
-	spent := cost
-	if cost >= b.saved { // an older CLI counts from zero
-		spent -= b.saved
-	}
-	if b.total > 0 && spent >= b.total && (!b.earlierCostUnknown || c.cycle.awaits != nothing) {
-		c.budgetWasSpent()
-	}
-	c.cycle.hasBudget = false
-	b.saved, b.calledModel, b.shared = cost, false, false
+	c.judgeByReading(r, false)
+	c.cycle.hasBudget, c.budget = false, budget{total: c.budget.total, saved: dollars(r.get("totalCostUSD"))}
 }
 
-func (c *Converter) budgetWasSpent() {
-	if c.cycle.hasBudget && c.cycle.reason == "" && (!c.budget.shared || c.cycle.awaits != nothing) {
+// judgeByReading takes the first reading after the cycle's last response. If more than the cycle may be in it, only a cycle
+// that broke off in mid-work counts as stopped: one that gave its answer may have done so within the budget.
+func (c *Converter) judgeByReading(reading *Row, afterCompaction bool) {
+	if !c.cycle.hasBudget || c.cycle.reason != "" || !c.budget.isSpentAt(reading) {
+		return
+	}
+	atExit := reading.kind == "cost-state"
+	agentSpentLater := c.budget.shared && (!atExit || c.usage.savedHasMore(reading))
+	if c.cycle.awaits != nothing || !afterCompaction && !agentSpentLater && (!atExit || !c.budget.hasUnknownPast) {
 		c.cycle.reason = budgetReason
 	}
 }
 
-// nextWordOnBudget returns the first of the rows that wait which says what is left, or shows that nothing will.
-func (c *Converter) nextWordOnBudget() *Row {
+// nextReading looks through the rows that wait. It is nil if a response comes first. known is false if neither is among them.
+func (c *Converter) nextReading() (reading *Row, afterCompaction, known bool) {
+	afterCompaction = c.order.current.isBoundary()
 	for i := range c.order.waiting {
-		if r := &c.order.waiting[i]; r.kind == "assistant" || r.kind == "cost-state" || r.isBudget() {
-			return r
+		switch r := &c.order.waiting[i]; {
+		case r.kind == "assistant":
+			return nil, false, true
+		case r.isReading():
+			return r, afterCompaction, true
+		case r.isBoundary():
+			afterCompaction = true
 		}
 	}
-	return nil
+	return nil, false, false
 }
 
-// awaitsBudgetRow holds rows back, since a prompt closes the cycle before it, and the word on the budget follows the prompt.
-func (c *Converter) awaitsBudgetRow() bool {
-	return c.cycle.hasBudget && c.order.hasRoom() && c.nextWordOnBudget() == nil
+// awaitsReading holds rows back, since a prompt closes the cycle before it, and the next reading follows the prompt.
+func (c *Converter) awaitsReading() bool {
+	if !c.cycle.hasBudget || !c.order.hasRoom() {
+		return false
+	}
+	_, _, known := c.nextReading()
+	return !known
 }
 
 // judgeBudget is for a cycle that is about to close.
 func (c *Converter) judgeBudget() {
-	if !c.cycle.hasBudget && c.cycle.reason != budgetReason {
-		return
-	}
-	if next := c.nextWordOnBudget(); next != nil && next.isBudget() && next.saysBudgetIsSpent() {
-		c.budgetWasSpent()
+	if c.cycle.hasBudget {
+		if reading, afterCompaction, _ := c.nextReading(); reading != nil {
+			c.judgeByReading(reading, afterCompaction)
+		}
 	}
 	if c.cycle.reason == budgetReason {
+		c.finishOpenDelegations()
 		c.cycle.markEndedInOrder()
 	}
 }

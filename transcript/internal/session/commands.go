@@ -1,8 +1,8 @@
 package session
 
 import (
-	"cmp"
 	"strings"
+	"unicode"
 )
 
 // This file follows slash commands and shell commands, whose rows are written once they have ended.
@@ -49,8 +49,9 @@ func (c *Converter) commandText(r *Row, text string) bool {
 	return true
 }
 
-func isCompact(command string) bool {
-	return command == "/compact" || strings.HasPrefix(command, "/compact ")
+func isCompact(text string) bool {
+	rest, found := strings.CutPrefix(text, "/compact")
+	return found && (rest == "" || unicode.IsSpace(rune(rest[0])))
 }
 
 // bareCompact takes the row that a terminal saves as the command is typed. It saves another after the compaction.
@@ -97,54 +98,4 @@ func (c *Converter) commandOutput(r *Row, output string) {
 		c.cycle.markEndedInOrder()
 		c.cycle.command = plainCommand
 	}
-}
-
-func (c *Converter) compactBoundary(r *Row) {
-	facts := r.get("compactMetadata")
-	boundary := line{Type: "system", Subtype: "compact_boundary", TokensBefore: facts.Get("preTokens").AsInt(), TokensAfter: facts.Get("postTokens").AsInt()}
-	c.usage.noteUnseenCalls() // no row has the tokens of the summary
-	if facts.Get("trigger").Text() == "manual" && c.cycle.command != compactCommand {
-		c.closeCycle(byPrompt) // it is written before the /compact that caused it
-		c.compacted = []line{boundary}
-		// A summary of only some messages names the last one before them.
-		if from := keyOfID(r.get("logicalParentUuid").Text()); from != 0 && !facts.Get("messagesSummarized").Exists() {
-			c.writeRewind(from)
-			c.history.cycleOpened() // so that what follows is on the new branch
-			c.history.moveToCurrent(r)
-			c.branches.cycleClosed(c.out.sink.LastTurn(), c.history.current, true)
-		}
-	} else {
-		c.advance()
-		clear(c.cycle.unreturned) // the result of the last call may never be saved
-		c.compacted = []line{boundary}
-		c.writeCompacted()
-	}
-	if c.cycle.command == compactCommand {
-		c.cycle.command = plainCommand
-		c.cycle.markEndedInOrder()
-	}
-}
-
-func (c *Converter) compactSummary(r *Row) {
-	c.history.moveToCurrent(r) // it may name no parent, and is no new root
-	summary := userLine("", queuedText(r.content()), nil)
-	summary.IsSummary = true
-	if len(c.compacted) == 1 {
-		c.compacted = append(c.compacted, summary)
-	} else {
-		c.out.write(cmp.Or(c.out.latest, c.now), summary)
-	}
-}
-
-func (c *Converter) writeCompacted() {
-	if c.compacted == nil {
-		return
-	}
-	if c.cycle.open {
-		c.out.write(c.out.latest, line{Type: "system", Subtype: "status", Status: "compacting"})
-	}
-	for _, l := range c.compacted {
-		c.out.write(c.out.latest, l)
-	}
-	c.compacted = nil
 }

@@ -7,11 +7,13 @@
 //	row.go, order.go, history.go    its fields; its true place; whether it is a copy or a rewind
 //	user.go, words.go, commands.go  a row in the user's role, and whose words it has
 //	assistant.go, system.go         the other rows of the main agent
+//	compaction.go                   the rows of a compaction, which come in several orders
 //	cycle.go, budget.go             how a cycle opens and ends
 //	subagent.go, background.go      what subagents and tasks do meanwhile
 //	message.go, line.go, object.go  the lines that all this is written as
 //
-// queue.go, usage.go, branches.go, chains.go and files.go are ledgers, which write nothing.
+// queue.go, usage.go, branches.go, tasks.go, chains.go and files.go are ledgers, which write nothing.
+// owner.go is for listing a folder.
 package session
 
 import (
@@ -49,7 +51,10 @@ type Converter struct {
 	cycle cycle
 	// afterCaveat says that the CLI has announced the rows of a command that it ran by itself.
 	afterCaveat bool
+	// followsPlan says that the conversation began with a plan, and that no other has been offered since.
+	followsPlan bool
 	promptID    string // of the latest row that has one
+	early       []Row  // a compaction that waits for the rows that it has kept
 	compacted   []line // a boundary that waits for its /compact row, and its summary
 
 	order    order
@@ -77,7 +82,7 @@ func (c *Converter) TryLine(text []byte, number int) (taken bool, err error) {
 	}
 	c.order.add(&r)
 	c.readInOrder(mayWait)
-	if len(c.order.waiting) > 0 || len(c.cycle.asides) > 0 { // the row may be kept
+	if len(c.order.waiting) > 0 || len(c.cycle.asides) > 0 || c.early != nil { // the row may be kept
 		c.parser = jsonwalk.Parser{}
 	}
 	return true, c.out.err
@@ -86,6 +91,7 @@ func (c *Converter) TryLine(text []byte, number int) (taken bool, err error) {
 // End closes the last cycle, and gives the final totals.
 func (c *Converter) End() error {
 	c.readInOrder(noMoreRows)
+	c.readEarlyCompaction()
 	c.out.number = 0
 	c.closeCycle(byEndOfFile)
 	c.writeCompacted()
@@ -102,6 +108,7 @@ func (c *Converter) End() error {
 func (c *Converter) Skipped(text []byte) {
 	if bytes.HasPrefix(text, []byte("{")) || bytes.Contains(text, []byte(`":`)) || bytes.IndexByte(text, 0) >= 0 {
 		c.usage.noteUnseenCalls()
+		c.cycle.beforeDamage = true
 	}
 }
 
@@ -109,7 +116,7 @@ func (c *Converter) Skipped(text []byte) {
 func (c *Converter) Close() { c.files.closeAll() }
 
 func (c *Converter) readInOrder(p patience) {
-	for c.out.err == nil && (p == noMoreRows || !c.awaitsBudgetRow()) {
+	for c.out.err == nil && (p == noMoreRows || !c.awaitsReading()) {
 		r := c.order.next(c.hasRead, p)
 		if r == nil {
 			return
@@ -135,6 +142,9 @@ func (c *Converter) read(r *Row) {
 		c.progressRow(r)
 		return
 	}
+	if c.holdsBack(r) {
+		return
+	}
 	c.history.enter(r)
 	switch r.kind {
 	case "user":
@@ -148,10 +158,18 @@ func (c *Converter) read(r *Row) {
 	case "queue-operation":
 		c.queueRow(r)
 	case "cost-state":
-		c.usage.noteSavedTotals(r)
-		c.budgetAtExit(r)
-		c.cycle.died = c.cycle.died || c.cycle.awaits == nextAnswer // a process writes this as it ends
+		c.costRow(r)
 	}
+}
+
+// costRow takes the totals that a process saves as it ends, or leaves the session.
+func (c *Converter) costRow(r *Row) {
+	c.usage.noteSavedTotals(r)
+	c.budgetAtExit(r)
+	if c.cycle.awaitsPlanVerdict && len(c.cycle.unreturned) == 1 { // a plan that clears the context goes on in another file
+		c.cycle.markEndedInOrder()
+	}
+	c.cycle.died = c.cycle.died || c.cycle.awaits == nextAnswer
 }
 
 func (c *Converter) isSidechain(r *Row) bool {

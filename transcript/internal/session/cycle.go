@@ -25,8 +25,16 @@ type cycle struct {
 	// died says that a later process found the cycle unfinished.
 	died bool
 	// over says that the terminal has marked its end.
-	over       bool
-	likelyWake likelyWake
+	over bool
+	// wakeInCall is the origin of a wake that came while a call was open. The next row of the
+	// main agent shows whether the process had died.
+	wakeInCall string
+	// continuedBy is the uuid of a continuation that has followed it.
+	continuedBy string
+	// beforeDamage says that a damaged row has followed its latest.
+	beforeDamage bool
+	// awaitsPlanVerdict says that its latest call asks a person in the terminal to approve a plan.
+	awaitsPlanVerdict bool
 	// awaitsEcho says that it began with a bare /compact, which the terminal saves once more.
 	awaitsEcho bool
 	// asides has the rows of commands that the terminal ran meanwhile. They are read after the cycle.
@@ -38,22 +46,6 @@ type cycle struct {
 	// These go into its result.
 	reason     string
 	structured string // JSON
-}
-
-// likelyWake is a row that began a new cycle only if the main agent's next row is a new response: a wake that came
-// while a call was open, whose process may have died, or what may be a scheduled prompt.
-type likelyWake struct {
-	origin string
-	at     time.Time
-}
-
-// openLikelyWake is for a new call of the model.
-func (c *Converter) openLikelyWake() {
-	if wake := c.cycle.likelyWake; wake.origin != "" {
-		c.closeCycle(byWake)
-		c.openCycle(wake.origin)
-		c.cycle.start = wake.at
-	}
 }
 
 // awaited is what has to come next, if the cycle is not to count as cut short.

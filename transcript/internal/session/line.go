@@ -21,6 +21,7 @@ type line struct {
 
 	// Of a task.
 	TaskID, TaskType, CallID, Description, Status, Summary, OutputFile string
+	AgentUsage                                                         agentUsage
 	Background                                                         bool
 
 	// Of a notice or a compaction.
@@ -99,6 +100,13 @@ func (l *line) addSessionAndTask(o *object) {
 	o.text("status", l.Status)
 	o.text("summary", l.Summary)
 	o.text("output_file", l.OutputFile)
+	if used := l.AgentUsage; used.tokens > 0 {
+		o.key("usage").open()
+		o.count("total_tokens", used.tokens)
+		o.count("tool_uses", used.calls)
+		o.count("duration_ms", used.milliseconds)
+		o.close()
+	}
 }
 
 func (l *line) addNotice(o *object) {

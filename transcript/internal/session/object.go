@@ -4,7 +4,7 @@ import (
 	"strconv"
 )
 
-// object is JSON that is being written. A field that is empty or zero is left out.
+// object is JSON that is being written. A text, list or count that is empty or zero is left out.
 type object []byte
 
 func (o *object) open()  { *o = append(*o, '{') }

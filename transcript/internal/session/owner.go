@@ -6,9 +6,9 @@ import (
 	"slices"
 )
 
-// IsSideFolder reports whether the CLI keeps a folder of this name inside a session's own.
-func IsSideFolder(name string) bool {
-	return slices.Contains([]string{"subagents", "tool-results", "workflows", "session-memory"}, name)
+// IsPart reports whether the CLI keeps a folder or a file of this name inside a session's own folder.
+func IsPart(name string) bool {
+	return slices.Contains([]string{"subagents", "tool-results", "workflows", "session-memory", "custom-title.json"}, name)
 }
 
 // OwnerOf returns the session that a subagent's file says it belongs to, or "".

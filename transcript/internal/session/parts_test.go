@@ -84,7 +84,7 @@ func TestSpeech(t *testing.T) {
 		"<task-notification><task-id>k</task-id></task-notification>":                   "from task-notification",
 		"A peer wrote:\n<agent-message from=\"x\">Hi</agent-message>":                   "from peer",
 	} {
-		s := speechOf(jsonwalk.Of(string(appendText(nil, text))))
+		s := speechOf(jsonwalk.Of(string(appendText(nil, text))), "")
 		got := s.text
 		if origin := s.wakeOrigin(""); origin != "" {
 			got = "from " + origin

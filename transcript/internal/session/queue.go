@@ -122,38 +122,42 @@ func (q *queue) remove(r removal) {
 	}
 }
 
-// claim takes out the entries that a row or an attachment holds, and returns when they left the
-// queue, if that is known. Prompts that left together can share a row, a line each: merged has them, if they are all of it.
+// claim takes out what a row or an attachment holds, and returns when it left the queue, if that is known.
+// If the row is nothing but prompts that left together, it also returns those.
 func (q *queue) claim(text string, how queueState) (takenAt time.Time, merged []queuedPrompt) {
 	i := q.indexOf(text)
-	if i < 0 && (how == removed || !slices.ContainsFunc(q.entries, func(p queuedPrompt) bool { return p.isLineOf(text) })) {
-		i = q.indexOfTextless(text, how)
+	if i < 0 && how == dequeued && slices.ContainsFunc(q.entries, func(p queuedPrompt) bool { return p.isLineOf(text) }) {
+		return q.claimLines(text)
+	}
+	if i < 0 && strings.HasPrefix(text, "/") { // a command can be saved under another name, as /cost is
+		i = slices.IndexFunc(q.entries, func(p queuedPrompt) bool { return p.state == dequeued && strings.HasPrefix(p.words, "/") })
+	}
+	if i < 0 {
+		i = q.indexOfTextless(how)
 	}
 	if i >= 0 {
-		return q.claimAt(i, how), nil
+		takenAt = q.claimAt(i, how)
 	}
+	return takenAt, nil
+}
+
+// claimLines is claim for a row that has several entries, each on lines of its own.
+func (q *queue) claimLines(text string) (takenAt time.Time, merged []queuedPrompt) {
 	rest := "\n" + text + "\n"
-	for how == dequeued {
+	for {
 		i := slices.IndexFunc(q.entries, func(p queuedPrompt) bool { return p.isLineOf(rest) })
 		if i < 0 {
 			break
 		}
-		rest, merged = strings.Replace(rest, "\n"+q.entries[i].text+"\n", "\n", 1), append(merged, q.entries[i])
-		takenAt = q.claimAt(i, how)
+		if rest = strings.Replace(rest, "\n"+q.entries[i].text+"\n", "\n", 1); isTyped(&q.entries[i]) {
+			merged = append(merged, q.entries[i])
+		}
+		takenAt = q.claimAt(i, dequeued)
 	}
 	if strings.TrimSpace(rest) != "" {
 		return takenAt, nil
 	}
-	return takenAt, slices.DeleteFunc(merged, func(p queuedPrompt) bool { return !isTyped(&p) })
-}
-
-// claimScheduled takes out the entry with this very text, which was no person's after all, and reports whether there was one.
-func (q *queue) claimScheduled(text string) bool {
-	i := q.indexOf(text)
-	if i >= 0 && text != "" {
-		q.claimAt(i, dequeued)
-	}
-	return i >= 0 && text != ""
+	return takenAt, merged
 }
 
 // indexOf prefers an entry that has left the queue. A shell command is queued without its "! ".
@@ -173,16 +177,12 @@ func (q *queue) indexOf(text string) int {
 
 // indexOfTextless finds the entry of a prompt with an image, which has no text. One that seems to wait is a row's
 // only if another entry was wrongly guessed to have left. Otherwise the row never went through the queue.
-func (q *queue) indexOfTextless(row string, how queueState) int {
+func (q *queue) indexOfTextless(how queueState) int {
 	i := slices.IndexFunc(q.entries, func(p queuedPrompt) bool { return p.text == "" && p.state != dequeued })
 	if i < 0 || how == removed || q.entries[i].state == removed {
 		return i
 	}
-	isWrongGuess := func(p queuedPrompt) bool {
-		isRenamedCommand := strings.HasPrefix(row, "/") && strings.HasPrefix(p.words, "/") // /cost is saved as /usage
-		return p.state != waiting && !p.stated && !isRenamedCommand
-	}
-	if slices.ContainsFunc(q.entries, isWrongGuess) {
+	if slices.ContainsFunc(q.entries, func(p queuedPrompt) bool { return p.state != waiting && !p.stated }) {
 		return i
 	}
 	return -1
@@ -226,6 +226,11 @@ func (q *queue) take(matches func(queuedPrompt) bool) (typed []queuedPrompt) {
 func (q *queue) takeRemovedBy(at time.Time) []queuedPrompt {
 	q.take(func(p queuedPrompt) bool { return p.state == dequeued && p.takenAt.Before(at) })
 	return q.take(func(p queuedPrompt) bool { return p.state == removed && !p.takenAt.After(at) })
+}
+
+// takeDequeued is for a response whose prompt's row is damaged.
+func (q *queue) takeDequeued() []queuedPrompt {
+	return q.take(func(p queuedPrompt) bool { return p.state == dequeued })
 }
 
 // takeFolded is for a cycle that ends with no further response. What else was removed was cancelled.

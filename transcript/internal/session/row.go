@@ -156,6 +156,10 @@ func (r *Row) hasBlock(kind string) bool {
 	return false
 }
 
+func (r *Row) isBoundary() bool {
+	return r.kind == "system" && r.get("subtype").Text() == "compact_boundary"
+}
+
 func (r *Row) size() int { return len(r.root.JSON()) }
 
 // isRoot reports that the row says that none comes before it.

@@ -28,7 +28,6 @@ func (c *Converter) systemRow(r *Row) {
 	case "compact_boundary":
 		c.compactBoundary(r)
 	case "api_error":
-		c.openLikelyWake()
 		c.writeRoot(retryLine(r))
 	case "informational":
 		c.informational(r, content)

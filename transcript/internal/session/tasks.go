@@ -3,6 +3,7 @@ package session
 import (
 	"cmp"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 
@@ -12,9 +13,12 @@ import (
 // report is a notification about a task.
 type report struct {
 	id, call, status, summary, outputFile string
+	usage                                 agentUsage
 	key                                   recent.Key // of its whole text
 	at                                    time.Time
 }
+
+type agentUsage struct{ tokens, calls, milliseconds int64 }
 
 // endsTask is false for an event of a task that goes on.
 func (r report) endsTask() bool {
@@ -33,6 +37,7 @@ func reportsIn(text string) []report {
 			id: cmp.Or(tag(one, "task-id"), tag(one, "shell-id"), tag(one, "agent-id")), call: tag(one, "tool-use-id"),
 			status: tag(one, "status"), summary: tag(one, "summary"), outputFile: tag(one, "output-file"),
 		}
+		r.usage = usageIn(one)
 		if r.status != "failed" { // then the summary has the cause, and the result is only how far the agent got
 			r.summary = cmp.Or(tag(one, "result"), r.summary)
 		}
@@ -44,6 +49,16 @@ func reportsIn(text string) []report {
 		}
 	}
 	return reports
+}
+
+// usageIn gives zero for a command's report.
+func usageIn(report string) agentUsage {
+	usage := report[max(0, strings.LastIndex(report, "<usage>")):]
+	count := func(name string) int64 {
+		n, _ := strconv.ParseInt(tag(usage, name), 10, 64)
+		return n
+	}
+	return agentUsage{cmp.Or(count("total_tokens"), count("subagent_tokens")), count("tool_uses"), count("duration_ms")}
 }
 
 // orphanMark begins the ids that are no task's, in a report on all that an earlier process has left.
@@ -96,17 +111,21 @@ func (l *tasks) stop(id string) {
 	l.running = slices.DeleteFunc(l.running, func(other string) bool { return other == id })
 }
 
-// withUnnamed adds the tasks that a report on an earlier process stands for, and has no room to name. It lists those that live.
+// withUnnamed adds a report for each task that a report on an earlier process stands for, and has no room to name. Such a report has
+// the id "__orphan_summary__:shell", or another kind, and "__orphan_summary_live__:ID" for each task that it is not about.
 func (l *tasks) withUnnamed(reports []report) []report {
-	names := func(id string) bool {
-		return slices.ContainsFunc(reports, func(r report) bool { return r.id == id || r.id == orphanMark+"_live__:"+id })
+	i := slices.IndexFunc(reports, func(r report) bool { return strings.HasPrefix(r.id, orphanMark+"__:") })
+	if i < 0 {
+		return reports
 	}
+	unnamed, ofCommands, named := reports[i], reports[i].id == orphanMark+"__:shell", map[string]bool{}
 	for _, r := range reports {
-		kind, isForAll := strings.CutPrefix(r.id, orphanMark+"__:")
-		for i := 0; isForAll && i < len(l.running); i++ {
-			if r.id = l.running[i]; l.get(r.id).isCommand == (kind == "shell") && !names(r.id) {
-				reports = append(reports, r)
-			}
+		named[strings.TrimPrefix(r.id, orphanMark+"_live__:")] = true
+	}
+	for _, id := range l.running {
+		if !named[id] && l.get(id).isCommand == ofCommands {
+			unnamed.id = id
+			reports = append(reports, unnamed)
 		}
 	}
 	return reports

@@ -1,6 +1,7 @@
 package session
 
 import (
+	"maps"
 	"strings"
 
 	"github.com/claudeturns/claudeturns/dialect"
@@ -79,7 +80,7 @@ func (earlier response) isSame(later response) bool {
 
 // note reports whether the row starts a response.
 func (l *responses) note(agent string, r *Row, a *dialect.Assistant, stop string) (isNew bool) {
-	key := recent.KeyOf(agent, a.MessageID)
+	key := recent.KeyOf(agent, strings.TrimPrefix(a.MessageID, "msg_cut_")) // the CLI's id for a block that a broken stream cut short
 	l.latest = recent.KeyOf(a.MessageID)
 	row := response{request: keyOfID(r.requestID), stop: keyOfID(stop), used: tokens(a.Usage), separators: l.separators}
 	earlier, known := l.known.Get(key)
@@ -107,6 +108,8 @@ type usage struct {
 	// root.sum is of the open cycle, and rootBefore of those before it.
 	root       responses
 	rootBefore byModel
+	// copied has those of the main agent's that a fork has copied from its parent.
+	copied responses
 	// agents.sum can go down, as a later row corrects an earlier one. agentsShown never does.
 	agents      responses
 	agentsShown byModel
@@ -122,7 +125,7 @@ type usage struct {
 }
 
 func newUsage() usage {
-	return usage{root: newResponses(), rootBefore: byModel{}, agents: newResponses(), agentsShown: byModel{}}
+	return usage{root: newResponses(), rootBefore: byModel{}, copied: newResponses(), agents: newResponses(), agentsShown: byModel{}}
 }
 
 func newResponses() responses {
@@ -134,6 +137,10 @@ func (u *usage) noteUnseenCalls() { u.hasUnseenCalls = true }
 
 func (u *usage) noteRoot(r *Row, a *dialect.Assistant, stop string) (isNew bool) {
 	u.spentSince = u.spentSince || !a.Synthetic
+	if r.forkedFrom != "" {
+		u.copied.separators = u.root.separators
+		u.copied.note("", r, a, stop)
+	}
 	return u.root.note("", r, a, stop)
 }
 
@@ -155,6 +162,7 @@ func (u *usage) report() (ofCycle *tokens, totals byModel) {
 		u.rootBefore.combine(model, used, plus)
 	}
 	u.root.startAnew()
+	u.copied.known.Clear()
 	u.unreported = false
 	return ofCycle, u.counted()
 }
@@ -173,18 +181,34 @@ func (u *usage) counted() byModel {
 }
 
 func (u *usage) noteSavedTotals(r *Row) {
-	cost := r.get("totalCostUSD")
-	if dollars(cost) <= 0 {
-		return
+	if cost := r.get("totalCostUSD"); dollars(cost) > 0 {
+		u.cost, u.saved, u.spentSince = cost.JSON(), u.savedIn(r), false
 	}
-	u.cost, u.saved, u.spentSince = cost.JSON(), byModel{}, false
+}
+
+// savedIn returns the tokens that a cost-state stands for. That of a fork which names its parent is without the history.
+func (u *usage) savedIn(r *Row) byModel {
+	saved := maps.Clone(u.copied.sum)
 	for name, used := range r.get("modelUsage").Fields {
 		model, _, _ := strings.Cut(name, "[") // rows name a model without the size of its window
-		u.saved.combine(strings.Clone(model), tokens{
+		saved.combine(strings.Clone(model), tokens{
 			used.Get("inputTokens").AsInt(), used.Get("outputTokens").AsInt(),
 			used.Get("cacheReadInputTokens").AsInt(), used.Get("cacheCreationInputTokens").AsInt(),
 		}, plus)
 	}
+	return saved
+}
+
+// savedHasMore reports that a cost-state has requests which the rows up to now lack.
+func (u *usage) savedHasMore(r *Row) bool {
+	return u.savedIn(r).requests() > u.counted().requests()+u.root.sum.requests()
+}
+
+func (m byModel) requests() (sum int64) {
+	for _, used := range m {
+		sum += turns.Usage(used.request()).Total()
+	}
+	return sum
 }
 
 func (u *usage) takeCost() string {

@@ -42,9 +42,9 @@ func (c *Converter) userRow(r *Row) {
 	}
 	c.endTasks(s.reports)
 	switch {
-	case origin == autoContinuation && r.meta && !s.isEmpty():
+	case origin == autoContinuation && r.meta && !s.isEmpty() && c.cycle.awaits != firstAnswer: // the one meta row that is an input
 		c.prompt(r, s)
-	case isTypedByPerson(r, origin) && (isHookStop(s.text) || hookFeedback.MatchString(s.text)):
+	case isTypedByPerson(r, origin) && (isHookStop(s.text) || hookFeedback.MatchString(s.text)): // a person has pasted the CLI's words
 		c.prompt(r, s)
 	case isCaveat(s.text) && (r.meta || !r.get("promptSource").Exists()):
 		c.afterCaveat = true
@@ -55,7 +55,7 @@ func (c *Converter) userRow(r *Row) {
 		c.cycle.calledModel = true
 	case s.isEmpty() || hookFeedback.MatchString(s.text) || isHookStop(s.text):
 	case r.meta:
-		c.metaRow(r, hasNewID)
+		c.metaRow(r, s, hasNewID)
 	case isCompact(s.text) && len(s.files) == 0:
 		c.bareCompact(r, s.text)
 	case !c.commandText(r, s.text):
@@ -63,12 +63,20 @@ func (c *Converter) userRow(r *Row) {
 	}
 }
 
+// continuation is what a resumed CLI adds to a conversation. It is an input only if a model answers it.
+const continuation = "Continue from where you left off."
+
 // metaRow looks for a scheduled prompt of a CLI that gives it no origin. All that marks one is that it comes
-// after a turn's end, and is answered. Within a turn such a row is a skill's text, or a nudge.
-func (c *Converter) metaRow(r *Row, hasNewID bool) {
-	wasQueued := c.queue.claimScheduled(queuedText(r.content()))
-	if c.cycle.open && c.cycle.awaits == nothing && (c.cycle.over || hasNewID || wasQueued) {
-		c.cycle.likelyWake = likelyWake{origin: "scheduled", at: c.now}
+// after a turn's end. Within a turn such a row is a skill's text or a nudge, and after a command its output.
+func (c *Converter) metaRow(r *Row, s speech, hasNewID bool) {
+	if !c.cycle.open || c.cycle.awaits != nothing || c.afterCaveat {
+		return
+	}
+	switch {
+	case s.text == continuation:
+		c.cycle.continuedBy = strings.Clone(r.uuid)
+	case c.cycle.over || c.queue.indexOf(s.text) >= 0 || hasNewID && c.cycle.command == noCommand:
+		c.wake(r, s, "scheduled")
 	}
 }
 
@@ -78,13 +86,17 @@ func isTypedByPerson(r *Row, origin string) bool {
 
 // speechOfRow believes a row that says it is a person's prompt, whatever its words look like.
 func speechOfRow(r *Row, origin string) speech {
-	s := speechOf(r.content())
+	s := speechOf(r.content(), r.version)
 	if r.meta || !startsTurn(origin) || !s.isEmpty() {
 		return s
 	}
-	namesNoTask := len(s.reports) > 0 && s.reports[0].id == ""
-	if (s.interrupt != "" || namesNoTask) && r.get("promptSource").Exists() || s.fromPeer && origin == "human" ||
-		len(s.reports) > 0 && isTypedByPerson(r, origin) {
+	var (
+		isPrompt    = r.get("promptSource").Exists()
+		quotesMark  = isPrompt && s.interrupt != ""
+		quotesTask  = len(s.reports) > 0 && (isPrompt && s.reports[0].id == "" || isTypedByPerson(r, origin))
+		quotesAPeer = s.fromPeer && origin == "human"
+	)
+	if quotesMark || quotesTask || quotesAPeer {
 		return speech{text: queuedText(r.content())}
 	}
 	return s
@@ -129,7 +141,7 @@ func (c *Converter) resultRow(r *Row, m *Message, results []dialect.ToolResult) 
 	c.advance()
 	c.history.moveToCurrent(r)
 	c.usage.root.separate()
-	c.cycle.likelyWake = likelyWake{} // it was folded in
+	c.cycle.wakeInCall = "" // it was folded in
 	for _, result := range results {
 		delete(c.cycle.unreturned, result.CallID)
 		c.callReturned(r, result)
@@ -148,7 +160,7 @@ func (c *Converter) resultRow(r *Row, m *Message, results []dialect.ToolResult) 
 
 // besideResults takes what a person typed while approving a tool.
 func (c *Converter) besideResults(r *Row) {
-	s := speechOf(r.content())
+	s := speechOf(r.content(), r.version)
 	c.endTasks(s.reports)
 	if s.interrupt != "" {
 		c.cycle.markEndedInOrder()
@@ -177,7 +189,7 @@ func (c *Converter) wake(r *Row, s speech, origin string) {
 	asksAnswer := !r.get("queueTranscriptOnly").AsBool()
 	switch {
 	case len(c.cycle.unreturned) > 0 && !c.cycle.died:
-		c.cycle.likelyWake = likelyWake{origin: origin, at: c.now}
+		c.cycle.wakeInCall = origin
 	case c.cycle.awaits != firstAnswer || c.cycle.died:
 		c.closeCycle(byWake)
 	}
@@ -232,8 +244,10 @@ func (c *Converter) announceRewind(r *Row, text string) {
 	name, isCommand := strings.CutPrefix(text, "/")
 	// A plan that is accepted with a cleared context is the first prompt of the new one.
 	isPlan := strings.HasPrefix(text, "Implement the following plan:") || r.get("planContent").Exists()
-	if c.history.enterSession(r.sessionID) || isCommand && dialect.ClearsContext(name) || isPlan && c.history.placeOf(r.parent) == 0 {
+	isNewPlan := isPlan && !c.followsPlan && c.history.placeOf(r.parent) == 0
+	if c.history.enterSession(r.sessionID) || isCommand && dialect.ClearsContext(name) || isNewPlan {
 		c.branches.startAnew()
+		c.followsPlan = isNewPlan
 	}
 	if r.saysParent {
 		c.writeRewind(r.parent)
@@ -263,7 +277,7 @@ func (c *Converter) queueRow(r *Row) {
 	text := queuedText(r.get("content"))
 	switch r.get("operation").Text() {
 	case "enqueue":
-		s := speechOf(r.get("content"))
+		s := speechOf(r.get("content"), c.init.Version)
 		c.tasks.queue(c.now, s.reports)
 		if s.wakeOrigin("") != "" {
 			s.text = ""
@@ -290,7 +304,7 @@ func (c *Converter) foldedCommand(r *Row) {
 	if c.history.isCopy(r, recent.KeyOf("folded", content.JSON())) {
 		return
 	}
-	s := speechOf(content)
+	s := speechOf(content, c.init.Version)
 	c.queue.claim(queuedText(content), removed)
 	if len(s.reports) > 0 && c.cycle.open {
 		c.advance()

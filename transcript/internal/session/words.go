@@ -1,6 +1,7 @@
 package session
 
 import (
+	"fmt"
 	"regexp"
 	"slices"
 	"strings"
@@ -27,7 +28,8 @@ type speech struct {
 
 var interruptMark = regexp.MustCompile(`^\[Request interrupted by user[^\]]*\]?`)
 
-func speechOf(content jsonwalk.Value) speech {
+// speechOf takes the version of the CLI that saved the content.
+func speechOf(content jsonwalk.Value, version string) speech {
 	var (
 		s     speech
 		texts []string
@@ -45,6 +47,9 @@ func speechOf(content jsonwalk.Value) speech {
 		}
 	}
 	s.text = strings.Join(slices.DeleteFunc(texts, func(text string) bool { return text == "" }), "\n")
+	if isTaskNote(s.text, version) {
+		return speech{reports: make([]report, 1)} // one that says nothing
+	}
 	return s
 }
 
@@ -53,13 +58,13 @@ func isEndBlock(text string) bool { return strings.TrimSuffix(text, "\n") == dia
 
 // personsPart returns the part of a text that may be a person's.
 func (s *speech) personsPart(text string) string {
-	if !strings.ContainsAny(text, "<[{") { // each of the CLI's forms has one
+	if !strings.ContainsAny(text, "<[") { // each of the CLI's forms has one
 		return text
 	}
 	if mark := interruptMark.FindString(text); mark != "" {
 		s.interrupt, text = mark, strings.TrimSpace(text[len(mark):])
 	}
-	if isNotification(text) || isTaskNote(text) {
+	if isNotification(text) {
 		s.reports = append(s.reports, reportsIn(text)...)
 		return ""
 	}
@@ -139,13 +144,29 @@ func startsTurn(origin string) bool {
 	return origin == "" || origin == "human" || origin == "sdk" || origin == autoContinuation
 }
 
-// isTaskNote matches the JSON that CLIs from 2.1.45 to 2.1.50 queue when a task starts.
-func isTaskNote(text string) bool {
+var taskID = regexp.MustCompile(`^[a-z][a-z0-9]*$`)
+
+// isTaskNote matches the JSON that CLIs from 2.1.45 to 2.1.50 queue when a task starts. A program's prompt can
+// look much like it, so any other key rules it out, and one with no task_type must be of those versions.
+func isTaskNote(text, version string) bool {
 	if !strings.HasPrefix(text, "{") {
 		return false
 	}
-	note, err := jsonwalk.ParseObject([]byte(text))
-	return err == nil && note.Get("task_id").IsString() && (note.Get("task_type").Exists() || note.Get("tool_use_id").Exists() || note.Get("description").Exists())
+	note := jsonwalk.Of(text)
+	for key := range note.Fields {
+		if !slices.Contains([]string{"task_id", "tool_use_id", "description", "task_type"}, key) {
+			return false
+		}
+	}
+	isOfThatTime := reaches(version, 45) && !reaches(version, 51)
+	return taskID.MatchString(note.Field("task_id").Text()) && (isOfThatTime || startsWithAny(note.Field("task_type").Text(), "local_", "remote_", "in_process_"))
+}
+
+// reaches reports that a version is 2.1.patch or later.
+func reaches(version string, patch int) bool {
+	var v [3]int
+	_, _ = fmt.Sscanf(version, "%d.%d.%d", &v[0], &v[1], &v[2]) // what cannot be read stays zero
+	return slices.Compare(v[:], []int{2, 1, patch}) >= 0
 }
 
 // wakeOrigin is "" unless something other than a person sent the speech. origin is what the row says.

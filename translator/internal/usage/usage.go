@@ -41,6 +41,8 @@ type Reading struct {
 	ContextModel  string `json:"context_model,omitempty"`
 	ContextUsed   int64  `json:"context_used,omitempty"`
 	ContextWindow int64  `json:"context_window,omitempty"`
+	// Advice is at least the tokens that advisors have used before the first totals.
+	Advice int64 `json:"advice,omitempty"`
 	// Live is nil until the process has been asked for its totals.
 	Live *live `json:"live,omitempty"`
 }
@@ -118,15 +120,17 @@ func (m *Meter) InheritsTotals(totals dialect.Totals) bool {
 	if m.now.Cost != nil || totals.Growth != nil || totals.Usage == nil || !hasCost(totals) {
 		return false
 	}
-	own := totals.Usage.Total()
+	own := plus(totals.Usage.Total(), m.now.Advice)
 	if totals.UsageIsShort {
 		if m.now.ContextUsed == 0 {
 			return false
 		}
 		own += 2 * m.now.ContextUsed // the last request, and room for its output, which no message has whole
 	}
-	for _, used := range totals.Models {
-		if used.Total() > own {
+	for model, used := range totals.Models {
+		isMain := len(totals.Models) == 1 || m.now.ContextModel != "" && strings.HasPrefix(model, m.now.ContextModel)
+		isHelper := strings.Contains(model, "haiku") // the CLI reads pages with that
+		if used.Total() > own && (isMain || !isHelper) {
 			return true
 		}
 	}
@@ -252,12 +256,14 @@ func (m *Meter) NoteModelCall() { m.now.Unreported = true }
 func (m *Meter) SetContextUsed(tokens int64) { m.now.ContextUsed = tokens }
 
 // NoteMessage is for a message that a model gave the main agent.
-func (m *Meter) NoteMessage(model string, context int64) {
-	m.now.Unreported = true
-	if model != "" && model != m.now.ContextModel {
-		m.now.ContextModel, m.now.ContextWindow = model, 0
+func (m *Meter) NoteMessage(a *dialect.Assistant) {
+	if m.now.Unreported = true; m.now.Cost == nil {
+		m.now.Advice = plus(m.now.Advice, tokens(a.Advice))
 	}
-	m.now.ContextUsed = cmp.Or(context, m.now.ContextUsed)
+	if a.Model != "" && a.Model != m.now.ContextModel {
+		m.now.ContextModel, m.now.ContextWindow = a.Model, 0
+	}
+	m.now.ContextUsed = cmp.Or(a.Context, m.now.ContextUsed)
 }
 
 // NoteWindow prefers the session's name for the model, which can carry the size

@@ -21,7 +21,9 @@ import (
 // mark is what is kept of each turn.
 type mark struct {
 	// key is the same for a turn and its copy, and zero if the turn has nothing to know it by.
-	key     uint64
+	key uint64
+	// end is a key of its last message, which is all that a fork may have of it.
+	end     uint64
 	began   int64 // in milliseconds
 	outcome unique.Handle[outcome]
 	// These are the thread's totals when the next turn began, or at its end.
@@ -51,6 +53,9 @@ var (
 func markOf(t *view.Turn) mark {
 	m := mark{began: t.Began.UnixMilli(), outcome: unique.Make(outcome{t.End.Status, cmp.Or(t.End.Error, &turns.Error{}).Category})}
 	id := t.End.Checkpoint
+	if id != "" && !numbered.MatchString(id) {
+		m.end = maphash.String(seed, id)
+	}
 	if len(t.End.Inputs) > 0 && !strings.HasPrefix(t.End.Inputs[0], "input-") && !t.Began.IsZero() {
 		id = t.End.Inputs[0]
 	}
@@ -101,15 +106,46 @@ func restoreKeys(rows []*Row) {
 	}
 }
 
+// completeFirstTurns is for a fork that was made after a compaction, and starts in the middle of a turn. That turn
+// gets the key and the time of the earliest that ends on the same message.
+func completeFirstTurns(rows []*Row) {
+	whole := map[uint64]mark{}
+	for _, r := range rows {
+		whole[r.history[0].end] = r.history[0]
+	}
+	delete(whole, 0)
+	for _, r := range rows {
+		for _, m := range r.history {
+			if other, wanted := whole[m.end]; wanted && m.began < other.began {
+				whole[m.end] = m
+			}
+		}
+	}
+	for _, r := range rows {
+		if m, found := whole[r.history[0].end]; found {
+			r.history[0].key, r.history[0].began = m.key, m.began
+		}
+	}
+}
+
+// forkRank puts a session before its fork.
+func (r *Row) forkRank() int {
+	if r.forkedFrom != "" {
+		return 1
+	}
+	return 0
+}
+
 // findInherited takes the rows in the order of their turns' times.
 // A fork starts with turns of its parent, though after a compaction not with the first.
 func findInherited(rows []*Row) {
 	rows = slices.DeleteFunc(slices.Clone(rows), func(r *Row) bool { return len(r.history) == 0 })
+	completeFirstTurns(rows)
 	restoreKeys(rows)
 	slices.SortStableFunc(rows, func(a, b *Row) int {
 		return cmp.Or(slices.CompareFunc(a.history, b.history, func(a, b mark) int { return cmp.Compare(a.began, b.began) }),
-			cmp.Compare(len(a.forkedFrom), len(b.forkedFrom)), // the one that is no fork comes first
-			cmp.Compare(b.Usage.Total(), a.Usage.Total()))     // a fork has no files of subagents
+			cmp.Compare(a.forkRank(), b.forkRank()),
+			cmp.Compare(b.Usage.Total(), a.Usage.Total())) // a fork has no files of subagents
 	})
 	// found has, for each turn that some thread starts with, the histories from that turn on.
 	found := map[uint64][][]mark{}
@@ -118,13 +154,13 @@ func findInherited(rows []*Row) {
 	}
 	delete(found, 0)
 	for _, r := range rows {
-		var parent []mark
+		var best overlap
 		for _, other := range slices.Backward(found[r.history[0].key]) {
-			if shared(other, r.history) >= shared(parent, r.history) {
-				parent = other
+			if o := overlapOf(other, r.history); o.turns >= best.turns {
+				best = o
 			}
 		}
-		r.inherit(parent)
+		r.inherit(best)
 		for i, m := range r.history {
 			if others, wanted := found[m.key]; wanted && r.Inherited.Turns < len(r.history) {
 				found[m.key] = append(others, r.history[i:])
@@ -133,15 +169,32 @@ func findInherited(rows []*Row) {
 	}
 }
 
-func shared(a, b []mark) (n int) {
-	for n < min(len(a), len(b)) && a[n].key == b[n].key && a[n].began == b[n].began {
-		n++
-	}
-	return n
+// overlap is how many of a fork's first turns its parent has, and the parent's turns from the last of those on.
+type overlap struct {
+	turns    int
+	fromLast []mark
 }
 
-func (r *Row) inherit(parent []mark) {
-	r.Inherited = view.Totals{Turns: shared(parent, r.history)}
+// overlapOf goes by the last turn that both have. Before it they can differ: a fork leaves out what a rewind
+// has abandoned, and one of the two rows that a terminal saves of a /compact.
+func overlapOf(parent, fork []mark) (o overlap) {
+	for i, j := 0, 0; i < len(parent) && j < len(fork); {
+		switch theirs, ours := parent[i], fork[j]; {
+		case theirs.began < ours.began:
+			i++
+		case theirs.began > ours.began:
+			j++
+		case theirs.key == ours.key:
+			o, i, j = overlap{j + 1, parent[i:]}, i+1, j+1
+		default:
+			return o
+		}
+	}
+	return o
+}
+
+func (r *Row) inherit(parent overlap) {
+	r.Inherited = view.Totals{Turns: parent.turns}
 	old := &r.Inherited
 	if old.Turns == 0 {
 		return
@@ -151,17 +204,21 @@ func (r *Row) inherit(parent []mark) {
 	}
 	last := r.history[old.Turns-1]
 	old.Usage, old.Cost, old.DrainCost, old.Suppressed = last.usage, last.cost, last.drainCost, last.suppressed
+	if r.forkedFrom != "" { // such a fork counts its cost from zero
+		old.Cost = 0
+		return
+	}
 	// The totals that a fork saves go on from all that its parent had spent by then, later turns too.
-	atFork := parent[old.Turns-1]
-	for _, m := range parent[old.Turns:] {
+	atFork := parent.fromLast[0]
+	for _, m := range parent.fromLast[1:] {
 		if old.Turns < len(r.history) && m.began < r.history[old.Turns].began {
 			atFork = m
 		}
 	}
-	if later := atFork.usage.Total() - parent[old.Turns-1].usage.Total(); later > r.Usage.Total()-r.turnTokens {
-		atFork = parent[old.Turns-1]
+	if later := atFork.usage.Total() - parent.fromLast[0].usage.Total(); later > r.Usage.Total()-r.turnTokens {
+		atFork = parent.fromLast[0]
 	}
-	if r.HasCost && atFork.cost > old.Cost {
+	if r.HasCost && atFork.cost > 0 && atFork.cost >= old.Cost {
 		old.Cost = min(atFork.cost, r.Cost)
 		old.Usage = combine(combine(old.Usage, atFork.usage, func(a, b int64) int64 { return max(a, b) }), r.Usage,
 			func(a, b int64) int64 { return min(a, b) })

@@ -22,6 +22,13 @@ func (p quoteParser) Open(parent ast.Node, lines text.Reader, context parser.Con
 	return p.BlockParser.Open(parent, lines, context)
 }
 
+func (p quoteParser) Continue(quote ast.Node, lines text.Reader, context parser.Context) parser.State {
+	if line, _ := lines.PeekLine(); !quoteMark.Match(line) {
+		return parser.Close
+	}
+	return p.BlockParser.Continue(quote, lines, context)
+}
+
 // itemParser gives each item of a list the number that it was written with. It keeps a "+" too, which may be a diff's.
 type itemParser struct{ parser.BlockParser }
 

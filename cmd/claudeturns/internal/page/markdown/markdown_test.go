@@ -101,3 +101,16 @@ func TestNoLetterIsLost(t *testing.T) {
 		}
 	})
 }
+
+func TestBlocksKeepTheirBounds(t *testing.T) {
+	for words, want := range map[string]string{
+		"> Quoted.\n>= 3":                "&gt;= 3",
+		strings.Repeat("- ", 7000) + "x": "<pre><code>- - -", // it is too deep to parse
+		"- " + strings.Repeat("a", 10_000) + "\n\n  Still the item.": "Still the item.</p>\n</li>",
+		"```c": ">c</p>",
+	} {
+		if shown, _ := rendered(t, words); !strings.Contains(shown, want) {
+			t.Errorf("%.20q gives no %q in %.200q", words, want, shown)
+		}
+	}
+}
