@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"testing/iotest"
 
 	"github.com/claudeturns/claudeturns/transcript"
 	"github.com/claudeturns/claudeturns/turns"
@@ -148,7 +149,7 @@ func TestASummaryFollowsItsCompaction(t *testing.T) {
 func TestABudgetStopNamesItsBudgetAndItsSubagentsCalls(t *testing.T) {
 	session := chained(ask, attachment(`"type":"budget_usd","used":0,"total":0.25`), callRow("c", "Look."), `{"type":"cost-state","sessionId":"s","totalCostUSD":1}`)
 	agent := chained(userRow("k0", "Look.", ofAgent, at(50)), bashRow("k1", ofAgent, at(51)))
-	for _, e := range checked(t, folder(session, map[string]string{"s/subagents/agent-k.jsonl": agent})) {
+	for _, e := range checked(t, folder(session, map[string]string{"s/subagents/agent-k.jsonl": agent, "s/subagents/agent-k.meta.json": `{"toolUseId":"c"}`})) {
 		switch b := e.Body.(type) {
 		case *turns.DrainSuppressed:
 			t.Errorf("%+v is suppressed", b)
@@ -219,5 +220,31 @@ func TestMergedPromptsKeepTheirRowsID(t *testing.T) {
 	text := chained(queueRow("enqueue", "A"), queueRow("enqueue", "B"), userRow("a", "A\nB"), reply)
 	if got := story(mustReplay(t, text)); got != "[a queued-2] completed" {
 		t.Errorf("got %s", got)
+	}
+}
+
+func TestTheWaitForAReadingIsBounded(t *testing.T) {
+	all := slices.Concat(rows(ask, attachment(`"type":"budget_usd","used":0,"total":1`), reply, again), slices.Repeat(rows(`{"type":"note"}`), 100))
+	in := strings.NewReader(chained(all...))
+	for e, err := range transcript.Reader(iotest.OneByteReader(in)).Events() {
+		if err != nil {
+			t.Fatal(err)
+		}
+		if e.Type() == turns.TypeTurnCompleted {
+			break
+		}
+	}
+	if in.Len() == 0 {
+		t.Error("the first turn ended only with the input")
+	}
+}
+
+func TestATaskOfADeadProcessDoesNotEndAgain(t *testing.T) {
+	text := chained(ask, call, with(back, `"toolUseResult":{"backgroundTaskId":"k"}`), bashRow("d"),
+		again, toolRow("o", "TaskStop", `{"task_id":"k"}`), resultRow("o", "Stopped."), final)
+	for _, e := range mustReplay(t, text) {
+		if notice, is := e.Body.(*turns.Notice); is {
+			t.Errorf("got %+v", notice)
+		}
 	}
 }

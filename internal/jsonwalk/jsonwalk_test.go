@@ -123,3 +123,12 @@ func TestTwoEscapesMakeOneCharacter(t *testing.T) {
 		t.Errorf("got %q", got)
 	}
 }
+
+func TestOwnTextIsCopiedOnce(t *testing.T) {
+	for _, source := range []string{`"plain"`, `"two\nlines"`} {
+		v, text := jsonwalk.Of(source), ""
+		if copies := testing.AllocsPerRun(10, func() { text = v.OwnText() }); copies != 1 {
+			t.Errorf("%q took %v allocations", text, copies)
+		}
+	}
+}
