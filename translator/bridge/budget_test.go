@@ -79,6 +79,16 @@ func TestTheCostGrowsDuringATurnAndCountsOnce(t *testing.T) {
 	})
 }
 
+func TestAResumedSessionsPastIsNotCountedWhereItWasAskedFor(t *testing.T) {
+	onStage(t, durable(), func(t *testing.T, s stage) {
+		s.beginAt(7).Print(totalled(fakecli.Done, 8.5))
+		if end := await[*turns.TurnCompleted](s.run); end.Cost == nil || end.Cost.String() != "1.5" {
+			t.Errorf("the turn cost %v", end.Cost)
+		}
+		s.costIs(t, "1.5")
+	})
+}
+
 func TestATurnThatACrashCutsKeepsTheCostThatWasRead(t *testing.T) {
 	for _, resumesAt := range []float64{0, 2, 2.25} { // the next CLI may count anew, or go on from any total
 		onStage(t, durable(), func(t *testing.T, s stage) {

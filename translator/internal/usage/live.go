@@ -57,7 +57,7 @@ func (m *Meter) AddLive(out output.Writer, totals dialect.Totals) {
 	l := m.now.Live
 	if l == nil {
 		m.now.Live = &live{Seen: amount{}.plus(amountOf(totals))}
-		if !m.now.Unreported && m.now.Baseline == afterExit { // so there is no need to guess whether it counts from zero
+		if !m.now.Unreported && (m.now.Baseline == afterExit || m.now.Cost == nil) { // so there is no need to guess where it counts from
 			m.now.LastCost, m.now.LastModels, m.now.Baseline = m.now.Live.Seen.Cost, m.now.Live.Seen.Models, continues
 		}
 		return

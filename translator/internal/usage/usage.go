@@ -117,7 +117,8 @@ func (m *Meter) Add(out output.Writer, totals dialect.Totals, on Spending, resta
 // InheritsTotals is for a process that has run no subagent. If a thread's first
 // totals then hold more than their own cycle's, they include a session that was resumed.
 func (m *Meter) InheritsTotals(totals dialect.Totals) bool {
-	if m.now.Cost != nil || totals.Growth != nil || totals.Usage == nil || !hasCost(totals) {
+	isStartKnown := m.now.Live != nil && m.now.Live.Seen.Cost == m.now.LastCost
+	if m.now.Cost != nil || isStartKnown || totals.Growth != nil || totals.Usage == nil || !hasCost(totals) {
 		return false
 	}
 	own := plus(totals.Usage.Total(), m.now.Advice)
