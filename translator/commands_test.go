@@ -35,6 +35,7 @@ func TestWhichTurnsAreLocal(t *testing.T) {
 		"a blocked prompt":                 {then(plain, hookBlocks, noModelCall), true},
 		"a command on an early CLI":        {then(usage, zeroTokens), true},
 		"a command whose result is lost":   {then(usage, synthetic("", "Cost."), initLine), true},
+		"a silent one":                     {then(usage, initLine), true},
 		"a block whose result is lost":     {then(plain, hookBlocks, initLine), true},
 		"a command while an agent is shut": {then(usage, rejection, synthetic("", "Cost."), noModelCall), true},
 		"a compaction that is not tried":   {steps(sends("b", "/compact"), compacting, compactionFails("Not enough messages to compact."), noModelCall), true},

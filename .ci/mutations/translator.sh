@@ -26,7 +26,7 @@ mutate 'a local turn opens the gate' translator/internal/gate/gate.go 'case done
 mutate 'a local turn closes an open gate' translator/internal/gate/gate.go 'move == TurnIsLocal && g.reopened' 'move == TurnIsLocal'
 mutate 'no turn is local' translator/internal/outcome/outcome.go 'return turns.StatusCompleted, nil, local' 'return turns.StatusCompleted, nil, false'
 mutate 'a side call is local' translator/internal/outcome/outcome.go 'case j.seen.ModelOutput || j.seen.SideCall != noSideCall:' 'case j.seen.ModelOutput:'
-mutate 'a command whose result is lost is not local' translator/internal/outcome/outcome.go 'case !end.HasOwnResult():' 'case !end.HasOwnResult(): needsNoModel = false'
+mutate 'a command whose result is lost is not local' translator/internal/outcome/outcome.go 'case !end.HasOwnResult():' 'case !end.HasOwnResult(): return false'
 mutate 'a stopped command completes' translator/internal/outcome/outcome.go ' || j.commandWasStopped(u, end)' ''
 mutate 'a command joins the cycle before it' translator/internal/attribution/attribution.go 'return commandLine' 'return preludeLine'
 mutate 'an echo names nothing' translator/internal/attribution/attribution.go 'return a.inputsStarted(id)' ''
