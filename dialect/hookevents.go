@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 	"time"
+
+	"github.com/claudeturns/claudeturns/internal/version"
 )
 
 // This file has the events that the CLI calls hooks for. It takes any other name in silence.
@@ -22,7 +24,7 @@ const (
 
 // hookEvents maps each event to the last version of the CLI that is known to lack it, if one is.
 // For the guards that is exact. The other events were looked for in only a few versions.
-var hookEvents = map[string]version{
+var hookEvents = map[string]version.Number{
 	beforeTool: {}, PermissionEvent: {}, onPrompt: {},
 	onSlashCommand: {2, 1, 114}, beforeSkillCommand: {2, 1, 331},
 
@@ -69,6 +71,6 @@ func (h HookMatcher) check() error {
 }
 
 // lacksHookEvent is false for a version that is not known.
-func (v version) lacksHookEvent(event string) bool {
-	return v != version{} && hookEvents[event].reaches(v)
+func lacksHookEvent(v version.Number, event string) bool {
+	return v != version.Number{} && hookEvents[event].Reaches(v)
 }

@@ -8,6 +8,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/claudeturns/claudeturns/internal/version"
 	"github.com/claudeturns/claudeturns/turns"
 )
 
@@ -168,7 +169,7 @@ func (s Setup) CheckReply(reply *Reply) error {
 
 func (s Setup) checkEvents(cli string) error {
 	for _, hook := range s.Hooks {
-		if parseVersion(cli).lacksHookEvent(hook.Event) {
+		if lacksHookEvent(version.Parse(cli), hook.Event) {
 			return fmt.Errorf("CLI %s would never call the hook for %s, which is a newer event", cli, hook.Event)
 		}
 	}

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/claudeturns/claudeturns/internal/version"
 	"github.com/claudeturns/claudeturns/turns"
 )
 
@@ -38,18 +39,18 @@ func (m *Message) decodeSystem(o object) {
 
 func decodeInit(o object) *Session {
 	cli := o.str("claude_code_version")
-	v, putsBack := parseVersion(cli), slices.Contains(o.strings("capabilities"), "interrupt_requeue_taken_v1")
+	v, putsBack := version.Parse(cli), slices.Contains(o.strings("capabilities"), "interrupt_requeue_taken_v1")
 	return &Session{
 		SessionUpdated: turns.SessionUpdated{
 			SessionID: o.str("session_id"), Model: o.str("model"), CWD: o.str("cwd"), ProviderVersion: cli,
 			PermissionMode: o.str("permissionMode"), ForkedFrom: o.str(forkKey), Catalog: decodeCatalog(o),
 		},
 		Init:             true,
-		OneInputPerCycle: v.predates(firstMerging),
-		UnmarkedWakes:    v.predates(firstOrigin) && !v.predates(firstWaking),
-		MarksWakes:       v.reaches(firstOrigin),
-		BatchesByKind:    v.reaches(firstLifecycle),
-		RestartsTotals:   v.predates(firstUntriedTotals),
+		OneInputPerCycle: v.Predates(firstMerging),
+		UnmarkedWakes:    v.Predates(firstOrigin) && !v.Predates(firstWaking),
+		MarksWakes:       v.Reaches(firstOrigin),
+		BatchesByKind:    v.Reaches(firstLifecycle),
+		RestartsTotals:   v.Predates(firstUntriedTotals),
 		PutsBack:         putsBack,
 		ExitsAtAbort:     cli != "" && !putsBack,
 	}

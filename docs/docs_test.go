@@ -47,7 +47,7 @@ func layout(t *testing.T) map[string][]string {
 	for _, row := range regexp.MustCompile("(?m)^\\| `([a-z/]+)` \\|.*\\|(.*)\\|$").FindAllStringSubmatch(read(t, "architecture.md"), -1) {
 		allowed[row[1]] = strings.Fields(strings.NewReplacer("`", "", ",", "").Replace(row[2]))
 	}
-	if len(allowed) != 21 {
+	if len(allowed) != 22 {
 		t.Fatalf("the table has %d packages", len(allowed))
 	}
 	return allowed

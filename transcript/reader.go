@@ -177,7 +177,6 @@ func (r *reader) skip(e *entry) error {
 // forward sends an entry of a stream on its way.
 func (r *reader) forward(e *entry) error {
 	if r.recorded {
-		r.inferrer.recorded = true
 		return r.processes.add(e)
 	}
 	return r.runs.add(e)

@@ -34,7 +34,7 @@ func (r *reader) tryRecord(e *entry) (taken bool, err error) {
 	if rec.At.IsZero() {
 		rec.At = e.At
 	}
-	r.recorded, *e = true, entry{Record: rec, number: e.number}
+	r.recorded, r.inferrer.recorded, *e = true, true, entry{Record: rec, number: e.number}
 	if rec.Dir != record.Out {
 		return true, r.forward(e)
 	}

@@ -14,7 +14,7 @@ mutate 'redaction keeps every number' transcript/internal/redact/walk.go ' && ho
 tests=(./transcript -run 'Terminal|Queued|Budget|Kept')
 mutate "the terminal's retry is drain" $session/words.go ' || origin == autoContinuation' ''
 mutate 'a scheduled prompt mends a failure' $session/user.go 'c.wake(r, s, "scheduled")' ''
-mutate "a task's note is a prompt" $session/words.go 'if isTaskNote(s.text, version) {' 'if false {'
+mutate "a task's note is a prompt" $session/words.go 'if isTaskNote(s.text, cli) {' 'if false {'
 mutate "a command takes an image's entry" $session/queue.go 'if i < 0 || how == removed || q.entries[i].state == removed {' 'if true {'
 mutate "an earlier process's cost spends the budget" $session/budget.go 'spent -= b.saved' 'spent -= 0'
 mutate 'a kept message follows its compaction' $session/compaction.go 'if begins || isSummary {' 'if begins && isSummary {'

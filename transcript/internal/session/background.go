@@ -10,6 +10,7 @@ import (
 
 	"github.com/claudeturns/claudeturns/dialect"
 	"github.com/claudeturns/claudeturns/internal/jsonwalk"
+	"github.com/claudeturns/claudeturns/internal/version"
 	"github.com/claudeturns/claudeturns/transcript/internal/recent"
 	"github.com/claudeturns/claudeturns/turns"
 )
@@ -160,7 +161,7 @@ func (c *Converter) endRunningTask(at time.Time, r report) (ended bool) {
 }
 
 // firstToReportDeaths is the first version that is known to give a dead agent the status "failed".
-const firstToReportDeaths = 238
+var firstToReportDeaths = version.Number{2, 1, 238}
 
 func (c *Converter) endTask(at time.Time, r report) {
 	if !r.endsTask() {
@@ -179,7 +180,7 @@ func (c *Converter) endTask(at time.Time, r report) {
 	}
 	ended := line{Type: "system", Subtype: "task_notification", TaskID: r.id, Status: r.status, Summary: r.summary, OutputFile: r.outputFile}
 	// Tokens show that a model wrote the report. But an old CLI also counts them for an agent that died, which only its file then shows.
-	if r.usage.tokens > 0 && (f != nil || reaches(c.init.Version, firstToReportDeaths)) {
+	if r.usage.tokens > 0 && (f != nil || version.Parse(c.init.Version).Reaches(firstToReportDeaths)) {
 		ended.AgentUsage = r.usage
 	}
 	c.out.write(at, ended)

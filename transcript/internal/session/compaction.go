@@ -1,13 +1,17 @@
 package session
 
-import "cmp"
+import (
+	"cmp"
+
+	"github.com/claudeturns/claudeturns/transcript/internal/recent"
+)
 
 // holdsBack keeps a compaction for after the messages that it has kept whole. They came before it, but a fork
 // saves them after its summary.
 func (c *Converter) holdsBack(r *Row) bool {
 	var begins, isSummary bool
 	if c.early == nil && r.kind == "system" {
-		last := keyOfID(r.get("compactMetadata.preservedSegment.tailUuid").Text())
+		last := lastKeptBy(r)
 		begins = last != 0 && !c.history.has(last)
 	} else {
 		isSummary = len(c.early) == 1 && r.get("isCompactSummary").AsBool()
@@ -23,10 +27,15 @@ func (c *Converter) holdsBack(r *Row) bool {
 	return false
 }
 
+// lastKeptBy returns the last row that a compaction has kept whole, or zero.
+func lastKeptBy(boundary *Row) recent.Key {
+	return keyOfID(boundary.get("compactMetadata.preservedSegment.tailUuid").Text())
+}
+
 // wasKept goes by a row's time, and by its words: those of the /compact itself are earlier than the boundary too.
 func (c *Converter) wasKept(r *Row) bool {
 	boundary := &c.early[0]
-	if c.history.has(keyOfID(boundary.get("compactMetadata.preservedSegment.tailUuid").Text())) {
+	if c.history.has(lastKeptBy(boundary)) {
 		return false
 	}
 	text := r.content().Text()

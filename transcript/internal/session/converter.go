@@ -77,7 +77,7 @@ func NewConverter(sink Sink, place Place) *Converter {
 // TryLine takes the next line of the file if it is a row, and returns the first error of the sink.
 func (c *Converter) TryLine(text []byte, number int) (taken bool, err error) {
 	var r Row
-	if !r.parse(&c.parser, text, number) {
+	if !r.parse(c.parser.ParseObject, text, number) {
 		return false, nil
 	}
 	c.order.add(&r)

@@ -286,7 +286,7 @@ type fileReader struct {
 // TryLine is for [frame.Consumer].
 func (r *fileReader) TryLine(p frame.Piece) (bool, error) {
 	var row Row
-	if !row.parse(new(jsonwalk.Parser), p.Text, p.Line) {
+	if !row.parse(jsonwalk.ParseObject, p.Text, p.Line) {
 		return false, nil
 	}
 	r.order.add(&row)

@@ -26,7 +26,7 @@ func TestWhatIsARow(t *testing.T) {
 		got := "none"
 		if IsProof([]byte(text)) {
 			got = "telling"
-		} else if new(Row).parse(new(jsonwalk.Parser), []byte(text), 1) {
+		} else if new(Row).parse(jsonwalk.ParseObject, []byte(text), 1) {
 			got = "row"
 		}
 		if got != want {
@@ -49,7 +49,7 @@ func inOrder(rows string) (read string) {
 	for link := range strings.FieldsSeq(rows) {
 		id, parent, _ := strings.Cut(link, "<")
 		var r Row
-		r.parse(new(jsonwalk.Parser), fmt.Appendf(nil, `{"type":"user","uuid":%q,"parentUuid":%q}`, id, parent), 0)
+		r.parse(jsonwalk.ParseObject, fmt.Appendf(nil, `{"type":"user","uuid":%q,"parentUuid":%q}`, id, parent), 0)
 		o.add(&r)
 		read += "."
 		flush(mayWait)

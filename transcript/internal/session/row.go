@@ -54,12 +54,12 @@ func streamName(key string) string {
 }
 
 // parse reports whether text is a valid JSON object with a type, within the limits of a
-// line. If so, r is now that row, for as long as the parser's values last.
-func (r *Row) parse(p *jsonwalk.Parser, text []byte, number int) bool {
+// line. If so, r is now that row, for as long as the values of parseObject last.
+func (r *Row) parse(parseObject func([]byte) (jsonwalk.Value, error), text []byte, number int) bool {
 	if len(text) > dialect.MaxLineBytes {
 		return false
 	}
-	root, err := p.ParseObject(text)
+	root, err := parseObject(text)
 	return err == nil && r.split(root, number)
 }
 
@@ -135,7 +135,7 @@ func keyOfID(id string) recent.Key {
 // rows have a session_id too, as every line of the stream has.
 func IsProof(text []byte) bool {
 	var r Row
-	return r.parse(new(jsonwalk.Parser), text, 0) && (r.saysParent || r.get("sessionId").Exists() && !r.get("session_id").Exists() ||
+	return r.parse(jsonwalk.ParseObject, text, 0) && (r.saysParent || r.get("sessionId").Exists() && !r.get("session_id").Exists() ||
 		r.kind == "file-history-snapshot" || r.kind == "summary" && r.get("leafUuid").Exists())
 }
 

@@ -1,13 +1,13 @@
 package session
 
 import (
-	"fmt"
 	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/claudeturns/claudeturns/dialect"
 	"github.com/claudeturns/claudeturns/internal/jsonwalk"
+	"github.com/claudeturns/claudeturns/internal/version"
 )
 
 // This file tells whose words a text in the user's role is. Most are no person's.
@@ -29,7 +29,7 @@ type speech struct {
 var interruptMark = regexp.MustCompile(`^\[Request interrupted by user[^\]]*\]?`)
 
 // speechOf takes the version of the CLI that saved the content.
-func speechOf(content jsonwalk.Value, version string) speech {
+func speechOf(content jsonwalk.Value, cli string) speech {
 	var (
 		s     speech
 		texts []string
@@ -47,7 +47,7 @@ func speechOf(content jsonwalk.Value, version string) speech {
 		}
 	}
 	s.text = strings.Join(slices.DeleteFunc(texts, func(text string) bool { return text == "" }), "\n")
-	if isTaskNote(s.text, version) {
+	if isTaskNote(s.text, cli) {
 		return speech{reports: make([]report, 1)} // one that says nothing
 	}
 	return s
@@ -148,7 +148,7 @@ var taskID = regexp.MustCompile(`^[a-z][a-z0-9]*$`)
 
 // isTaskNote matches the JSON that CLIs from 2.1.45 to 2.1.50 queue when a task starts. A program's prompt can
 // look much like it, so any other key rules it out, and one with no task_type must be of those versions.
-func isTaskNote(text, version string) bool {
+func isTaskNote(text, cli string) bool {
 	if !strings.HasPrefix(text, "{") {
 		return false
 	}
@@ -158,15 +158,9 @@ func isTaskNote(text, version string) bool {
 			return false
 		}
 	}
-	isOfThatTime := reaches(version, 45) && !reaches(version, 51)
+	v := version.Parse(cli)
+	isOfThatTime := v.Reaches(version.Number{2, 1, 45}) && v.Predates(version.Number{2, 1, 51})
 	return taskID.MatchString(note.Field("task_id").Text()) && (isOfThatTime || startsWithAny(note.Field("task_type").Text(), "local_", "remote_", "in_process_"))
-}
-
-// reaches reports that a version is 2.1.patch or later.
-func reaches(version string, patch int) bool {
-	var v [3]int
-	_, _ = fmt.Sscanf(version, "%d.%d.%d", &v[0], &v[1], &v[2]) // what cannot be read stays zero
-	return slices.Compare(v[:], []int{2, 1, patch}) >= 0
 }
 
 // wakeOrigin is "" unless something other than a person sent the speech. origin is what the row says.
